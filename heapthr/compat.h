@@ -1,0 +1,54 @@
+/* What differs between Valgrind versions, and the core's symbols that have no public header.
+ * configure sets each HT_HAVE_ macro by compiling and linking, never from a version number.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_COMPAT_H
+#define HT_COMPAT_H
+
+#include "pub_tool_basics.h"
+#include "pub_tool_aspacemgr.h"
+#include "pub_tool_debuginfo.h"
+#include "pub_tool_replacemalloc.h"
+#include "pub_tool_vki.h"
+#include "pub_tool_vkiscnums.h"
+
+/* Aligned new and memalign are also told the alignment that the program asked for. */
+#ifdef HT_HAVE_ORIG_ALIGN
+#define HT_ORIG_ALIGN_PARAMETER , SizeT orig_align
+#else
+#define HT_ORIG_ALIGN_PARAMETER
+#endif
+
+/* The function at `ip`, at the level of inlining where `cursor` stands. Only some cores have it. */
+#ifdef HT_HAVE_GET_FNNAME_INL
+#define ht_get_fnname_inl VG_(get_fnname_inl)
+#endif
+
+/* Memory for the tool, in whole pages that the kernel sets up on first use. NULL if none is left.
+ */
+static inline void* ht_shadow_alloc(SizeT szB)
+{
+#ifdef HT_HAVE_SHADOW_ALLOC_SYSRES
+   SysRes result = VG_(am_shadow_alloc)(szB);
+   return sr_isError(result) ? NULL : (void*)sr_Res(result);
+#else
+   return VG_(am_shadow_alloc)(szB);
+#endif
+}
+
+extern SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord,
+                              RegWord, RegWord);
+#define HT_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
+   VG_(do_syscall)                                       \
+   (number, (UWord)(a), (UWord)(b), (UWord)(c), (UWord)(d), (UWord)(e), (UWord)(f), 0, 0)
+/* A raw system call with up to six arguments: ht_syscall(__NR_close, fd). */
+#define ht_syscall(...) HT_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+extern SysRes VG_(am_mmap_client_heap)(SizeT szB, Int protection);
+extern SysRes VG_(am_munmap_client)(Bool* must_discard_code, Addr start, SizeT szB);
+/* Moves a descriptor into the range that the program can neither see nor close. */
+extern Int VG_(safe_fd)(Int fd);
+extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar* mangled, const HChar** result);
+extern Bool VG_(clo_read_inline_info);
+
+#endif

@@ -1,0 +1,25 @@
+/* All that heap/ and model/ need from their host. The tool provides it in port.c, and the property
+ * tests provide it from libc, so that both folders also build as ordinary C.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_PORT_H
+#define HT_PORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define HT_LIKELY(x) __builtin_expect(!!(x), 1)
+#define HT_UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define HT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define ht_assert(x) (HT_LIKELY(x) ? (void)0 : ht_assert_failed(#x, __FILE__, __LINE__))
+__attribute__((noreturn)) void ht_assert_failed(const char* condition, const char* file, int line);
+
+/* Memory for our own records, out of the program's reach. `what` names it in --profile-heap.
+ * Neither call fails. ht_alloc clears the memory; ht_realloc accepts NULL and clears nothing. */
+void* ht_alloc(const char* what, size_t szB);
+void* ht_realloc(const char* what, void* old, size_t szB);
+void ht_free(void* memory);
+
+#endif

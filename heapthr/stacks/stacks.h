@@ -1,0 +1,46 @@
+/* From a running thread to its stack.
+ *
+ * Each distinct stack is one ExeContext, made once, and has a small number. Its frames run from the
+ * allocator's caller outward: the preload's own frames are left out.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_STACKS_STACKS_H
+#define HT_STACKS_STACKS_H
+
+#include "port.h"
+
+#include "pub_tool_basics.h"
+#include "pub_tool_execontext.h"
+
+/* Stacks count up from 1 in order of first sight. 0 is the stack with no frames. */
+typedef uint32_t HtStack;
+
+typedef struct {
+   const Addr* ips; /* as the core gives them: a caller's is the last byte of its call */
+   UInt n_ips;
+   DiEpoch epoch; /* to name the frames by; it holds until a library is next unloaded */
+   Bool cut;      /* it had more frames than --num-callers */
+} HtStackFrames;
+
+/* Call once the options are read. With `check`, every stack is compared with the core's. */
+void ht_stacks_init(Bool check);
+
+/* The stack of a thread whose registers are saved, as they are in a client request. This is the
+ * allocator's hot path. */
+HtStack ht_stack_of_allocation(ThreadId tid);
+/* The stack of a thread anywhere else, as in a system call. */
+HtStack ht_stack_of_thread(ThreadId tid);
+
+/* One more than the highest stack. */
+uint32_t ht_stack_count(void);
+HtStackFrames ht_stack_frames(HtStack stack);
+
+/* A thread ended: its ThreadId and its stack's memory may serve another. */
+void ht_stacks_forget_thread(ThreadId tid);
+/* The program unmapped or replaced this range, which may have held code or a stack. */
+void ht_stacks_forget_range(Addr start, SizeT szB);
+
+/* Prints "unwind check: N stacks, M mismatches" if stacks were checked. */
+void ht_stacks_print_check(void);
+
+#endif
