@@ -1,0 +1,158 @@
+/* The accounting rules.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "model/accounting.h"
+
+#include "model/counters.h"
+
+HtTally ht_handoffs, ht_lifetimes;
+
+static uint64_t peak_bytes, peak_time_us;
+
+static inline void save_share(uint64_t* share, uint64_t* stamp, uint64_t peak, uint64_t live_bytes)
+{
+   if (*stamp != peak) {
+      *stamp = peak;
+      *share = live_bytes;
+   }
+}
+
+/* `change` is in two's complement. */
+static inline void change_live(uint32_t number, HtSite* site, HtRow* row, uint64_t change)
+{
+   save_share(&site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes);
+   save_share(&site->thread_peak_bytes, &site->thread_peak_stamp, row->peak_bytes,
+              site->live_bytes);
+   site->live_bytes += change;
+   ht_track_change(&row->track, change);
+   ht_mark(&ht_sites.changed, number);
+}
+
+static inline void raise_peaks(HtRow* row)
+{
+   if (row->track.live_bytes > row->peak_bytes) {
+      row->peak_bytes = row->track.live_bytes;
+      row->peak_time_us = ht_timeline.now_us;
+   }
+   if (ht_timeline.live_bytes > peak_bytes) {
+      peak_bytes = ht_timeline.live_bytes;
+      peak_time_us = ht_timeline.now_us;
+   }
+}
+
+static inline void count_allocation(HtSite* site, uint64_t szB)
+{
+   bool one_size = site->allocs == 0 ? szB < HT_MIXED_SIZES : szB == site->block_szB;
+   site->block_szB = one_size ? (uint32_t)szB : HT_MIXED_SIZES;
+   site->allocs++;
+   site->allocated_bytes += szB;
+}
+
+void ht_account_allocate(HtThread* thread, uint32_t number, uintptr_t address, uint64_t szB)
+{
+   ht_thread_set_latest(thread, number == HT_UNCOUNTED ? 0 : address, number);
+   if (number == HT_UNCOUNTED)
+      return;
+   HtSite* site = ht_site(number);
+   count_allocation(site, szB);
+   change_live(number, site, thread->row, szB);
+   raise_peaks(thread->row);
+}
+
+void ht_account_free(HtThread* freer, uint32_t number, uintptr_t address, uint64_t szB)
+{
+   if (number == HT_UNCOUNTED)
+      return;
+   HtSite* site = ht_site(number);
+   HtRow* owner = ht_row(site->row);
+   site->frees++;
+   site->freed_bytes += szB;
+   change_live(number, site, owner, -szB);
+
+   HtThread* allocator = ht_thread_with_latest(address, number);
+   if (allocator) {
+      site->temporary += allocator == freer;
+      ht_thread_set_latest(allocator, 0, 0);
+   }
+   if (owner != freer->row)
+      ht_tally_add(&ht_handoffs, owner->index, freer->row->index, szB);
+}
+
+void ht_account_adjust(uint32_t number, int64_t change)
+{
+   if (number == HT_UNCOUNTED)
+      return;
+   HtSite* site = ht_site(number);
+   change_live(number, site, ht_row(site->row), (uint64_t)change);
+   raise_peaks(ht_row(site->row));
+}
+
+/* Readies the new site's share of one peak for a block that is about to move to it. */
+static void move_share(uint64_t old_stamp, uint64_t* share, uint64_t* stamp, uint64_t peak,
+                       uint64_t live_bytes, uint64_t szB)
+{
+   bool block_was_in_peak = old_stamp != peak;
+   save_share(share, stamp, peak, live_bytes);
+   if (block_was_in_peak)
+      *share += szB;
+}
+
+uint32_t ht_account_retag(uint32_t old_number, HtTag tag, uintptr_t address, uint64_t szB)
+{
+   HtSite* old = ht_site(old_number);
+   if (old_number == HT_UNCOUNTED || old->tag == tag)
+      return old_number;
+   uint32_t number = ht_site_for(old->row, old->stack, tag, szB);
+   HtSite* site = ht_site(number);
+
+   move_share(old->peak_stamp, &site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes,
+              szB);
+   move_share(old->thread_peak_stamp, &site->thread_peak_bytes, &site->thread_peak_stamp,
+              ht_row(old->row)->peak_bytes, site->live_bytes, szB);
+   old->allocs--;
+   old->allocated_bytes -= szB;
+   old->live_bytes -= szB;
+   count_allocation(site, szB);
+   site->live_bytes += szB;
+   ht_mark(&ht_sites.changed, old_number);
+   ht_mark(&ht_sites.changed, number);
+
+   HtThread* allocator = ht_thread_with_latest(address, old_number);
+   if (allocator)
+      ht_thread_set_latest(allocator, address, number);
+   return number;
+}
+
+uint64_t ht_peak_bytes(void)
+{
+   return peak_bytes;
+}
+
+uint64_t ht_peak_time_us(void)
+{
+   return peak_time_us;
+}
+
+uint32_t ht_time_bucket(uint64_t duration_us)
+{
+   uint32_t bucket = 0;
+   for (; duration_us >= 10; duration_us /= 10)
+      bucket++;
+   return bucket;
+}
+
+void ht_account_check(void)
+{
+   HtCounts* rows = ht_counts_by_row();
+   uint64_t live_sum = 0, peak_sum = 0;
+   for (uint32_t i = 0; i < ht_row_count(); i++) {
+      const uint64_t* sums = rows[i].of;
+      ht_assert(sums[HT_LIVE_BYTES] == ht_row(i)->track.live_bytes);
+      ht_assert(sums[HT_THREAD_PEAK_BYTES] == ht_row(i)->peak_bytes);
+      ht_assert(sums[HT_TEMPORARY] <= sums[HT_FREES] && sums[HT_FREES] <= sums[HT_ALLOCS]);
+      live_sum += sums[HT_LIVE_BYTES];
+      peak_sum += sums[HT_PEAK_BYTES];
+   }
+   ht_free(rows);
+   ht_assert(live_sum == ht_timeline.live_bytes && peak_sum == peak_bytes);
+}

@@ -1,0 +1,42 @@
+/* A packed list of the entries of a table that changed, each with its values at that moment.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_MODEL_CHANGES_H
+#define HT_MODEL_CHANGES_H
+
+#include "model/containers.h"
+#include "model/counters.h"
+
+/* A site has one value for each counter. A tally's entry has these two. */
+enum { HT_CHANGE_BLOCKS, HT_CHANGE_BYTES };
+
+typedef struct {
+   uint32_t number;
+   HtCounts values;
+} HtChange;
+
+/* Empty when zeroed. */
+typedef struct {
+   HT_VECTOR(uint8_t) packed;
+   uint32_t count;
+   uint32_t next_number; /* one past the last entry's */
+} HtChanges;
+
+/* Numbers must rise. */
+void ht_changes_add(HtChanges* changes, const HtChange* change);
+/* Gives `later` the entries of `earlier` that it lacks, and empties `earlier`. */
+void ht_changes_absorb(HtChanges* later, HtChanges* earlier);
+
+/*    for (HtChangeReader reader = ht_changes_read(changes); ht_changes_next(&reader);)
+ *       use(reader.change);
+ */
+typedef struct {
+   const uint8_t* position;
+   uint32_t left, next_number;
+   HtChange change;
+} HtChangeReader;
+
+HtChangeReader ht_changes_read(const HtChanges* changes);
+bool ht_changes_next(HtChangeReader* reader);
+
+#endif

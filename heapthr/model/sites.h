@@ -1,0 +1,58 @@
+/* The table of sites: one for each thread row, stack, tag and size bucket.
+ *
+ * The bucket is part of the key so that every counter, in every window, is also known by size.
+ * Only accounting.c changes a site's counts; read them through counters.h.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_MODEL_SITES_H
+#define HT_MODEL_SITES_H
+
+#include "model/containers.h"
+#include "model/tags.h"
+
+/* Site 0 takes the blocks that are not counted. Its counters stay 0. */
+enum { HT_UNCOUNTED = 0 };
+
+/* A `block_szB` that stands for blocks of several sizes, or of one that doesn't fit. */
+#define HT_MIXED_SIZES UINT32_MAX
+
+typedef struct {
+   uint32_t row : 26; /* its index */
+   uint32_t size_bucket : 6;
+   uint32_t stack;
+   HtTag tag;
+   uint32_t block_szB;
+   uint64_t live_bytes; /* allocated less freed, less what pool pieces have taken over */
+   /* A peak is stamped with its own height, which only ever rises. While the site's stamp differs
+    * from the peak, the site hasn't changed since, so its share of the peak is `live_bytes`. At
+    * its first change it saves that share and takes the stamp. */
+   uint64_t peak_stamp, thread_peak_stamp;
+   uint64_t allocs, allocated_bytes, frees, freed_bytes, temporary;
+   uint64_t peak_bytes, thread_peak_bytes;
+} HtSite;
+
+enum { HT_SITES_PER_CHUNK = 1024 };
+
+/* Open to the hot path. Sites never move. */
+extern struct HtSites {
+   HT_VECTOR(HtSite*) chunks;
+   HtMarks changed; /* since the last snapshot */
+   uint32_t count;
+} ht_sites;
+
+void ht_sites_init(void);
+
+/* Finds or makes the site for a block of this size. */
+uint32_t ht_site_for(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB);
+
+static inline HtSite* ht_site(uint32_t site)
+{
+   return &ht_sites.chunks.at[site / HT_SITES_PER_CHUNK][site % HT_SITES_PER_CHUNK];
+}
+
+static inline uint32_t ht_site_count(void)
+{
+   return ht_sites.count;
+}
+
+#endif

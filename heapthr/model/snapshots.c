@@ -1,0 +1,195 @@
+/* Taking, naming and thinning snapshots.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "model/snapshots.h"
+
+#include "model/accounting.h"
+
+enum {
+   FIRST_INTERVAL_US = 100000,
+   MOST_TIMED = 100,
+   /* Timed snapshots may hold this many changes, or three for each site if that is more... */
+   CHANGE_ALLOWANCE = 200000,
+   /* ...but are never thinned for their size while they are fewer than this. */
+   FEWEST_TO_THIN = 12
+};
+
+static HT_VECTOR(HtSnapshot) snapshots;
+static void (*measure_gauges)(void);
+
+static bool fixed_pace, slowed;
+static uint64_t interval_us, due_us;
+static uint32_t n_timed;
+static uint64_t n_timed_changes;
+
+static uint32_t n_named;
+static uint64_t n_refused;
+/* By text: 0 for a name that is free, else the last number that it was given. */
+static HT_VECTOR(uint32_t) name_uses;
+
+static uint32_t* uses_of(HtText name)
+{
+   while (name_uses.n <= name)
+      *ht_push(name_uses) = 0;
+   return &name_uses.at[name];
+}
+
+void ht_snapshots_init(uint64_t interval, void (*measure)(void))
+{
+   fixed_pace = interval != HT_AUTO_INTERVAL;
+   due_us = interval_us = fixed_pace ? interval : FIRST_INTERVAL_US;
+   measure_gauges = measure;
+   *uses_of(ht_text_of("start")) = 1;
+   *uses_of(ht_text_of("end")) = 1;
+   *uses_of(ht_text_of("fork")) = 1;
+}
+
+static void record_tally(HtChanges* changes, HtTally* tally)
+{
+   for (HtChange change = {0}; ht_marks_take(&tally->changed, &change.number);) {
+      change.values.of[HT_CHANGE_BLOCKS] = tally->entries.at[change.number].blocks;
+      change.values.of[HT_CHANGE_BYTES] = tally->entries.at[change.number].bytes;
+      ht_changes_add(changes, &change);
+   }
+}
+
+static const HtSnapshot* take(HtText name, bool searched)
+{
+   if (measure_gauges)
+      measure_gauges();
+   HtSnapshot* snapshot = ht_push(snapshots);
+   *snapshot = (HtSnapshot){.name = name, .time_us = ht_timeline.now_us, .searched = searched};
+   for (HtChange change = {0}; ht_marks_take(&ht_sites.changed, &change.number);) {
+      change.values = ht_site_counts(change.number);
+      change.values.of[HT_PEAK_BYTES] = change.values.of[HT_THREAD_PEAK_BYTES] = 0;
+      ht_changes_add(&snapshot->changes[HT_SITE_CHANGES], &change);
+   }
+   record_tally(&snapshot->changes[HT_HANDOFF_CHANGES], &ht_handoffs);
+   record_tally(&snapshot->changes[HT_LIFETIME_CHANGES], &ht_lifetimes);
+   return snapshot;
+}
+
+static void count_timed(const HtSnapshot* snapshot)
+{
+   n_timed++;
+   for (int list = 0; list < HT_N_CHANGE_LISTS; list++)
+      n_timed_changes += snapshot->changes[list].count;
+}
+
+static bool too_many_timed(void)
+{
+   if (fixed_pace)
+      return n_timed > HT_MOST_SNAPSHOTS_AT_A_PACE;
+   bool too_large =
+      n_timed_changes > CHANGE_ALLOWANCE && n_timed_changes > 3 * (uint64_t)ht_site_count();
+   return n_timed > MOST_TIMED || (too_large && n_timed >= FEWEST_TO_THIN);
+}
+
+/* The newest snapshot stays, since no later one could take over its changes. */
+static void thin(void)
+{
+   interval_us *= 2;
+   slowed = fixed_pace;
+   n_timed = 0;
+   n_timed_changes = 0;
+   uint64_t last_interval = 0; /* the implied snapshot `start` is the first of its interval */
+   size_t kept = 0;
+   for (size_t i = 0; i < snapshots.n; i++) {
+      HtSnapshot* snapshot = &snapshots.at[i];
+      if (!snapshot->name && snapshot->time_us / interval_us == last_interval &&
+          i + 1 < snapshots.n) {
+         for (int list = 0; list < HT_N_CHANGE_LISTS; list++)
+            ht_changes_absorb(&snapshot[1].changes[list], &snapshot->changes[list]);
+         continue;
+      }
+      if (!snapshot->name) {
+         last_interval = snapshot->time_us / interval_us;
+         count_timed(snapshot);
+      }
+      snapshots.at[kept++] = *snapshot;
+   }
+   snapshots.n = kept;
+}
+
+void ht_snapshots_tick(void)
+{
+   if (ht_timeline.now_us < due_us)
+      return;
+   count_timed(take(0, false));
+   while (too_many_timed())
+      thin();
+   due_us = (ht_timeline.now_us / interval_us + 1) * interval_us;
+}
+
+static void append_number(char* end, uint32_t number)
+{
+   *end++ = '.';
+   for (uint32_t rest = number; rest; rest /= 10)
+      end++;
+   *end = '\0';
+   for (; number; number /= 10)
+      *--end = (char)('0' + number % 10);
+}
+
+/* 0 past a limit. */
+static HtText unused_name(const char* wanted)
+{
+   if (n_named >= HT_MOST_NAMED_SNAPSHOTS)
+      return 0;
+   char buffer[HT_SNAPSHOT_NAME_szB + sizeof ".4294967295"];
+   size_t length = 0;
+   for (; wanted[length] && length < HT_SNAPSHOT_NAME_szB - 1; length++)
+      buffer[length] = wanted[length];
+   buffer[length] = '\0';
+
+   HtText base = ht_text_of(buffer), name = base;
+   while (*uses_of(name) != 0) {
+      if (*uses_of(base) >= HT_MOST_SNAPSHOTS_OF_A_NAME)
+         return 0;
+      append_number(buffer + length, ++*uses_of(base));
+      name = ht_text_of(buffer);
+   }
+   *uses_of(name) = 1;
+   return name;
+}
+
+const char* ht_snapshot_take(const char* wanted, bool searched)
+{
+   HtText name = unused_name(wanted);
+   if (!name) {
+      n_refused++;
+      return NULL;
+   }
+   n_named++;
+   return ht_text(take(name, searched)->name);
+}
+
+/* `fork` is always this process's own start, so the one that it inherited gets a number. */
+void ht_snapshot_take_fork(void)
+{
+   HtText fork = ht_text_of("fork");
+   for (size_t i = 0; i < snapshots.n; i++)
+      if (snapshots.at[i].name == fork)
+         snapshots.at[i].name = unused_name("fork");
+   take(fork, false);
+}
+
+uint32_t ht_snapshot_count(void)
+{
+   return (uint32_t)snapshots.n;
+}
+
+const HtSnapshot* ht_snapshot(uint32_t number)
+{
+   return &snapshots.at[number];
+}
+
+uint64_t ht_snapshots_refused(void)
+{
+   return n_refused;
+}
+
+bool ht_snapshots_slowed(void)
+{
+   return slowed;
+}

@@ -1,0 +1,26 @@
+/* Blocks and bytes, counted by a pair of numbers. Entries count from 0 in order of first use.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_MODEL_TALLY_H
+#define HT_MODEL_TALLY_H
+
+#include "model/containers.h"
+
+typedef struct {
+   uint32_t first, second;
+   uint64_t blocks, bytes;
+} HtTallyEntry;
+
+/* Empty when zeroed. */
+typedef struct {
+   HT_VECTOR(HtTallyEntry) entries;
+   HtMarks changed; /* since the last snapshot */
+   HtIndex index;
+} HtTally;
+
+/* Counts one block. */
+void ht_tally_add(HtTally* tally, uint32_t first, uint32_t second, uint64_t szB);
+/* Empties the tally and frees its memory. */
+void ht_tally_clear(HtTally* tally);
+
+#endif
