@@ -3,9 +3,17 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "port.h"
 
+#include "compat.h"
+
 #include "pub_tool_basics.h"
+#include "pub_tool_libcbase.h"
 #include "pub_tool_libcassert.h"
 #include "pub_tool_mallocfree.h"
+
+#define READ_WRITE (VKI_PROT_READ | VKI_PROT_WRITE)
+#define ADVICE_DONT_NEED 4 /* MADV_DONTNEED, which the vki headers lack */
+
+extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
 
 void ht_assert_failed(const char* condition, const char* file, int line)
 {
@@ -25,4 +33,41 @@ void* ht_realloc(const char* what, void* old, size_t szB)
 void ht_free(void* memory)
 {
    VG_(free)(memory);
+}
+
+void* ht_alloc_sparse(size_t szB)
+{
+   void* memory = ht_shadow_alloc(szB);
+   return memory ? memory : ht_alloc("ht.sparse", szB);
+}
+
+uintptr_t ht_map(size_t szB)
+{
+   SysRes result = VG_(am_mmap_client_heap)(szB, READ_WRITE);
+   return sr_isError(result) ? 0 : sr_Res(result);
+}
+
+void ht_unmap(uintptr_t start, size_t szB)
+{
+   /* Translations of code that ran here can't be discarded from inside a helper call, and need not
+    * be: code outside a file checks itself on x86, and is flushed by its writer elsewhere. */
+   Bool held_code;
+   VG_(am_munmap_client)(&held_code, start, szB);
+}
+
+void ht_discard(uintptr_t start, size_t szB)
+{
+   /* The kernel refuses pages that the program has locked. */
+   if (sr_isError(ht_syscall(__NR_madvise, start, szB, ADVICE_DONT_NEED)))
+      VG_(memset)((void*)start, 0, szB);
+}
+
+void ht_unprotect(uintptr_t start, size_t szB)
+{
+   const NSegment* segment = VG_(am_find_nsegment)(start);
+   if (segment && segment->hasR && segment->hasW && !segment->hasX &&
+       segment->end >= start + szB - 1)
+      return;
+   if (!sr_isError(ht_syscall(__NR_mprotect, start, szB, READ_WRITE)))
+      VG_(am_notify_mprotect)(start, szB, READ_WRITE);
 }

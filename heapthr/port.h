@@ -21,5 +21,15 @@ __attribute__((noreturn)) void ht_assert_failed(const char* condition, const cha
 void* ht_alloc(const char* what, size_t szB);
 void* ht_realloc(const char* what, void* old, size_t szB);
 void ht_free(void* memory);
+/* As ht_alloc, for a table that is never freed and costs only the pages that are written. */
+void* ht_alloc_sparse(size_t szB);
+
+/* Memory for the program, in whole pages. ht_map returns zeroed pages, or 0 if it can't. */
+uintptr_t ht_map(size_t szB);
+void ht_unmap(uintptr_t start, size_t szB);
+/* Gives the pages' memory back to the system. They stay mapped, and read as zeros. */
+void ht_discard(uintptr_t start, size_t szB);
+/* Undoes whatever the program did to the pages with mprotect. */
+void ht_unprotect(uintptr_t start, size_t szB);
 
 #endif

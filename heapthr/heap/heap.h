@@ -17,9 +17,11 @@ typedef struct {
 } HtBlock;
 
 typedef struct {
-   size_t alignment;  /* of every block: a power of two */
-   bool clear_reused; /* a new block never holds an earlier block's bytes */
-   bool keep_births;  /* see ht_heap_birth */
+   size_t alignment; /* of every block: a power of two */
+   /* For the leak search: a new block never holds an earlier block's bytes, and a pointer just past
+    * the end of one block never points to the next. */
+   bool clear_reused;
+   bool keep_births; /* see ht_heap_birth */
 } HtHeapOptions;
 
 void ht_heap_init(HtHeapOptions options);
@@ -38,7 +40,7 @@ uintptr_t ht_heap_resize(const HtBlock* block, size_t szB, uint32_t site);
 bool ht_heap_find(uintptr_t address, HtBlock* block);
 /* The live block that starts at `address` or holds it among its requested bytes. */
 bool ht_heap_find_around(uintptr_t address, HtBlock* block);
-/* Whether `address` is in memory that the heap has mapped, be it in a live block or not. */
+/* Whether `address` is in memory that the heap serves blocks from, be it in a live one or not. */
 bool ht_heap_owns(uintptr_t address);
 
 void ht_heap_set_site(uintptr_t address, uint32_t site);
@@ -47,6 +49,12 @@ uint64_t* ht_heap_birth(uintptr_t address);
 
 /* Visits each live block. `visit` must not allocate or free one. */
 void ht_heap_each(void (*visit)(const HtBlock* block, void* context), void* context);
+
+/* For side arrays that last while no block is allocated, resized or freed: gives each live block a
+ * number of its own, below the result. */
+size_t ht_heap_number_blocks(void);
+/* As ht_heap_find_around, and also tells the block's number. */
+bool ht_heap_find_numbered(uintptr_t address, HtBlock* block, size_t* number);
 
 /* Asserts the heap's invariants, in time linear in its size. */
 void ht_heap_check(void);
