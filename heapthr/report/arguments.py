@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""heapthr_print's command line. A bad call gets one line, with the nearest right word."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Collection, Sequence
+from typing import NoReturn
+
+from . import VERSION
+from .errors import ReportError, suggest
+from .formats import FORMATS
+from .metrics import METRICS
+from .options import GROUPINGS, Options
+
+
+def _epilog() -> str:
+    return "\n".join(
+        [
+            "formats:",
+            *(f"  {name:<13}{entry.purpose}" for name, entry in FORMATS.items()),
+            "\nmetrics:",
+            *(f"  {name:<13}{metric.meaning}" for name, metric in METRICS.items()),
+            "\nWHEN is a snapshot's name, start, end, or a time: 1.5s, 200ms, 2m.",
+            "SIZE is like 64M, 64 MiB, 1.5g or 1,000,000. For bytes K, M, G and T are powers",
+            "of 1024, also when written KB, MB, GB and TB; for blocks, powers of 1000.",
+            "\nExit status: 0 done, 1 a --fail-if was met, 2 bad call or bad file.",
+        ]
+    )
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ReportError(f"{message}. See --help.")
+
+
+def _one_of(option: str, choices: Collection[str]) -> Callable[[str], str]:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ReportError(f"{option} has no value '{value}'. {suggest(value, choices)}")
+        return value
+
+    return check
+
+
+def _percent(value: str) -> float:
+    try:
+        if 0 <= (percent := float(value.strip().removesuffix("%"))) <= 100:
+            return percent
+    except ValueError:
+        pass
+    raise ReportError(f"--threshold={value} is not a percentage from 0 to 100, like 0.5.")
+
+
+def _folder(value: str) -> str:
+    path = os.path.expanduser(value)  # A shell leaves the ~ in --option=~/folder alone.
+    if not os.path.isdir(path):
+        raise ReportError(f"there is no folder {value}.")
+    return path
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="heapthr_print",
+        usage="%(prog)s [options] FILE",
+        description="Shows a profile from valgrind --tool=heapthr. FILE may be gzipped, or - for\n"
+        "standard input.",
+        epilog=_epilog(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+
+    def choice(option: str, choices: Collection[str], text: str) -> None:
+        add(option, type=_one_of(option, choices), metavar="|".join(choices), help=text)
+
+    def repeated(option: str, dest: str, kind: Callable[[str], str], name: str, text: str) -> None:
+        add(option, dest=dest, type=kind, metavar=name, action="append", help=f"{text}; repeatable")
+
+    add("file", nargs="*", help=argparse.SUPPRESS)
+    add("--version", action="version", version=f"heapthr_print {VERSION}")
+    choice("--format", FORMATS, "see below [text]")
+    add("-o", "--output", metavar="FILE", type=os.path.expanduser, help="write to this file")
+    choice("--metric", METRICS, "see below [peak; live with --at, --from or --to]")
+    choice("--by", GROUPINGS, "how to group the sites")
+    repeated("--thread", "threads", str, "WHICH", "only this NUMBER, lwp:LWP or NAME-GLOB")
+    add("--snapshots", action="store_true", help="list the snapshots")
+    add("--at", metavar="WHEN", help="the figures at a snapshot")
+    add("--from", dest="start", metavar="WHEN", help="the change since a snapshot [start]")
+    add("--to", dest="end", metavar="WHEN", help="the change up to a snapshot [end]")
+    add("--diff", metavar="BASE", type=os.path.expanduser, help="this profile minus another")
+    gate = "exit with 1 if 'METRIC>SIZE' holds for a thread, or 'total:METRIC>SIZE' for their sum"
+    repeated("--fail-if", "fail_if", str, "LIMIT", gate)
+    add("--threshold", type=_percent, metavar="PERCENT", help="leave out what is smaller [text: 1]")
+    add("--full-names", action="store_true", help="keep C++ names and source paths whole")
+    parts = "the parts of --format=callgrind [auto]"
+    choice("--separate-threads", ("auto", "yes", "no"), parts)
+    repeated("--source-dir", "source_dirs", _folder, "DIR", "look here for sources, to name types")
+    repeated("--debug-dir", "debug_dirs", _folder, "DIR", "look here for symbols, by build ID")
+    return parser
+
+
+def parse(words: Sequence[str]) -> Options:
+    parser = _parser()
+    parsed, rest = parser.parse_known_args(words)
+    for word in rest:
+        if word.startswith("-") and word != "-":
+            option, known = word.partition("=")[0], parser._option_string_actions
+            raise ReportError(f"there is no option {option}. {suggest(option, known)}")
+    files = [*parsed.file, *rest]
+    if len(files) > 1:
+        raise ReportError(
+            f"give one profile, not {len(files)}: {' '.join(files[:3])}{' ...' * (len(files) > 3)}."
+            " To compare two, use --diff=BASE."
+        )
+    if not files and (sys.stdin is None or sys.stdin.isatty()):
+        raise ReportError("give a profile, as in: heapthr_print heapthr.out.1234. See --help.")
+    parsed.file = files[0] if files else "-"
+    options = Options(**{key: value for key, value in vars(parsed).items() if value is not None})
+    if options.at is not None and (options.start is not None or options.end is not None):
+        raise ReportError(
+            "--at is one moment, and --from and --to a window: give one or the other."
+        )
+    if options.file == options.diff == "-":
+        raise ReportError("only one of the two profiles can come from standard input.")
+    if options.snapshots and options.format not in ("text", "json", "csv"):
+        raise ReportError(f"--snapshots is a list: use text, json or csv, not {options.format}.")
+    return options

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""heapthr_print: read, select, write, and turn the outcome into an exit status."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TextIO
+
+from . import arguments, formats, gate, progress, query, reader
+from .errors import ReportError
+from .names import printable
+from .options import Options
+from .profile import Profile
+
+DONE, LIMIT_MET, REFUSED, INTERRUPTED = 0, 1, 2, 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    gc.disable()  # Millions of objects and no cycles: collecting would only take time.
+    progress.start()
+    try:
+        status, messages = _run(arguments.parse(sys.argv[1:] if words is None else words))
+    except ReportError as error:
+        status, messages = REFUSED, [f"heapthr_print: {error}"]
+    except MemoryError:
+        status, messages = REFUSED, ["heapthr_print: out of memory. Try a larger machine."]
+    except KeyboardInterrupt:
+        status, messages = INTERRUPTED, []
+    finally:
+        progress.stop()
+        gc.enable()
+    with contextlib.suppress(BrokenPipeError):
+        for message in messages:
+            print(printable(message), file=sys.stderr)
+    return status
+
+
+def _run(options: Options) -> tuple[int, list[str]]:
+    limits = [gate.parse(text) for text in options.fail_if]
+    profile = _load(options.file, options)
+    base = None if options.diff is None else _load(options.diff, options)
+    view = query.select(profile, options, base)
+    broken = [lines for limit in limits if (lines := gate.check(view, limit))]
+    with _output(options) as out:
+        formats.write(view, out)
+    messages = []
+    if not formats.FORMATS[options.format].shows_notes:
+        messages += [f"heapthr_print: note: {note.text}" for note in view.notes]
+    for first, *rest in broken:
+        messages += [f"heapthr_print: {first}", *rest]
+    return LIMIT_MET if broken else DONE, messages
+
+
+def _load(path: str, options: Options) -> Profile:
+    return reader.read(path)
+
+
+@contextlib.contextmanager
+def _output(options: Options) -> Iterator[TextIO]:
+    path = None if options.output == "-" else options.output
+    try:
+        with _standard_output(options) if path is None else _file(path, options) as out:
+            yield out
+    except BrokenPipeError:
+        pass  # The reader has seen enough.
+    except OSError as error:
+        raise ReportError(f"can't write {path or 'the report'}: {error.strerror}") from None
+
+
+@contextlib.contextmanager
+def _standard_output(options: Options) -> Iterator[TextIO]:
+    out = sys.stdout
+    if out is None:
+        raise ReportError("standard output is closed: use -o FILE.")
+    if out.isatty():
+        if formats.FORMATS[options.format].binary:
+            raise ReportError(f"{options.format} is a binary format: use -o FILE.")
+        if options.format != "text":
+            progress.stop()
+    if isinstance(out, io.TextIOWrapper):
+        encoding = out.encoding if options.format == "text" else "utf-8"
+        out.reconfigure(encoding=encoding, errors="backslashreplace")
+    try:
+        yield out
+        out.flush()
+    except OSError:
+        # Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+        raise
+
+
+@contextlib.contextmanager
+def _file(path: str, options: Options) -> Iterator[TextIO]:
+    """A regular file appears whole or not at all, and an older one stays until then."""
+    exists = os.path.exists(path)
+    for source in (options.file, options.diff):
+        if exists and source and os.path.exists(source) and os.path.samefile(path, source):
+            raise ReportError(f"-o {path} would overwrite the profile: choose another name.")
+    direct = exists and (not os.path.isfile(path) or path.startswith(("/dev/std", "/dev/fd/")))
+    target = os.path.realpath(path)
+    draft = path if direct else os.path.join(os.path.dirname(target), f".heapthr.{os.getpid()}")
+    mode = "w" if direct else "x"
+    try:
+        with open(draft, mode, encoding="utf-8", errors="backslashreplace", newline="") as out:
+            if exists and not direct:
+                os.chmod(draft, os.stat(target).st_mode & 0o777)
+            yield out  # type: ignore[misc]
+        if not direct:
+            os.replace(draft, target)
+    finally:
+        if not direct:
+            with contextlib.suppress(OSError):
+                os.unlink(draft)

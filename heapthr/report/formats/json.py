@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""--format=json: the stable interface for scripts, complete and with names as the file has them.
+
+It is written piece by piece, one site a line, since all the stacks spelled out can be gigabytes.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, TextIO
+
+from .. import groups, kept, progress
+from ..profile import Snapshot
+from ..stacks import Frame
+from ..view import View
+
+_KINDS = ("call", "inlined", "interpreted", "cut")
+_ALWAYS = (
+    *("allocs", "allocated_bytes", "frees", "freed_bytes", "live_blocks", "live_bytes"),
+    *("peak_bytes", "thread_peak_bytes", "temporary", "mapped_bytes"),
+)
+
+Json = dict[str, Any]
+
+
+def write(view: View, out: TextIO) -> None:
+    report = _Report(view)
+    totals = report.counters(view.rows)
+    del totals["thread_peak_bytes"]
+    head = {
+        "header": view.profile.header._asdict(),
+        "base": view.base and view.base.profile.header._asdict(),
+        "metric": view.metric.name,
+        "window": {"from": view.start and _snapshot(view.start), "to": _snapshot(view.end)},
+        "notes": [note._asdict() for note in view.notes],
+        "totals": totals,
+    }
+    lists = {
+        "threads": map(json.dumps, report.threads()),
+        "sites": report.sites(),
+        "handoffs": map(json.dumps, report.handoffs()),
+        "snapshots": (json.dumps(_snapshot(s)) for s in view.profile.snapshots[1:-1]),
+    }
+    if view.at_end and view.end.searched:
+        lists["kept"] = map(json.dumps, report.kept())
+    if view.options.by:
+        head["by"] = view.options.by
+        lists["groups"] = map(json.dumps, report.groups(view.options.by))
+    out.write("{" + ",\n ".join(f'"{key}": {json.dumps(value)}' for key, value in head.items()))
+    for key, items in lists.items():
+        out.write(f',\n "{key}": [')
+        out.writelines(f"{',' if index else ''}\n  {item}" for index, item in enumerate(items))
+        out.write("]")
+    out.write("}\n")
+
+
+def _ms(microseconds: int | None) -> float | None:
+    if microseconds is None:
+        return None
+    return microseconds / 1000 if microseconds % 1000 else microseconds // 1000
+
+
+def _snapshot(snapshot: Snapshot) -> Json:
+    return {"name": snapshot.name, "time_ms": _ms(snapshot.time_us), "searched": snapshot.searched}
+
+
+def _frame(frame: Frame) -> Json:
+    return {
+        "function": frame.function,
+        "file": frame.file,
+        "line": frame.line,
+        "object": frame.object and frame.object.path,
+        "offset": frame.offset,
+        "kind": _KINDS[frame.kind] if frame.kind < len(_KINDS) else None,
+    }
+
+
+class _Report:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        keys = dict.fromkeys([*_ALWAYS, *(counter.key for counter in view.counters)])
+        self.columns = {key: view.column(key) for key in keys}
+        # A site with nothing to tell, as one that a window doesn't touch, is left out.
+        self.site_rows = [rows for rows in view.sites() if any(self.counters(rows).values())]
+        self.site_rows.sort(key=lambda rows: -abs(sum(map(view.values.__getitem__, rows))))
+        self.index = {row: index for index, rows in enumerate(self.site_rows) for row in rows}
+
+    def counters(self, rows: Sequence[int]) -> Json:
+        return {
+            key: None if column is None else sum(map(column.__getitem__, rows))
+            for key, column in self.columns.items()
+        }
+
+    def threads(self) -> Iterator[Json]:
+        totals = {key: self.view.thread_totals(key) for key in self.columns}
+        for thread in self.view.threads:
+            yield {
+                "number": thread.number,
+                "lwp": thread.lwp,
+                "name": thread.name,
+                **{key: column and column[thread.row] for key, column in totals.items()},
+                "threads": thread.threads,
+                "start_function": thread.start_function,
+                "creator": thread.creator,
+                "creation_frames": list(map(_frame, self.view.stacks.walk(thread.creation_node))),
+                "start_ms": _ms(thread.start_us),
+                "end_ms": _ms(thread.end_us),
+                "peak_time_ms": _ms(thread.peak_time_us),
+            }
+
+    def sites(self) -> Iterator[str]:
+        view = self.view
+        frame_text = cache(lambda row: json.dumps(_frame(view.stacks.frames[row])))
+        for done, rows in enumerate(self.site_rows):
+            progress.step("writing", done, len(self.site_rows))
+            sizes = {view.site_block_size[row] for row in rows}
+            fields = {
+                "thread": self._number(rows[0]),
+                "type": view.site_types[rows[0]],
+                **self.counters(rows),
+                "block_size": sizes.pop() if len(sizes) == 1 else None,
+            }
+            frames = ", ".join(map(frame_text, view.stacks.frame_rows(view.site_node[rows[0]])))
+            yield f'{json.dumps(fields)[:-1]}, "frames": [{frames}]}}'
+
+    def _number(self, row: int) -> int:
+        return self.view.all_threads[self.view.site_thread[row]].number
+
+    def handoffs(self) -> Iterator[Json]:
+        for owner, freer, blocks, size in self.view.handoffs():
+            yield {"from": owner.number, "to": freer.number, "blocks": blocks, "bytes": size}
+
+    def kept(self) -> Iterator[Json]:
+        for entry in kept.kept(self.view):
+            root, via = entry.root, entry.via
+            yield {
+                "thread": entry.thread.number,
+                "site": self.index.get(entry.site),
+                "root": {**root._asdict(), "thread": root.thread and root.thread.number},
+                "via": None if via is None else groups.site_label(self.view, via, lines=False),
+                "blocks": entry.blocks,
+                "bytes": entry.bytes,
+                "text": kept.sentence(self.view, entry),
+            }
+
+    def groups(self, by: str) -> Iterator[Json]:
+        if by == "lifetime":
+            yield from self._lifetimes()
+            return
+        for group in groups.group(self.view, by):
+            entry: Json = {"name": group.label}
+            if by == "type":
+                entry["type"] = self.view.site_types[group.rows[0]]
+            elif by == "size":
+                bounds = groups.size_range(self.view.site_bucket[group.rows[0]])
+                entry.update(zip(("min_size", "max_size"), bounds))
+            counters = self.counters(group.rows)
+            if any(counters.values()):
+                threads = [
+                    {"thread": self._number(part.rows[0]), **self.counters(part.rows)}
+                    for part in groups.group(self.view, "thread", group.rows)
+                ]
+                yield {**entry, **counters, "threads": threads, "sites": self._sites(group.rows)}
+
+    def _sites(self, rows: Iterable[int]) -> list[int]:
+        return sorted({self.index[row] for row in rows if row in self.index})
+
+    def _lifetimes(self) -> Iterator[Json]:
+        for bucket in groups.lifetimes(self.view.lifetimes(), self.view.ages()):
+            threads: dict[int, Json] = {}
+            for span in bucket.spans:
+                number = self._number(span.site)
+                sums = threads.setdefault(number, {"thread": number, "blocks": 0, "bytes": 0})
+                sums["blocks"] += span.blocks
+                sums["bytes"] += span.bytes
+            yield {
+                "name": bucket.label,
+                "freed": bucket.freed,
+                **dict(zip(("from_us", "under_us"), groups.lifetime_range_us(bucket.bucket))),
+                "blocks": bucket.blocks,
+                "bytes": bucket.bytes,
+                "threads": list(threads.values()),
+                "sites": self._sites(span.site for span in bucket.spans),
+            }

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The metrics that --metric names, each one counter of the profile."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    name: str
+    key: str
+    unit: str  # "bytes" or "blocks".
+    meaning: str
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("peak", "peak_bytes", "bytes", "bytes held at the process's peak"),
+        Metric("thread-peak", "thread_peak_bytes", "bytes", "bytes held at each thread's own peak"),
+        Metric("live", "live_bytes", "bytes", "bytes allocated and not freed"),
+        Metric("live-blocks", "live_blocks", "blocks", "blocks allocated and not freed"),
+        Metric("allocated", "allocated_bytes", "bytes", "bytes allocated, freed or not"),
+        Metric("allocs", "allocs", "blocks", "allocations"),
+        Metric("temporary", "temporary", "blocks", "blocks freed before the next allocation"),
+        Metric("lost", "lost_bytes", "bytes", "bytes definitely or indirectly lost"),
+        Metric("reachable", "reachable_bytes", "bytes", "bytes still reachable"),
+        Metric("mapped", "mapped_bytes", "bytes", "bytes mapped outside malloc"),
+        Metric("resident", "resident_bytes", "bytes", "bytes of large blocks and mappings in RAM"),
+    )
+}
+
+# Counters that no snapshot records.
+PEAKS = ("peak_bytes", "thread_peak_bytes")
+
+
+def comes_from_search(key: str) -> bool:
+    """Whether a counter is one that a leak search sets."""
+    return "lost_" in key or key.startswith("reachable_")

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the command line asked for, already checked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+GROUPINGS = ("thread", "thread-name", "function", "line", "object", "type", "size", "lifetime")
+
+
+@dataclass(frozen=True)
+class Options:
+    file: str = "-"
+    output: str | None = None
+    format: str = "text"
+    metric: str | None = None
+    by: str | None = None
+    threads: Sequence[str] = ()
+    at: str | None = None
+    start: str | None = None  # --from
+    end: str | None = None  # --to
+    diff: str | None = None
+    fail_if: Sequence[str] = ()
+    separate_threads: str = "auto"
+    full_names: bool = False
+    threshold: float | None = None  # In percent; None leaves it to the format.
+    snapshots: bool = False
+    source_dirs: Sequence[str] = ()
+    debug_dirs: Sequence[str] = ()
