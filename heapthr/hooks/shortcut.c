@@ -14,6 +14,10 @@
 #include "pub_tool_machine.h"
 #include "pub_tool_threadstate.h"
 
+/* Newer preloads ask this of Memcheck in every sized delete and aligned call. Any other tool leaves
+ * the default answer, which is in RDX already. Older headers have no name for it. */
+enum { VERIFY_ALIGNMENT = VG_USERREQ_TOOL_BASE('M', 'C') + 257 };
+
 typedef UWord Function(ThreadId tid, UWord, UWord, UWord);
 
 /* Indexed by a hash of the function, with linear probing; never more than half full. */
@@ -43,6 +47,8 @@ void ht_shortcut_allow(void* function, int n_arguments)
 static UWord serve(VexGuestAMD64State* registers)
 {
    const UWord* words = (const UWord*)registers->guest_RAX;
+   if (words[0] == VERIFY_ALIGNMENT)
+      return True;
    const UInt i = place_of(words[1]);
    if (allowed[i].request != words[0] || allowed[i].function == 0)
       return False;

@@ -4,11 +4,11 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "stacks/numbers.h"
 
+#include "stacks/internals.h"
+
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_mallocfree.h"
 #include "pub_tool_xarray.h"
-
-extern Addr* VG_(get_ExeContext_StackTrace)(ExeContext* context);
 
 /* A cut stack and a whole one can have the same frames. */
 typedef struct {

@@ -4,11 +4,10 @@
 #include "stacks/roles.h"
 
 #include "port.h"
+#include "stacks/rules.h"
 
-#include "pub_tool_aspacemgr.h"
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_libcbase.h"
-#include "pub_tool_options.h"
 
 static Bool starts_with(const HChar* text, const HChar* prefix)
 {
@@ -22,9 +21,9 @@ static const HChar* object_name(const NSegment* segment)
    return slash ? slash + 1 : "";
 }
 
-static Bool has_no_caller(const HChar* function)
+static Bool starts_a_thread(const HChar* function)
 {
-   static const HChar* const names[] = {"_start", "clone", "__clone", "clone3", "__clone3"};
+   static const HChar* const names[] = {"clone", "__clone", "clone3", "__clone3"};
    for (UInt i = 0; i < HT_COUNT_OF(names); i++)
       if (VG_(strcmp)(function, names[i]) == 0)
          return True;
@@ -39,23 +38,26 @@ static Bool starts_a_context(DiEpoch epoch, Addr ip)
           VG_(strcmp)(function, "__start_context") == 0;
 }
 
-HtRole ht_role_of(Addr ip)
+HtRole ht_role_of(Addr ip, const NSegment* segment)
 {
-   const NSegment* segment = VG_(am_find_nsegment)(ip);
-   if (!segment || !segment->hasX)
-      return HT_ROLE_BEYOND;
    const HChar* object = object_name(segment);
    if (starts_with(object, "vgpreload_heapthr"))
       return HT_ROLE_PRELOAD;
-
-   const DiEpoch epoch = VG_(current_DiEpoch)();
    const Bool in_libc = starts_with(object, "libc.so") || starts_with(object, "libc-") ||
                         starts_with(object, "ld-musl");
+   /* A search for a symbol visits every library, and no other library starts a program. */
+   if (!in_libc && VG_(strstr)(object, ".so"))
+      return HT_ROLE_PLAIN;
+
+   const DiEpoch epoch = VG_(current_DiEpoch)();
    if (in_libc && starts_a_context(epoch, ip))
       return HT_ROLE_BEYOND;
    const HChar* function;
-   if (!VG_(get_fnname)(epoch, ip, &function))
-      return in_libc ? HT_ROLE_NAMELESS : HT_ROLE_PLAIN;
+   if (!VG_(get_fnname)(epoch, ip, &function)) {
+      if (!in_libc)
+         return HT_ROLE_PLAIN;
+      return ht_rule_denies_a_caller(ip) ? HT_ROLE_LAST : HT_ROLE_NAMELESS;
+   }
    if (!VG_(clo_show_below_main)) {
       const Vg_FnNameKind kind = VG_(get_fnname_kind)(function);
       if (kind == Vg_FnNameMain)
@@ -63,5 +65,6 @@ HtRole ht_role_of(Addr ip)
       if (kind == Vg_FnNameBelowMain || VG_(strcmp)(function, "(below main)") == 0)
          return HT_ROLE_BEYOND;
    }
-   return in_libc && has_no_caller(function) ? HT_ROLE_LAST : HT_ROLE_PLAIN;
+   const Bool last = in_libc ? starts_a_thread(function) : VG_(strcmp)(function, "_start") == 0;
+   return last ? HT_ROLE_LAST : HT_ROLE_PLAIN;
 }

@@ -1,11 +1,13 @@
 /* What a code address means for the stack that it appears in: which frames are kept, and where a
- * stack ends. Both unwinders cut their stacks to shape by this one rule.
+ * stack ends. Both unwinders shape their stacks by this one rule.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_STACKS_ROLES_H
 #define HT_STACKS_ROLES_H
 
 #include "pub_tool_basics.h"
+#include "pub_tool_aspacemgr.h"
+#include "pub_tool_options.h"
 
 typedef enum {
    HT_ROLE_PLAIN,
@@ -16,14 +18,31 @@ typedef enum {
    HT_ROLE_BEYOND,   /* no part of the stack: start-up code, or no code at all */
 } HtRole;
 
-/* Slow: it searches the symbols. The answer holds until the mapping at `ip` changes. */
-HtRole ht_role_of(Addr ip);
+/* The role of an address in an executable segment. Slow: it may search the symbols. */
+HtRole ht_role_of(Addr ip, const NSegment* segment);
 
-/* Whether a stack ends before a frame with this role, given the role of the frame that it called.
- */
-static inline Bool ht_role_is_past_end(HtRole role, HtRole callee)
+/* A stack that is being put together, from the innermost frame outward. */
+typedef struct {
+   Addr* ips; /* room for --num-callers of them */
+   UInt n_ips;
+   Bool cut;
+   HtRole last_role;
+} HtTrace;
+
+/* Offers the next frame. Returns whether the stack may go on. */
+static inline Bool ht_trace_add(HtTrace* trace, Addr ip, HtRole role)
 {
-   return role == HT_ROLE_BEYOND || (role == HT_ROLE_NAMELESS && callee == HT_ROLE_MAIN);
+   if (role == HT_ROLE_BEYOND || (role == HT_ROLE_NAMELESS && trace->last_role == HT_ROLE_MAIN))
+      return False;
+   trace->last_role = role;
+   if (role == HT_ROLE_PRELOAD)
+      return True;
+   if (trace->n_ips == (UInt)VG_(clo_backtrace_size)) {
+      trace->cut = True;
+      return False;
+   }
+   trace->ips[trace->n_ips++] = ip;
+   return role != HT_ROLE_LAST;
 }
 
 #endif

@@ -1,73 +1,118 @@
-/* Stacks from the core's unwinder, cut to shape.
+/* Three ways to a stack, tried in order of cost: a memo, a walk by rules, the core's unwinder. The
+ * first two exist on amd64 only, and give what the third would. docs/unwinding.md tells why.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "stacks/stacks.h"
 
+#include "stacks/code.h"
 #include "stacks/numbers.h"
-#include "stacks/roles.h"
+#include "stacks/walk.h"
 
-#include "pub_tool_libcbase.h"
+#include "pub_tool_debuginfo.h"
 #include "pub_tool_libcprint.h"
-#include "pub_tool_options.h"
-#include "pub_tool_stacktrace.h"
+#include "pub_tool_threadstate.h"
 
-enum { CACHED_ROLES = 16381, SPARE_FRAMES = 8 };
+enum { MAX_MISMATCHES_SHOWN = 5 };
 
-static struct {
-   Addr ip;
-   HtRole role;
-} roles[CACHED_ROLES];
-static Addr lowest_ip = ~(Addr)0, highest_ip;
 static Bool checking;
-static ULong n_checked;
+static Addr* ips; /* for the trace in hand */
+static ULong n_remembered, n_walked, n_by_core, n_mismatches;
 
-static HtRole role_of(Addr ip)
+static HtStack number_of(const HtTrace* trace)
 {
-   const UInt i = ip % CACHED_ROLES;
-   if (roles[i].ip != ip) {
-      const HtRole role = ht_role_of(ip);
-      if (role == HT_ROLE_BEYOND)
-         return role;
-      roles[i].ip = ip;
-      roles[i].role = role;
-      lowest_ip = VG_MIN(lowest_ip, ip);
-      highest_ip = VG_MAX(highest_ip, ip);
+   return ht_number_stack(trace->ips, trace->n_ips, trace->cut);
+}
+
+static HtStack stack_by_core(ThreadId tid)
+{
+   HtTrace trace = {.ips = ips};
+   ht_walk_by_core(tid, &trace);
+   return number_of(&trace);
+}
+
+#if defined(VGA_amd64)
+
+/* The core gives a single frame if sp is this near the stack's end. */
+enum { LEAST_DEPTH_szB = 256 };
+
+static __attribute__((noinline)) HtStack stack_by_rules(const HtOrigin* origin)
+{
+   static HtEvidence evidence;
+   HtTrace trace = {.ips = ips};
+   if (!ht_walk_by_rules(origin, &trace, &evidence))
+      return 0;
+   const HtStack first_new = ht_stack_count();
+   const HtStack stack = number_of(&trace);
+   /* Many stacks are seen only once: they would push out the memos that pay. */
+   if (stack != 0 && stack < first_new)
+      ht_memos_add(origin, &evidence, stack);
+   n_walked += stack != 0;
+   return stack;
+}
+
+/* 0 if unsure. */
+static inline HtStack quick_stack(ThreadId tid)
+{
+   HtOrigin origin;
+   if (VG_(clo_merge_recursive_frames) > 0 || !ht_origin_of(tid, &origin) ||
+       origin.end - origin.registers.sp < LEAST_DEPTH_szB)
+      return 0;
+   const HtStack stack = ht_memos_find(&origin);
+   if (HT_UNLIKELY(stack == 0))
+      return stack_by_rules(&origin);
+   n_remembered++;
+   return stack;
+}
+
+#else
+
+static HtStack quick_stack(ThreadId tid)
+{
+   return 0;
+}
+
+#endif
+
+static void show(const HChar* title, HtStack stack)
+{
+   const HtStackFrames frames = ht_stack_frames(stack);
+   VG_(umsg)(" %s stack %u%s:\n", title, stack, frames.cut ? ", cut" : "");
+   for (UInt i = 0; i < frames.n_ips; i++)
+      VG_(umsg)("   %s\n", VG_(describe_IP)(frames.epoch, frames.ips[i], NULL));
+}
+
+/* Compares numbers, not addresses, so that a stack of an unloaded library's epoch is caught too. */
+static __attribute__((noinline)) HtStack checked(ThreadId tid, HtStack quick)
+{
+   const HtStack stack = stack_by_core(tid);
+   if (stack != quick && ++n_mismatches <= MAX_MISMATCHES_SHOWN) {
+      VG_(umsg)("heapthr: the unwinders differ; the profile takes the core's stack\n");
+      show("the quick unwinder found", quick);
+      show("the core found", stack);
    }
-   return roles[i].role;
+   return stack;
 }
 
 void ht_stacks_init(Bool check)
 {
    checking = check;
-}
-
-HtStack ht_stack_of_thread(ThreadId tid)
-{
-   const UInt depth = VG_(clo_backtrace_size);
-   for (UInt room = depth + SPARE_FRAMES;; room *= 2) {
-      Addr ips[room];
-      const UInt n_found = VG_(get_StackTrace)(tid, ips, room, NULL, NULL, 0);
-      UInt n_kept = 0;
-      HtRole callee = HT_ROLE_PLAIN;
-      for (UInt i = 0; i < n_found; i++) {
-         const HtRole role = role_of(ips[i]);
-         if (callee == HT_ROLE_LAST || ht_role_is_past_end(role, callee))
-            return ht_number_stack(ips, n_kept, False);
-         if (role != HT_ROLE_PRELOAD && n_kept == depth)
-            return ht_number_stack(ips, n_kept, True);
-         if (role != HT_ROLE_PRELOAD)
-            ips[n_kept++] = ips[i];
-         callee = role;
-      }
-      if (n_found < room)
-         return ht_number_stack(ips, n_kept, False);
-   }
+   ips = ht_alloc("ht.stacks.trace", VG_(clo_backtrace_size) * sizeof *ips);
+   ht_code_init();
 }
 
 HtStack ht_stack_of_allocation(ThreadId tid)
 {
-   n_checked++;
-   return ht_stack_of_thread(tid);
+   const HtStack stack = quick_stack(tid);
+   if (HT_UNLIKELY(stack == 0)) {
+      n_by_core++;
+      return stack_by_core(tid);
+   }
+   return HT_UNLIKELY(checking) ? checked(tid, stack) : stack;
+}
+
+HtStack ht_stack_of_thread(ThreadId tid)
+{
+   return tid == VG_INVALID_THREADID ? 0 : ht_stack_of_allocation(tid);
 }
 
 void ht_stacks_forget_thread(ThreadId tid)
@@ -76,12 +121,21 @@ void ht_stacks_forget_thread(ThreadId tid)
 
 void ht_stacks_forget_range(Addr start, SizeT szB)
 {
-   if (start <= highest_ip && start + szB > lowest_ip)
-      VG_(memset)(roles, 0, sizeof roles);
+   if (ht_code_forget_range(start, szB)) {
+#if defined(VGA_amd64)
+      ht_memos_forget();
+#endif
+   }
 }
 
 void ht_stacks_print_check(void)
 {
-   if (checking)
-      VG_(umsg)("unwind check: %llu stacks, 0 mismatches\n", n_checked);
+   if (!checking)
+      return;
+   VG_(umsg)
+   ("unwind check: %llu stacks, %llu mismatches\n", n_remembered + n_walked + n_by_core,
+    n_mismatches);
+   VG_(umsg)
+   ("unwind paths: %llu remembered, %llu walked, %llu by the core\n", n_remembered, n_walked,
+    n_by_core);
 }

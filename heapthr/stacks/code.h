@@ -1,0 +1,23 @@
+/* What is known of each code address that a stack has held: its role and its rule, found once.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_STACKS_CODE_H
+#define HT_STACKS_CODE_H
+
+#include "stacks/roles.h"
+#include "stacks/rules.h"
+
+typedef struct {
+   HtRule rule;
+   HtRole role;
+   /* The address is in no executable mapping. That can change without notice, by mprotect. */
+   Bool stray;
+} HtCode;
+
+void ht_code_init(void);
+HtCode ht_code_at(Addr ip);
+
+/* If the range overlaps known code, forgets every address and returns True. */
+Bool ht_code_forget_range(Addr start, SizeT szB);
+
+#endif
