@@ -1,5 +1,9 @@
+/* The parts of the core's unwinder that have no public header.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_STACKS_INTERNALS_H
 #define HT_STACKS_INTERNALS_H
+
 #include "pub_tool_basics.h"
 #include "pub_tool_execontext.h"
 

@@ -32,8 +32,8 @@ static HtStack stack_by_core(ThreadId tid)
 
 #if defined(VGA_amd64)
 
-/* The core gives a single frame if sp is this near the stack's end. */
-enum { LEAST_DEPTH_szB = 256 };
+/* The core gives a single frame unless there are over 256 bytes from red zone to last word. */
+enum { LEAST_DEPTH_szB = 256 - VG_STACK_REDZONE_SZB + sizeof(Addr) };
 
 static __attribute__((noinline)) HtStack stack_by_rules(const HtOrigin* origin)
 {
