@@ -1,0 +1,125 @@
+# One file for both builds. Makefile.tool.am is Valgrind's own in its tree, and heapthr's stand-in
+# against an installed Valgrind.
+#
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+include $(top_srcdir)/Makefile.tool.am
+include $(srcdir)/sources.am
+
+# config.h names the Valgrind, so that every object is made again for another one.
+CPPFLAGS_HEAPTHR = -I$(srcdir) -include $(top_builddir)/config.h
+CFLAGS_HEAPTHR = -std=gnu11 $(LTO_CFLAGS)
+# A failing operator new throws through the preload.
+CFLAGS_HEAPTHR_PRELOAD = -std=gnu11 -O2 -fexceptions
+
+#----------------------------------------------------------------------------
+# The tool and its preload, for each platform
+#----------------------------------------------------------------------------
+
+noinst_PROGRAMS = \
+	heapthr-@VGCONF_ARCH_PRI@-@VGCONF_OS@ \
+	vgpreload_heapthr-@VGCONF_ARCH_PRI@-@VGCONF_OS@.so
+
+heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_SOURCES = $(HT_TOOL_FILES)
+heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_CPPFLAGS = \
+	$(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_PRI_CAPS@)
+heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_CFLAGS = \
+	$(AM_CFLAGS_@VGCONF_PLATFORM_PRI_CAPS@) $(CFLAGS_HEAPTHR)
+heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_DEPENDENCIES = \
+	$(TOOL_DEPENDENCIES_@VGCONF_PLATFORM_PRI_CAPS@)
+heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_LDADD = $(TOOL_LDADD_@VGCONF_PLATFORM_PRI_CAPS@)
+heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_LDFLAGS = \
+	$(TOOL_LDFLAGS_@VGCONF_PLATFORM_PRI_CAPS@) -Wl,@FLAG_T_TEXT@=@VALT_LOAD_ADDRESS_PRI@
+
+vgpreload_heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_so_SOURCES = $(HT_PRELOAD_FILES)
+vgpreload_heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_so_CPPFLAGS = \
+	$(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_PRI_CAPS@)
+vgpreload_heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_so_CFLAGS = \
+	$(AM_CFLAGS_PSO_@VGCONF_PLATFORM_PRI_CAPS@) $(CFLAGS_HEAPTHR_PRELOAD)
+vgpreload_heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_so_DEPENDENCIES = \
+	$(LIBREPLACEMALLOC_@VGCONF_PLATFORM_PRI_CAPS@)
+vgpreload_heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_so_LDFLAGS = \
+	$(PRELOAD_LDFLAGS_@VGCONF_PLATFORM_PRI_CAPS@) \
+	$(LIBREPLACEMALLOC_LDFLAGS_@VGCONF_PLATFORM_PRI_CAPS@)
+
+if VGCONF_HAVE_PLATFORM_SEC
+noinst_PROGRAMS += \
+	heapthr-@VGCONF_ARCH_SEC@-@VGCONF_OS@ \
+	vgpreload_heapthr-@VGCONF_ARCH_SEC@-@VGCONF_OS@.so
+
+heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_SOURCES = $(HT_TOOL_FILES)
+heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_CPPFLAGS = \
+	$(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_SEC_CAPS@)
+heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_CFLAGS = \
+	$(AM_CFLAGS_@VGCONF_PLATFORM_SEC_CAPS@) $(CFLAGS_HEAPTHR)
+heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_DEPENDENCIES = \
+	$(TOOL_DEPENDENCIES_@VGCONF_PLATFORM_SEC_CAPS@)
+heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_LDADD = $(TOOL_LDADD_@VGCONF_PLATFORM_SEC_CAPS@)
+heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_LDFLAGS = \
+	$(TOOL_LDFLAGS_@VGCONF_PLATFORM_SEC_CAPS@) -Wl,@FLAG_T_TEXT@=@VALT_LOAD_ADDRESS_SEC@
+
+vgpreload_heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_so_SOURCES = $(HT_PRELOAD_FILES)
+vgpreload_heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_so_CPPFLAGS = \
+	$(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_SEC_CAPS@)
+vgpreload_heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_so_CFLAGS = \
+	$(AM_CFLAGS_PSO_@VGCONF_PLATFORM_SEC_CAPS@) $(CFLAGS_HEAPTHR_PRELOAD)
+vgpreload_heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_so_DEPENDENCIES = \
+	$(LIBREPLACEMALLOC_@VGCONF_PLATFORM_SEC_CAPS@)
+vgpreload_heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_so_LDFLAGS = \
+	$(PRELOAD_LDFLAGS_@VGCONF_PLATFORM_SEC_CAPS@) \
+	$(LIBREPLACEMALLOC_LDFLAGS_@VGCONF_PLATFORM_SEC_CAPS@)
+endif
+
+#----------------------------------------------------------------------------
+# Commands, header and manual
+#----------------------------------------------------------------------------
+
+htincludedir = $(includedir)/valgrind
+htinclude_HEADERS = $(HT_CLIENT_FILES)
+
+# This folder mirrors the source, so a script finds its package in the same way in both.
+htsharedir = $(datadir)/heapthr
+nobase_htshare_DATA = $(HT_PYTHON_FILES)
+nobase_htshare_SCRIPTS = $(HT_PYTHON_COMMANDS:%=scripts/%)
+HT_COMMANDS = heapthr $(HT_PYTHON_COMMANDS)
+
+htdocdir = $(datadir)/doc/heapthr
+htcompletiondir = $(datadir)/bash-completion/completions
+
+install-exec-hook:
+	$(MKDIR_P) "$(DESTDIR)$(bindir)"
+	rm -f "$(DESTDIR)$(bindir)/heapthr"
+	{ sed '/^valgrind=/,$$d' $(srcdir)/scripts/heapthr && \
+	  printf '%s="%s"\n' valgrind "$(HT_VALGRIND)" tool_dir "$(HT_TOOL_DIR)" version $(HT_VERSION) && \
+	  sed '1,/^version=/d' $(srcdir)/scripts/heapthr; } >"$(DESTDIR)$(bindir)/heapthr"
+	chmod 755 "$(DESTDIR)$(bindir)/heapthr"
+	for command in $(HT_PYTHON_COMMANDS); do \
+	   ln -sf "$(htsharedir)/scripts/$$command" "$(DESTDIR)$(bindir)/$$command" || exit; \
+	done
+
+# vendor/ holds the HTML page's libraries, and is there only if auto-gen.sh had npm.
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(htdocdir)" "$(DESTDIR)$(htcompletiondir)"
+	cd $(srcdir) && sh scripts/sources.sh list docs examples | while read -r file; do \
+	   target="$(DESTDIR)$(htdocdir)/$$file"; \
+	   mkdir -p "$$(dirname "$$target")" && $(INSTALL_DATA) "$$file" "$$target" || exit; \
+	done
+	if test -d $(srcdir)/report/web/vendor; then \
+	   $(MKDIR_P) "$(DESTDIR)$(htsharedir)/report/web/vendor" && \
+	   $(INSTALL_DATA) $(srcdir)/report/web/vendor/* "$(DESTDIR)$(htsharedir)/report/web/vendor"; \
+	fi
+	for command in $(HT_COMMANDS); do \
+	   $(INSTALL_DATA) $(srcdir)/scripts/completion.bash \
+	      "$(DESTDIR)$(htcompletiondir)/$$command" || exit; \
+	done
+
+# Python leaves its bytecode in the package, so the folders go whole.
+uninstall-hook:
+	for command in $(HT_COMMANDS); do \
+	   rm -f "$(DESTDIR)$(bindir)/$$command" "$(DESTDIR)$(htcompletiondir)/$$command"; \
+	done
+	rm -rf "$(DESTDIR)$(htsharedir)" "$(DESTDIR)$(htdocdir)"
+
+dist-hook:
+	(cd $(srcdir) && sh scripts/sources.sh list | tar -cf - -T -) | tar -xf - -C $(distdir)
+	chmod -R u+w $(distdir)
