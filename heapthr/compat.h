@@ -8,6 +8,7 @@
 #include "pub_tool_basics.h"
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_debuginfo.h"
+#include "pub_tool_execontext.h"
 #include "pub_tool_replacemalloc.h"
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
@@ -46,9 +47,33 @@ extern SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, 
 
 extern SysRes VG_(am_mmap_client_heap)(SizeT szB, Int protection);
 extern SysRes VG_(am_munmap_client)(Bool* must_discard_code, Addr start, SizeT szB);
+extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
 /* Moves a descriptor into the range that the program can neither see nor close. */
 extern Int VG_(safe_fd)(Int fd);
 extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar* mangled, const HChar** result);
+extern Bool VG_(is_valid_tid)(ThreadId tid);
+extern Int VG_(count_living_threads)(void);
+extern Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arguments);
+
 extern Bool VG_(clo_read_inline_info);
+extern Bool VG_(clo_keep_debuginfo);
+extern Int VG_(clo_sanity_level);
+extern enum { HT_NO_FAIR_SCHED, HT_FAIR_SCHED, HT_TRY_FAIR_SCHED } VG_(clo_fair_sched);
+
+extern Addr* VG_(get_ExeContext_StackTrace)(ExeContext* context);
+extern Int VG_(clo_merge_recursive_frames);
+
+#if defined(VGA_amd64)
+/* The registers that the core unwinds. `spare` covers other platforms' members of its union. */
+typedef struct {
+   Addr ip, sp, bp;
+   Addr spare[29];
+} HtCoreRegisters;
+extern void VG_(get_UnwindStartRegs)(HtCoreRegisters* registers, ThreadId tid);
+extern UInt VG_(get_StackTrace_wrk)(ThreadId tid, Addr* ips, UInt max_ips, Addr* sps, Addr* bps,
+                                    const HtCoreRegisters* registers, Addr stack_end);
+/* One step by call frame information, on {ip, sp, bp}, reading only from `lowest` to `highest`. */
+extern Bool VG_(use_CF_info)(Addr registers[3], Addr lowest, Addr highest);
+#endif
 
 #endif

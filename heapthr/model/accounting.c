@@ -50,8 +50,8 @@ static inline void count_allocation(HtSite* site, uint64_t szB)
 
 void ht_account_allocate(HtThread* thread, uint32_t number, uintptr_t address, uint64_t szB)
 {
-   ht_thread_set_latest(thread, number == HT_UNCOUNTED ? 0 : address, number);
-   if (number == HT_UNCOUNTED)
+   ht_thread_set_latest(thread, ht_is_counted(number) ? address : 0, number);
+   if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);
    count_allocation(site, szB);
@@ -61,7 +61,7 @@ void ht_account_allocate(HtThread* thread, uint32_t number, uintptr_t address, u
 
 void ht_account_free(HtThread* freer, uint32_t number, uintptr_t address, uint64_t szB)
 {
-   if (number == HT_UNCOUNTED)
+   if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);
    HtRow* owner = ht_row(site->row);
@@ -80,7 +80,7 @@ void ht_account_free(HtThread* freer, uint32_t number, uintptr_t address, uint64
 
 void ht_account_adjust(uint32_t number, int64_t change)
 {
-   if (number == HT_UNCOUNTED)
+   if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);
    change_live(number, site, ht_row(site->row), (uint64_t)change);
@@ -100,7 +100,7 @@ static void move_share(uint64_t old_stamp, uint64_t* share, uint64_t* stamp, uin
 uint32_t ht_account_retag(uint32_t old_number, HtTag tag, uintptr_t address, uint64_t szB)
 {
    HtSite* old = ht_site(old_number);
-   if (old_number == HT_UNCOUNTED || old->tag == tag)
+   if (!ht_is_counted(old_number) || old->tag == tag)
       return old_number;
    uint32_t number = ht_site_for(old->row, old->stack, tag, szB);
    HtSite* site = ht_site(number);

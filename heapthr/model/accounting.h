@@ -1,7 +1,7 @@
 /* The accounting rules, for every source of blocks: malloc, pools and mappings.
  *
  * A block belongs to the site that allocated it until it is freed. Each call takes constant time,
- * also when it sets a new peak. Blocks of the site HT_UNCOUNTED change no figure.
+ * also when it sets a new peak. Blocks that aren't counted change no figure.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_ACCOUNTING_H
@@ -11,7 +11,7 @@
 #include "model/tally.h"
 #include "model/threads.h"
 
-/* `site` is one of the thread's row, or HT_UNCOUNTED. The address only tells blocks apart. */
+/* `site` is one of the thread's row, or isn't counted. The address only tells blocks apart. */
 void ht_account_allocate(HtThread* thread, uint32_t site, uintptr_t address, uint64_t szB);
 /* `freer` is any running thread, and `site` the block's own. */
 void ht_account_free(HtThread* freer, uint32_t site, uintptr_t address, uint64_t szB);

@@ -93,7 +93,7 @@ HtCounts* ht_counts_by_row(void)
 void ht_gauge_add(HtCounter gauge, uint32_t site, int64_t change)
 {
    ht_assert(gauge >= HT_FIRST_GAUGE);
-   if (site == HT_UNCOUNTED || change == 0)
+   if (!ht_is_counted(site) || change == 0)
       return;
    while (gauges[gauge].n <= site)
       *ht_push(gauges[gauge]) = 0;

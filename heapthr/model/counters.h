@@ -67,7 +67,7 @@ HtCounts ht_site_counts(uint32_t site);
 HtCounts* ht_counts_by_row(void);
 void ht_counts_add(HtCounts* sum, const HtCounts* counts);
 
-/* Leaves the site HT_UNCOUNTED at 0. */
+/* Leaves the sites that aren't counted at 0. */
 void ht_gauge_add(HtCounter gauge, uint32_t site, int64_t change);
 /* Sets a gauge to 0 for every site, before it is measured anew. */
 void ht_gauge_clear(HtCounter gauge);

@@ -16,7 +16,8 @@ static uint32_t new_site(void)
 
 void ht_sites_init(void)
 {
-   ht_site(new_site())->block_szB = HT_MIXED_SIZES;
+   while (!ht_is_counted(ht_sites.count))
+      ht_site(new_site())->block_szB = HT_MIXED_SIZES;
 }
 
 /* Up to 16 bytes, up to 32, up to 64, and so on. */

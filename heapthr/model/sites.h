@@ -10,8 +10,14 @@
 #include "model/containers.h"
 #include "model/tags.h"
 
-/* Site 0 takes the blocks that are not counted. Its counters stay 0. */
-enum { HT_UNCOUNTED = 0 };
+/* Two sites take the blocks that are not counted, and their counters stay 0. A resize tells them
+ * apart: a block from while collection was off is counted from then on, an ignored one never. */
+enum { HT_UNCOUNTED, HT_IGNORED };
+
+static inline bool ht_is_counted(uint32_t site)
+{
+   return site > HT_IGNORED;
+}
 
 /* A `block_szB` that stands for blocks of several sizes, or of one that doesn't fit. */
 #define HT_MIXED_SIZES UINT32_MAX
