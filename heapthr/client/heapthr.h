@@ -1,0 +1,85 @@
+/* Requests from a program to heapthr, the heap profiler for Valgrind. For C89 and later, and C++.
+ *
+ * Outside the tool, each is a few instructions that do nothing and give 0. With NVALGRIND defined
+ * they leave no code, and their arguments are not evaluated. The tool copies each string, and cuts
+ * one that is longer than 255 bytes.
+ *
+ * This file alone is under the BSD Zero Clause licence, so that any program may include it:
+ *
+ * Permission to use, copy, modify, and/or distribute this software for any purpose with or without
+ * fee is hereby granted.
+ *
+ * THE SOFTWARE IS PROVIDED "AS IS" AND THE AUTHOR DISCLAIMS ALL WARRANTIES WITH REGARD TO THIS
+ * SOFTWARE INCLUDING ALL IMPLIED WARRANTIES OF MERCHANTABILITY AND FITNESS. IN NO EVENT SHALL THE
+ * AUTHOR BE LIABLE FOR ANY SPECIAL, DIRECT, INDIRECT, OR CONSEQUENTIAL DAMAGES OR ANY DAMAGES
+ * WHATSOEVER RESULTING FROM LOSS OF USE, DATA OR PROFITS, WHETHER IN AN ACTION OF CONTRACT,
+ * NEGLIGENCE OR OTHER TORTIOUS ACTION, ARISING OUT OF OR IN CONNECTION WITH THE USE OR PERFORMANCE
+ * OF THIS SOFTWARE.
+ *
+ * SPDX-License-Identifier: 0BSD */
+#ifndef HEAPTHR_H
+#define HEAPTHR_H
+
+#include <stddef.h>
+
+/* valgrind.h lies beside this file only if the two share a prefix. */
+#if !defined(__VALGRIND_H) && defined(__has_include)
+#if __has_include("valgrind.h")
+#include "valgrind.h"
+#endif
+#endif
+#if !defined(__VALGRIND_H)
+#include <valgrind/valgrind.h>
+#endif
+
+/* These numbers are compiled into programs: add new ones at the end, and change none. */
+typedef enum {
+   VG_USERREQ__HEAPTHR_SNAPSHOT = VG_USERREQ_TOOL_BASE('H', 'T'),
+   VG_USERREQ__HEAPTHR_START,
+   VG_USERREQ__HEAPTHR_STOP,
+   VG_USERREQ__HEAPTHR_THREAD_NAME,
+   VG_USERREQ__HEAPTHR_THREAD_LIVE_BYTES,
+   VG_USERREQ__HEAPTHR_WRITE,
+   VG_USERREQ__HEAPTHR_LEAK_CHECK,
+   VG_USERREQ__HEAPTHR_SET_TYPE,
+   VG_USERREQ__HEAPTHR_PUSH_FRAME,
+   VG_USERREQ__HEAPTHR_POP_FRAME
+} Vg_HeapthrClientRequest;
+
+#if defined(NVALGRIND)
+#define HEAPTHR_REQUEST_(name, a, b, c) ((void)(0 && (a)), (void)(0 && (b)), (void)(0 && (c)))
+#else
+#define HEAPTHR_REQUEST_(name, a, b, c) \
+   ((void)VALGRIND_DO_CLIENT_REQUEST_EXPR(0, VG_USERREQ__HEAPTHR_##name, (a), (b), (c), 0, 0))
+#endif
+
+/* Records every counter under a name, for heapthr_print's --at, --from and --to. */
+#define HEAPTHR_SNAPSHOT(name) HEAPTHR_REQUEST_(SNAPSHOT, name, 0, 0)
+
+/* Turn the counting of new blocks on and off, in all threads. */
+#define HEAPTHR_START HEAPTHR_REQUEST_(START, 0, 0, 0)
+#define HEAPTHR_STOP HEAPTHR_REQUEST_(STOP, 0, 0, 0)
+
+/* Writes the profile as it stands. */
+#define HEAPTHR_WRITE HEAPTHR_REQUEST_(WRITE, 0, 0, 0)
+
+/* Names the calling thread, without the kernel's limit of 15 characters. */
+#define HEAPTHR_THREAD_NAME(name) HEAPTHR_REQUEST_(THREAD_NAME, name, 0, 0)
+
+/* The bytes, as a size_t, that the calling thread has allocated and no thread has freed. */
+#define HEAPTHR_THREAD_LIVE_BYTES                                                                 \
+   ((size_t)VALGRIND_DO_CLIENT_REQUEST_EXPR(0, VG_USERREQ__HEAPTHR_THREAD_LIVE_BYTES, 0, 0, 0, 0, \
+                                            0))
+
+/* Search for lost blocks, and take a snapshot of the result. */
+#define HEAPTHR_LEAK_CHECK HEAPTHR_REQUEST_(LEAK_CHECK, 0, 0, 0)
+#define HEAPTHR_LEAK_CHECK_NAMED(name) HEAPTHR_REQUEST_(LEAK_CHECK, name, 0, 0)
+
+/* Gives the live block that starts at `pointer` a type, for heapthr_print --by=type. */
+#define HEAPTHR_SET_TYPE(pointer, name) HEAPTHR_REQUEST_(SET_TYPE, pointer, name, 0)
+
+/* For interpreters: the calling thread enters and leaves a function of the script. */
+#define HEAPTHR_PUSH_FRAME(function, file, line) HEAPTHR_REQUEST_(PUSH_FRAME, function, file, line)
+#define HEAPTHR_POP_FRAME HEAPTHR_REQUEST_(POP_FRAME, 0, 0, 0)
+
+#endif
