@@ -12,33 +12,58 @@
 
 enum {
    STORE_szB = 24 << 20,
-   BUCKET_BITS = 16,
+   FIRST_BUCKET_BITS = 10,
+   MAX_BUCKET_BITS = 18,
    OFFSET_MASK = (1 << HT_OFFSET_BITS) - sizeof(Addr),
+   /* Any link, added to a stack pointer of so many bits, still fits in a witness. */
+   SP_BITS = 63 - HT_OFFSET_BITS,
    /* Coroutines that share a mapping differ in depth. Past this one they count as equal. */
    FOREIGN_REACH_szB = 128 << 10,
    DETAIL_BITS = 16,
-   NO_BP = (1 << DETAIL_BITS) - 1,
+   DETAIL_MASK = (1 << DETAIL_BITS) - 1,
+   FAR_BP = DETAIL_MASK,
 };
 
-/* For a root: the ip; the reach and bp's offset. For a child: its parent; the word and its index.
- */
+/* Of a root: the ip; the reach and bp's offset. Of a child: its parent; the word and its index. */
 typedef struct {
    UWord from, by;
 } Key;
 
-typedef struct Memo {
+typedef UInt Place; /* of a memo in the store, in words; 0 for none */
+
+typedef struct {
    Key key;
-   struct Memo* next;   /* in its bucket */
-   struct Memo* recent; /* in a root: the memo of its tree that served last */
+   Place next;   /* in its bucket */
+   Place recent; /* in a root: the memo of its tree that served last */
    HtStack stack;
-   UInt n_witnesses;
+   UShort n_witnesses;
+   Bool has_links;
+   Addr sp; /* already added to its links, so that a check need not tell them from the rest */
    HtWitness witnesses[];
 } Memo;
 
 static UWord store[STORE_szB / sizeof(UWord)];
-static SizeT store_used; /* in words */
-static Memo* buckets[1 << BUCKET_BITS];
+static Place store_end = 1;
+static UInt n_memos;
+/* Only as many buckets as the memos need are in use, so that they stay in the processor's cache. */
+static Place buckets[1 << MAX_BUCKET_BITS];
+static UInt bucket_bits = FIRST_BUCKET_BITS;
 static Key missing; /* where the last search ended */
+
+static inline Memo* memo_at(Place place)
+{
+   return (Memo*)&store[place];
+}
+
+static inline Place place_of(const Memo* memo)
+{
+   return (const UWord*)memo - store;
+}
+
+static UInt size_in_words(UInt n_witnesses)
+{
+   return sizeof(Memo) / sizeof(UWord) + n_witnesses;
+}
 
 /* The highest offset that a memo may read. It is in the root's key, so a search needs no bounds. */
 static UWord reach_of(const HtOrigin* origin)
@@ -49,37 +74,64 @@ static UWord reach_of(const HtOrigin* origin)
 
 static UWord bp_offset_of(const HtOrigin* origin)
 {
-   return VG_MIN(origin->registers.bp - origin->registers.sp, NO_BP);
+   return VG_MIN(origin->registers.bp - origin->registers.sp, FAR_BP);
 }
 
-static Memo** bucket_of(Key key)
+static inline Place* bucket_of(Key key)
 {
    const UWord hash = key.from * 0x9E3779B97F4A7C15u + key.by * 0xC2B2AE3D27D4EB4Fu;
-   return &buckets[hash >> (64 - BUCKET_BITS)];
+   return &buckets[hash >> (64 - bucket_bits)];
 }
 
 static inline Memo* look_up(Key key)
 {
-   Memo* memo = *bucket_of(key);
-   while (memo && (memo->key.from != key.from || memo->key.by != key.by))
-      memo = memo->next;
-   if (!memo)
-      missing = key;
-   return memo;
+   for (Place place = *bucket_of(key); place != 0; place = memo_at(place)->next) {
+      Memo* memo = memo_at(place);
+      if (memo->key.from == key.from && memo->key.by == key.by)
+         return memo;
+   }
+   missing = key;
+   return NULL;
 }
 
-static inline UWord word_for(HtWitness witness, Addr sp)
+static __attribute__((noinline)) void move_links(Memo* memo, Addr sp)
 {
-   return *(const UWord*)(sp + (witness & OFFSET_MASK)) - (witness & 1) * sp;
+   const HtWitness shift = (sp - memo->sp) << HT_OFFSET_BITS;
+   for (UInt i = 0; i < memo->n_witnesses; i++)
+      memo->witnesses[i] += (memo->witnesses[i] & 1) * shift;
+   memo->sp = sp;
+}
+
+static inline UWord word_at(HtWitness witness, Addr sp)
+{
+   return *(const UWord*)(sp + (witness & OFFSET_MASK));
+}
+
+static inline Bool holds(HtWitness witness, Addr sp)
+{
+   return word_at(witness, sp) == witness >> HT_OFFSET_BITS;
 }
 
 /* The first witness from `i` on that doesn't hold, or their number. */
-static inline UWord first_failure(const Memo* memo, UWord i, Addr sp)
+static inline UWord first_failure(Memo* memo, UWord i, Addr sp)
 {
+   if (HT_UNLIKELY(memo->sp != sp) && memo->has_links)
+      move_links(memo, sp);
+   const HtWitness* w = memo->witnesses;
    const UWord n = memo->n_witnesses;
-   while (i < n && word_for(memo->witnesses[i], sp) == memo->witnesses[i] >> HT_OFFSET_BITS)
+   while (i + 4 <= n && HT_LIKELY(holds(w[i], sp) && holds(w[i + 1], sp) && holds(w[i + 2], sp) &&
+                                  holds(w[i + 3], sp)))
+      i += 4;
+   while (i < n && holds(w[i], sp))
       i++;
    return i;
+}
+
+static inline Memo* child_for(const Memo* memo, UWord i, Addr sp)
+{
+   const HtWitness failed = memo->witnesses[i];
+   const UWord word = word_at(failed, sp) - (failed & 1) * sp;
+   return look_up((Key){(UWord)memo, word << DETAIL_BITS | i});
 }
 
 HtStack ht_memos_find(const HtOrigin* origin)
@@ -87,54 +139,74 @@ HtStack ht_memos_find(const HtOrigin* origin)
    const Addr sp = origin->registers.sp;
    Memo* root =
       look_up((Key){origin->registers.ip, reach_of(origin) << DETAIL_BITS | bp_offset_of(origin)});
-   if (!root)
+   if (!root || sp >> SP_BITS)
       return 0;
-   if (root->recent != root && first_failure(root->recent, 0, sp) == root->recent->n_witnesses)
-      return root->recent->stack;
 
-   UWord i = 0;
-   for (Memo* memo = root; memo;) {
-      i = first_failure(memo, i, sp);
-      if (i == memo->n_witnesses) {
-         root->recent = memo;
-         return memo->stack;
-      }
-      memo = look_up((Key){(UWord)memo, word_for(memo->witnesses[i], sp) << DETAIL_BITS | i});
+   Memo* memo = memo_at(root->recent);
+   UWord i = first_failure(memo, 0, sp);
+   if (HT_LIKELY(i == memo->n_witnesses))
+      return memo->stack;
+   /* A search from the root would pass through this memo only if its own branch holds. */
+   if (memo != root && i <= (memo->key.by & DETAIL_MASK)) {
+      memo = root;
+      i = first_failure(memo, 0, sp);
    }
-   return 0;
+   while (i < memo->n_witnesses) {
+      if (!(memo = child_for(memo, i, sp)))
+         return 0;
+      i = first_failure(memo, i, sp);
+   }
+   root->recent = place_of(memo);
+   return memo->stack;
+}
+
+static void put_in_bucket(Memo* memo)
+{
+   Place* bucket = bucket_of(memo->key);
+   memo->next = *bucket;
+   *bucket = place_of(memo);
+}
+
+static void set_buckets(UInt bits)
+{
+   bucket_bits = bits;
+   VG_(memset)(buckets, 0, sizeof(Place) << bits);
+   for (Place place = 1; place < store_end; place += size_in_words(memo_at(place)->n_witnesses))
+      put_in_bucket(memo_at(place));
 }
 
 void ht_memos_add(const HtOrigin* origin, const HtEvidence* evidence, HtStack stack)
 {
-   if (!evidence->complete || (evidence->used_bp && bp_offset_of(origin) == NO_BP))
+   if (!evidence->complete || (evidence->used_bp && bp_offset_of(origin) == FAR_BP) ||
+       origin->registers.sp >> SP_BITS)
       return;
-   const SizeT n_words = sizeof(Memo) / sizeof(UWord) + evidence->n_witnesses;
-   if (store_used + n_words > HT_COUNT_OF(store)) {
+   const Place end = store_end + size_in_words(evidence->n_witnesses);
+   if (end > HT_COUNT_OF(store)) {
       ht_memos_forget();
       return;
    }
 
-   Memo* memo = (Memo*)&store[store_used];
+   Memo* memo = memo_at(store_end);
+   *memo = (Memo){
+      .key = missing, .recent = store_end, .stack = stack, .n_witnesses = evidence->n_witnesses};
    const UWord reach = reach_of(origin);
    for (UInt i = 0; i < evidence->n_witnesses; i++) {
-      if ((evidence->witnesses[i] & OFFSET_MASK) > reach)
+      const HtWitness witness = memo->witnesses[i] = evidence->witnesses[i];
+      if ((witness & OFFSET_MASK) > reach)
          return;
-      memo->witnesses[i] = evidence->witnesses[i];
+      memo->has_links |= witness & 1;
    }
-   store_used += n_words;
-   Memo** bucket = bucket_of(missing);
-   memo->key = missing;
-   memo->next = *bucket;
-   memo->recent = memo;
-   memo->stack = stack;
-   memo->n_witnesses = evidence->n_witnesses;
-   *bucket = memo;
+   store_end = end;
+   put_in_bucket(memo);
+   if (++n_memos > (1u << bucket_bits) / 2 && bucket_bits < MAX_BUCKET_BITS)
+      set_buckets(bucket_bits + 1);
 }
 
 void ht_memos_forget(void)
 {
-   store_used = 0;
-   VG_(memset)(buckets, 0, sizeof buckets);
+   store_end = 1;
+   n_memos = 0;
+   set_buckets(FIRST_BUCKET_BITS);
 }
 
 #endif

@@ -13,8 +13,8 @@
 
 #if defined(VGA_amd64)
 
-/* A word that a walk relied on. From the top: its value, its offset, and a bit that marks a link,
- * whose value is relative to sp. The offset is a multiple of 8, so that bit is free. */
+/* A word that a walk relied on. From the top: its value, its offset, and a bit that marks a link.
+ * The offset is a multiple of 8, so that bit is free. A link's value is relative to sp. */
 typedef ULong HtWitness;
 
 enum { HT_MAX_WITNESSES = 1536, HT_OFFSET_BITS = 24 };
@@ -29,7 +29,8 @@ typedef struct {
 
 static inline void ht_evidence_add(HtEvidence* evidence, UWord offset, UWord value, Bool link)
 {
-   if (offset >> HT_OFFSET_BITS || offset % sizeof(Addr) || value >> (64 - HT_OFFSET_BITS) ||
+   const UInt value_bits = link ? HT_OFFSET_BITS : 64 - HT_OFFSET_BITS;
+   if (offset >> HT_OFFSET_BITS || offset % sizeof(Addr) || value >> value_bits ||
        evidence->n_witnesses == HT_MAX_WITNESSES)
       evidence->complete = False;
    else
