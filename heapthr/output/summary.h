@@ -1,0 +1,18 @@
+/* The figures that the tool itself shows: at exit, and to a monitor.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_OUTPUT_SUMMARY_H
+#define HT_OUTPUT_SUMMARY_H
+
+#include "pub_tool_basics.h"
+
+/* Call at exit, after the write. It prints nothing under -q. */
+void ht_summary_print(void);
+
+/* Such as VG_(umsg) or VG_(gdb_printf). */
+typedef UInt (*HtPrinter)(const HChar* format, ...);
+
+/* The `most` threads with the highest own peaks, a line for the others, and the process. */
+void ht_summary_print_threads(HtPrinter print, UInt most);
+
+#endif

@@ -1,0 +1,29 @@
+/* All stacks as one tree of frames, filtered and with inlined calls. It only ever grows, so a write
+ * pays for the stacks that are new since the one before.
+ *
+ * Nodes count from 0, and a caller comes before what it calls. HT_NONE is no node.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_OUTPUT_TREE_H
+#define HT_OUTPUT_TREE_H
+
+#include "model/tags.h"
+#include "output/frames.h"
+#include "stacks/stacks.h"
+
+typedef struct {
+   uint32_t caller; /* HT_NONE for an outermost frame */
+   uint32_t frame;
+} HtNode;
+
+/* Gives every site, and every thread's creation, its node. */
+void ht_tree_update(void);
+
+/* These hold for the sites and rows that there were at the last update. */
+uint32_t ht_site_node(uint32_t site);
+uint32_t ht_creation_node(uint32_t row);
+
+uint32_t ht_node_count(void);
+HtNode ht_node(uint32_t node);
+
+#endif
