@@ -69,7 +69,7 @@ static HtLevel described_level(DiEpoch epoch, Addr ip, const InlIPCursor* cursor
 
    HtLevel level = {.function = inlined_function(xml)};
    const HChar* file = content_of(xml, "<file>");
-   if (!file || VG_STREQN(4, file, "???<"))
+   if (!file || VG_STREQN(4, file, "??\?<"))
       return level;
    const HChar* folder = content_of(xml, "<dir>");
    if (folder && *folder != '<' && *file != '/') {
