@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Folded stacks, `root;caller;callee value`, for flamegraph.pl, inferno and speedscope.
+
+Those readers know no negative value and no comment. So what shrank stands under a root of its own,
+and the metric is named by a last line whose value is 0.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import TextIO
+
+from .. import names, tree
+from ..view import View
+from . import flames
+
+SHRANK = "[shrank]"
+
+# flamegraph.pl takes a number at the end of a stack for the first column of a comparison.
+_LAST_NUMBER = re.compile(r" (?=\d+(\.\d*)?$)")
+
+
+def _step(label: str) -> str:
+    return _LAST_NUMBER.sub("_", label.replace(";", ":").strip()) or "_"
+
+
+def _stacks(view: View, rows: Sequence[int], step: tree.Label) -> Counter[str]:
+    stacks: Counter[str] = Counter()
+    values = view.values
+    for row in rows:
+        if values[row]:
+            frames = reversed(view.stacks.frame_rows(view.site_node[row]))
+            stacks[";".join(map(step, frames)) or names.NO_FRAMES] += values[row]
+    return stacks
+
+
+def write(view: View, out: TextIO) -> None:
+    label = flames.labeller(view)
+    step = cache(lambda frame: _step(label(frame)))
+    minimum = tree.minimum(view, view.options.threshold or 0)
+    for root, rows in flames.roots(view):
+        prefix = "" if root is None else f"{_step(root)};"
+        lines: Counter[str] = Counter()
+        for stack, value in _stacks(view, rows, step).items():
+            shown = stack if abs(value) >= minimum else "(below the threshold)"
+            lines[f"{SHRANK};{prefix}{shown}" if value < 0 else prefix + shown] += abs(value)
+        out.writelines(f"{line} {value}\n" for line, value in sorted(lines.items()) if value)
+    out.write(f"[{_step(view.title)}] 0\n")

@@ -1,0 +1,279 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Everything that the HTML page shows of a view, as the JSON that web/model.js reads.
+
+The costly passes over the profile are made once. `build` then cuts their results down to a level of
+detail, and says in the page's notes what it cut.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from .. import groups, kept, names
+from ..metrics import METRICS, PEAKS, comes_from_search
+from ..names import printable
+from ..profile import Snapshot
+from ..view import Span, View
+from . import html_head, moments
+from .html_ledgers import (
+    PRUNED,
+    Json,
+    Numbering,
+    Rows,
+    Source,
+    StackPruner,
+    between,
+    breakdown,
+    importance,
+    ledger,
+    merge,
+    page_stacks,
+)
+
+# The budgets at full detail. They bound the time that the page takes to answer a click.
+MOST_SITES = 30_000
+MOST_TOP_SITES = 100  # For each metric.
+MOST_CHANGES = 500_000  # Of sites, over all steps.
+MOST_MOMENTS = 300
+MOST_THREADS = 400
+MOST_BREAKDOWN_ROWS = 3_000
+MOST_KEYS = 300  # Types or roots.
+
+_FLOWS = ("allocated_bytes", "allocs", "temporary")  # The other counters are levels.
+_LEAK_CLASSES = ("indirectly_lost_bytes", "possibly_lost_bytes")
+_AMOUNTS = ("blocks", "bytes")
+
+
+def _is_stepped(key: str) -> bool:
+    return key not in PEAKS and not comes_from_search(key)
+
+
+class PageData:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._names: Numbering[str] = Numbering()
+        self._detail = 1.0
+        self._moments = [] if view.base else moments.snapshots(view)
+        self._kept: list[Snapshot] = []
+        self._site_label: Callable[[int], str] = cache(lambda row: groups.site_label(view, row))
+
+        keys = [*(metric.key for metric in METRICS.values()), *_LEAK_CLASSES]
+        columns = {key: column for key in keys if (column := view.column(key)) is not None}
+        stepped = filter(_is_stepped, columns) if self._moments else ()
+        self._sites = Source(columns, {key: list(moments.steps(view, key)) for key in stepped})
+
+        self._threads, self._page_thread = html_head.threads(view, MOST_THREADS)
+        self._site_thread = [self._page_thread[thread] for thread in view.site_thread]
+        weighed = [*filter(any, columns.values()), *self._movements()]
+        self._weights = importance(weighed, self._site_thread)
+        self._used = [row for row, weight in enumerate(self._weights) if weight]
+        self._pruner = StackPruner(view, self._site_thread, self._weights)
+        tops = [
+            heapq.nlargest(MOST_TOP_SITES, self._used, key=list(map(abs, column)).__getitem__)
+            for column in weighed
+        ]
+        self._top_rows = [row for of_one_rank in zip(*tops) for row in of_one_rank]
+        self._types = groups.group(view, "type", self._used)
+
+    def _movements(self) -> list[list[int]]:
+        """A mapping that came and went shows in no total, but its site must be on the page."""
+        movements = []
+        for key in ("mapped_bytes", "resident_bytes"):
+            moved = [0] * len(self._site_thread)
+            for step in self._sites.steps.get(key, ()):
+                for row, change in zip(step.rows, step.changes):
+                    moved[row] += abs(change)
+            movements.append(moved)
+        return list(filter(any, movements))
+
+    def _most(self, budget: int) -> int:
+        return max(2, int(budget * self._detail))
+
+    def _choose_moments(self, sites: Rows) -> list[Snapshot]:
+        """As many as the budget of changes allows."""
+        changed: list[set[int]] = [set() for _ in range(self._view.end.position)]
+        for steps in self._sites.steps.values():
+            for rows, step in zip(changed, steps):
+                rows.update(map(sites.places.__getitem__, step.rows))
+        most = self._most(MOST_MOMENTS)
+        while self._moments:
+            chosen = moments.thinned(self._moments, most)
+            cost = sum(len(set().union(*part)) for part in between(changed, chosen))
+            if cost <= self._most(MOST_CHANGES) or len(chosen) <= 2:
+                return chosen
+            most = len(chosen) * 3 // 4
+        return []
+
+    def _counters(self) -> list[Json]:
+        """Those that have a label are offered as metrics."""
+        view, counters = self._view, []
+        metrics = {metric.key: metric for metric in METRICS.values()}
+        for key, column in self._sites.columns.items():
+            metric = metrics.get(key)
+            counter: Json = {"key": key, "unit": "bytes", "level": key not in _FLOWS}
+            if metric:
+                seen = any(column) or any(step.rows for step in self._sites.steps.get(key, ()))
+                offered = seen or metric == view.metric or metric.name not in ("mapped", "resident")
+                counter.update(unit=metric.unit, name=metric.meaning.capitalize())
+                counter.update(label=offered and metric.name.replace("-", " ").capitalize())
+            counters.append({**counter, "stepped": key in self._sites.steps})
+        return counters
+
+    def _by_site(self, key_of: Sequence[int], label: Callable[[int], str]) -> Json:
+        keys = [
+            (thread, key, label(row)) if weight else None
+            for row, (thread, key, weight) in enumerate(
+                zip(self._site_thread, key_of, self._weights)
+            )
+        ]
+        rows = breakdown(keys, self._weights, self._most(MOST_BREAKDOWN_ROWS), self._names)
+        return ledger(rows, self._sites, self._kept)
+
+    def _type_ledger(self) -> Json:
+        view, weight_of = self._view, self._weights.__getitem__
+        ranked = sorted(self._types, key=lambda group: -sum(map(weight_of, group.rows)))
+        key: Numbering[tuple[str, bool]] = Numbering()
+        key_of = [0] * len(self._weights)
+        for rank, group in enumerate(ranked):
+            known = view.site_types[group.rows[0]] is not None
+            rest = "(other types)" if known else "? (other sites)"
+            number = key((group.label if rank < self._most(MOST_KEYS) else rest, known))
+            for row in group.rows:
+                key_of[row] = number
+        labels, known_flags = ([entry[part] for entry in key.numbers] for part in (0, 1))
+        return {**self._by_site(key_of, self._site_label), "keys": labels, "known": known_flags}
+
+    def _size_ledger(self) -> Json:
+        buckets = self._view.site_bucket
+        labels = list(map(groups.size_label, range(max(buckets, default=0) + 1)))
+        return {**self._by_site(buckets, self._site_label), "keys": labels}
+
+    def _amounts(self, table: str) -> Source:
+        """Blocks and bytes for each row of a table of the profile that snapshots record."""
+        view, columns = self._view, {}
+        steps = {key: list(moments.steps(view, key, table)) for key in _AMOUNTS}
+        for key in _AMOUNTS:
+            column = columns[key] = [0] * len(view.profile.tables[table])
+            for step in steps[key][self._moments[0].position :]:
+                for row, change in zip(step.rows, step.changes):
+                    column[row] += change
+        return Source(columns, steps)
+
+    def _time_ledger(self, sites: Sequence[int], buckets: Sequence[int], source: Source) -> Json:
+        keys = [
+            (thread, bucket, self._site_label(site)) if thread >= 0 else None
+            for site, bucket, thread in zip(
+                sites, buckets, map(self._site_thread.__getitem__, sites)
+            )
+        ]
+        weights = importance(list(source.columns.values()), [key[0] if key else -1 for key in keys])
+        rows = breakdown(keys, weights, self._most(MOST_BREAKDOWN_ROWS), self._names)
+        labels = list(map(groups.lifetime_label, range(max(buckets, default=0) + 1)))
+        return {**ledger(rows, source, self._kept), "keys": labels}
+
+    def _span_ledger(self, spans: Sequence[Span]) -> Json:
+        source = Source({key: [getattr(span, key) for span in spans] for key in _AMOUNTS}, {})
+        return self._time_ledger([s.site for s in spans], [s.bucket for s in spans], source)
+
+    def _lifetimes(self) -> Json:
+        view = self._view
+        if any(
+            "lifetimes" not in side.profile.header.features for side in (view, view.base or view)
+        ):
+            return {}
+        ages, table = view.ages(), view.profile.tables["lifetimes"]
+        return {
+            "ages": None if ages is None else self._span_ledger(ages),
+            "lifetimes": self._span_ledger(view.lifetimes())
+            if view.base
+            else self._time_ledger(table["site"], table["bucket"], self._amounts("lifetimes")),
+        }
+
+    def _handoffs(self) -> Json:
+        """The thread at the other end may not be on the page, so each end has a label."""
+        view = self._view
+        if view.base:
+            found = view.handoffs()
+            pairs = [(handoff.owner.row, handoff.freer.row) for handoff in found]
+            source = Source({key: [getattr(each, key) for each in found] for key in _AMOUNTS}, {})
+        else:
+            table = view.profile.tables["handoffs"]
+            pairs, source = list(zip(table["from"], table["to"])), self._amounts("handoffs")
+
+        def end(row: int) -> int:
+            thread = self._page_thread[row]
+            return (
+                thread if thread >= 0 else ~self._names(names.thread_label(view.all_threads[row]))
+            )
+
+        shown = [max(self._page_thread[row] for row in pair) >= 0 for pair in pairs]
+        keys = [(end(a), end(b)) if is_shown else None for (a, b), is_shown in zip(pairs, shown)]
+        return ledger(merge(keys, "thread", "freer"), source, self._kept)
+
+    def _kept_ledger(self) -> Json | None:
+        view = self._view
+        entries = kept.kept(view)
+        root: Numbering[str] = Numbering()
+        keys = []
+        for entry in entries:
+            label = entry.root.label
+            if label not in root.numbers and len(root.numbers) >= self._most(MOST_KEYS):
+                label = "(other roots)"
+            site = self._site_label(entry.site)
+            if entry.via is not None:
+                site += f", through blocks from {groups.site_label(view, entry.via, lines=False)}"
+            keys.append((self._page_thread[entry.thread.row], root(label), site))
+        source = Source({key: [getattr(entry, key) for entry in entries] for key in _AMOUNTS}, {})
+        rows = breakdown(
+            keys, source.columns["bytes"], self._most(MOST_BREAKDOWN_ROWS), self._names
+        )
+        return {**ledger(rows, source, []), "keys": list(root.numbers)} if entries else None
+
+    def _cuts(self, pruned: Rows) -> list[str]:
+        view, cuts = self._view, []
+        is_pruned = pruned.columns["pruned"]
+        rows = [row for row in self._used if is_pruned[pruned.places[row]]]
+        if rows:
+            cuts.append(
+                f"the {len(rows):,} smallest of {len(self._used):,} sites end early in {PRUNED},"
+                f" with {view.amount(view.sum(view.metric.key, rows) or 0)} of the metric"
+                f" {view.metric.name}"
+            )
+        if len(self._kept) < len(self._moments):
+            cuts.append(f"{len(self._kept):,} of {len(self._moments):,} snapshots are kept")
+        if len(view.threads) > MOST_THREADS:
+            cuts.append(f"all but the {MOST_THREADS - 1} largest threads are shown as one")
+        return cuts and [
+            f"Pruned to keep this page small: {'; '.join(cuts)}. All totals are exact."
+            " For more detail, make a page with --thread, --from or --to."
+        ]
+
+    def build(self, detail: float) -> Json:
+        """`detail`, up to 1, scales the budgets."""
+        view = self._view
+        self._detail, self._names = detail, Numbering()
+        top_rows = self._top_rows[: self._most(len(self._top_rows))]
+        pruned = self._pruner.prune(self._most(MOST_SITES), top_rows)
+        sites, stacks = page_stacks(view, pruned, self._names)
+        self._kept = self._choose_moments(sites)
+        return {
+            **html_head.head(view),
+            "notes": [printable(note.text) for note in view.notes] + self._cuts(pruned),
+            "counters": self._counters(),
+            "threads": self._threads,
+            "timeline": html_head.timeline(view, self._page_thread),
+            "moments": [
+                {"name": s.name and printable(s.name), "time": s.time_us} for s in self._kept
+            ],
+            **stacks,
+            "sites": ledger(sites, self._sites, self._kept),
+            "types": self._type_ledger(),
+            "sizes": self._size_ledger(),
+            **self._lifetimes(),
+            "handoffs": self._handoffs(),
+            "kept": self._kept_ledger(),
+            "prunedName": self._names(PRUNED),
+            "names": list(self._names.numbers),
+        }

@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The small parts of the HTML page's data: its heading, its threads and their timeline."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .. import names, query, units
+from ..diff import Diff
+from ..names import printable
+from ..view import View, snapshot_label
+from . import moments
+from .html_ledgers import Json
+
+
+def _facts(view: View) -> list[tuple[str, str, str]]:
+    """Each a name, a figure, and a remark on it."""
+
+    def figure(key: str, unit: str, is_level: bool = True) -> str:
+        signed = view.base is not None or (view.signed and is_level)
+        return units.amount(view.sum(key) or 0, unit, signed)
+
+    facts = []
+    if view.has("peak_bytes"):
+        when = "" if view.base else f"at {units.duration(view.profile.header.peak_time_us)}"
+        name = "Peak" if view.whole_process else "Held at the process's peak"
+        facts.append((name, figure("peak_bytes", "bytes"), when))
+    live = "Change in live" if view.start else f"Live at {printable(view.end.name or 'that time')}"
+    facts.append(
+        (live, figure("live_bytes", "bytes"), f"in {figure('live_blocks', 'blocks')} blocks")
+    )
+    allocs = f"in {figure('allocs', 'blocks', False)} blocks"
+    facts.append(("Allocated", figure("allocated_bytes", "bytes", False), allocs))
+    if view.has("lost_bytes"):
+        lost = f"in {figure('lost_blocks', 'blocks')} blocks"
+        facts.append(("Lost", figure("lost_bytes", "bytes"), lost))
+    count = sum(thread.threads for thread in view.threads)
+    everyone = sum(thread.threads for thread in view.all_threads)
+    return [*facts, ("Threads", f"{count:,}", "" if view.whole_process else f"of {everyone:,}")]
+
+
+def head(view: View) -> Json:
+    header = view.profile.header
+    scope = (
+        [f"from {snapshot_label(view.start)} to {snapshot_label(view.end)}"] if view.start else []
+    )
+    if view.start is None and view.end != view.profile.snapshots[-1]:
+        scope.append(f"up to {snapshot_label(view.end)}")
+    if view.base is not None:
+        scope.append(f"minus {printable(view.base.profile.name)}")
+    chosen = printable(" ".join(view.options.threads))
+    return {
+        "command": printable(" ".join(header.command)),
+        "origin": f"process {header.pid}, {query.ending(view.profile)}",
+        "facts": _facts(view),
+        "metric": view.metric.key,
+        "compared": view.base is not None,
+        "windowed": view.start is not None,
+        "threadScope": f"in threads {chosen}" if chosen else "in all threads",
+        "timeScope": ", ".join(scope),
+    }
+
+
+def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
+    """The page's threads, the largest first, and for each of `all_threads` its place there or -1."""
+    sizes = view.thread_totals("thread_peak_bytes") or view.thread_totals("allocated_bytes") or []
+    ranked = sorted(view.threads, key=lambda thread: -abs(sizes[thread.row]))
+    places = [-1] * len(view.all_threads)
+    for rank, thread in enumerate(ranked):
+        places[thread.row] = min(rank, most - 1)
+    shown: list[Json] = [
+        {
+            "label": names.thread_label(thread),
+            "name": printable(thread.name),
+            "number": thread.number,
+            "lwp": f"{thread.threads:,} threads" if thread.threads > 1 else thread.lwp,
+        }
+        for thread in ranked[:most]
+    ]
+    if len(ranked) > most:
+        name = f"{len(ranked) - most + 1:,} smaller threads"
+        shown[-1] = {"label": name, "name": name, "number": None, "lwp": None}
+    return shown, places
+
+
+def _runs(series: Sequence[int]) -> Json:
+    """A series as the bins in which it changes, and its values from there on."""
+    bins = [i for i, value in enumerate(series) if value != (series[i - 1] if i else 0)]
+    return {"bins": bins, "bytes": [series[i] for i in bins]}
+
+
+def timeline(view: View, places: Sequence[int]) -> Json:
+    """In a diff, that of the newer profile."""
+    profile, bins = view.profile, moments.bins(view)
+    members: list[list[int]] = [[] for _ in range(max(places, default=-1) + 1)]
+    for row, own in enumerate(view.pool_of if isinstance(view, Diff) else range(len(places))):
+        if places[own] >= 0:
+            members[places[own]].append(row)
+
+    def runs(rows: list[int], column: str) -> Json:
+        series = profile.timeline.series(rows, column if len(rows) == 1 else "at_high")
+        return _runs([series[number] for number, _ in bins])
+
+    marks = [(s.name, s.time_us) for s in moments.snapshots(view)[1:-1] if s.name is not None]
+    if bins[0][1] <= profile.header.peak_time_us <= view.end.time_us:
+        marks.insert(0, ("peak", profile.header.peak_time_us))
+    return {
+        "time": [*(time for _, time in bins), view.end.time_us],
+        "atHigh": [runs(rows, "at_high") for rows in members],
+        "high": [runs(rows, "high") for rows in members],
+        "marks": [{"name": printable(name), "time": time} for name, time in marks],
+    }

@@ -1,0 +1,227 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The columns that the HTML page sums, cut down to a budget.
+
+A ledger is a table of the profile with its rows merged into fewer. Merging drops detail, never an
+amount: every sum over a thread stays exact, at the end and at each moment that the page keeps.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from .. import names, progress
+from ..profile import Snapshot
+from ..view import View
+from .moments import Step
+
+PRUNED = "(pruned stacks)"
+OTHER_SITES = "(other sites)"
+
+Json = dict[str, object]
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Numbering(Generic[Key]):
+    """Numbers things in the order in which they first come."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Key, int] = {}
+
+    def __call__(self, key: Key) -> int:
+        return self.numbers.setdefault(key, len(self.numbers))
+
+
+class Source(NamedTuple):
+    """A table of the profile, by counter: its column in the view, and the steps that led to it."""
+
+    columns: Mapping[str, Sequence[int]]
+    steps: Mapping[str, Sequence[Step]]
+
+
+class Rows(NamedTuple):
+    """How a table's rows merge into a ledger's."""
+
+    places: Sequence[int]  # For each row of the table its row in the ledger, or -1.
+    columns: dict[str, list[int]]  # What the ledger's rows are: `thread`, and others.
+
+
+def merge(keys: Sequence[tuple[int, ...] | None], *columns: str) -> Rows:
+    """One row for each distinct key, whose parts go in these columns. None is left out."""
+    number: Numbering[tuple[int, ...]] = Numbering()
+    places = [-1 if key is None else number(key) for key in keys]
+    return Rows(
+        places, {name: [key[i] for key in number.numbers] for i, name in enumerate(columns)}
+    )
+
+
+def between(steps: Sequence[Item], kept: Sequence[Snapshot]) -> list[Sequence[Item]]:
+    """The steps from each kept moment to the next."""
+    return [steps[first.position : last.position] for first, last in zip(kept, kept[1:])]
+
+
+def ledger(rows: Rows, source: Source, kept: Sequence[Snapshot]) -> Json:
+    progress.step("summing the page's figures")
+    places, count = rows.places, len(rows.columns["thread"])
+    totals = {}
+    for key, column in source.columns.items():
+        sums = [0] * (count + 1)  # The last takes the rows that are left out.
+        for place, value in zip(places, column):
+            sums[place] += value
+        if any(sums[:-1]):
+            totals[key] = sums[:-1]
+
+    changes: list[dict[str, list[int]]] = [{} for _ in kept[1:]]
+    for key, steps in source.steps.items():
+        for change, interval in zip(changes, between(steps, kept)):
+            sums = change[key] = [0] * (count + 1)
+            for step in interval:
+                for row, value in zip(step.rows, step.changes):
+                    sums[places[row]] += value
+            sums.pop()
+    return {**rows.columns, "totals": totals, "steps": list(map(_sparse, changes))}
+
+
+def _sparse(columns: dict[str, list[int]]) -> Json:
+    used = {key: column for key, column in columns.items() if any(column)}
+    rows = [row for row, values in enumerate(zip(*used.values())) if any(values)]
+    return {"rows": rows, **{key: [column[row] for row in rows] for key, column in used.items()}}
+
+
+def importance(columns: Sequence[Sequence[int]], threads: Sequence[int]) -> list[float]:
+    """For each row, its largest share of any column; 0 for a row that no thread (-1) shows.
+
+    The share of its own thread counts too, so that a small thread keeps some detail.
+    """
+    result = [0.0] * len(threads)
+    for column in columns:
+        totals = [0] * (max(threads, default=0) + 2)
+        for thread, value in zip(threads, column):
+            totals[thread] += abs(value)
+        totals[-1] = 0
+        whole, active = sum(totals), sum(map(bool, totals))
+        scales = [total and 1 / whole + 0.5 / (active * total) for total in totals]
+        shares = (abs(value) * scales[thread] for thread, value in zip(threads, column))
+        result = list(map(max, result, shares))
+    return result
+
+
+def breakdown(
+    keys: Sequence[tuple[int, int, str] | None],
+    weights: Sequence[float],
+    most: int,
+    name: Callable[[str], int],
+) -> Rows:
+    """Rows by thread, key and site. Past `most`, the lightest lose their site."""
+    sums: dict[tuple[int, int, str], float] = {}
+    for key, weight in zip(keys, weights):
+        if key is not None:
+            sums[key] = sums.get(key, 0) + weight
+    kept = set(heapq.nlargest(most, sums, key=sums.__getitem__))
+    shown = {key: (key[0], key[1], name(key[2] if key in kept else OTHER_SITES)) for key in sums}
+    return merge([key and shown[key] for key in keys], "thread", "key", "detail")
+
+
+class StackPruner:
+    """Keeps the heaviest branches of the stack tree, and the whole stacks of the top sites.
+
+    Any other site merges into a leaf named PRUNED, under the innermost of its frames that is kept.
+    """
+
+    def __init__(self, view: View, threads: Sequence[int], weights: Sequence[float]) -> None:
+        progress.step("pruning the page's stacks")
+        self._view, self._threads, self._weights = view, threads, weights
+        ups = view.stacks.node_up
+        below = self._below = [0.0] * len(ups)
+        for node, weight in zip(view.site_node, weights):
+            if node is not None:
+                below[node] += weight
+        for node in range(len(ups) - 1, 0, -1):
+            if below[node] and ups[node]:
+                below[node - ups[node]] += below[node]
+        # The sort is stable, so a caller comes before a callee of the same weight.
+        used = (node for node, weight in enumerate(below) if weight)
+        self._ranked = sorted(used, key=below.__getitem__, reverse=True)
+
+    def _anchors(self, most_nodes: int, top_rows: Sequence[int]) -> list[int]:
+        """For each node the innermost kept one of its stack, which may be itself, or -1."""
+        view = self._view
+        anchors = [-1] * len(self._below)
+        for kept in self._ranked[:most_nodes]:
+            anchors[kept] = kept
+        for row in top_rows:
+            node = view.site_node[row]
+            while node is not None and anchors[node] < 0:
+                anchors[node] = node
+                node = view.stacks.caller(node)
+        for node, up in enumerate(view.stacks.node_up):
+            if up and anchors[node] < 0:
+                anchors[node] = anchors[node - up]
+        return anchors
+
+    def prune(self, most_rows: int, top_rows: Sequence[int]) -> Rows:
+        """Rows with a `thread`, a `node` of the profile or -1, and whether they are `pruned`."""
+        most_nodes = 10 * most_rows
+        while True:
+            anchors = self._anchors(most_nodes, top_rows)
+            keys = [
+                None
+                if not weight
+                else (thread, -1, 0)
+                if node is None
+                else (thread, anchors[node], int(anchors[node] != node))
+                for thread, node, weight in zip(self._threads, self._view.site_node, self._weights)
+            ]
+            rows = merge(keys, "thread", "node", "pruned")
+            count = len(rows.columns["thread"])
+            if count <= most_rows or not (most_nodes or top_rows):
+                return rows
+            most_nodes = int(min(most_nodes, len(self._ranked)) * 0.7 * most_rows / count)
+            if most_nodes < len(top_rows):
+                top_rows = top_rows[: len(top_rows) // 2]
+
+
+def page_stacks(view: View, pruned: Rows, name: Callable[[str], int]) -> tuple[Rows, Json]:
+    """The sites again, on a tree of the page's own in which stacks that read alike are one.
+
+    Sites with the same `path` have the same functions, on whatever lines.
+    """
+    stacks, full = view.stacks, view.options.full_names
+    frame: Numbering[tuple[int, str]] = Numbering()
+    node: Numbering[tuple[int, int]] = Numbering()
+    frames: dict[int, int] = {}
+    nodes: dict[int | None, int] = {None: -1, -1: -1}
+
+    def leaf(anchor: int, is_pruned: int) -> int:
+        unplaced = []
+        outer: int | None = anchor
+        while outer is not None and outer not in nodes:
+            unplaced.append(outer)
+            outer = stacks.caller(outer)
+        place = nodes[outer]
+        for inner in reversed(unplaced):
+            row = stacks.node_frame[inner]
+            if row not in frames:
+                function = name(names.function_label(stacks.frames[row], full))
+                frames[row] = frame((function, names.place_label(stacks.frames[row], full)))
+            place = nodes[inner] = node((place, frames[row]))
+        if is_pruned or place < 0:
+            return node((place, frame((name(PRUNED if is_pruned else names.NO_FRAMES), ""))))
+        return place
+
+    leaves = list(map(leaf, pruned.columns["node"], pruned.columns["pruned"]))
+    functions = [function for function, _ in frame.numbers]
+    path: Numbering[tuple[int, int]] = Numbering()
+    paths: list[int] = []
+    for parent, row in node.numbers:
+        paths.append(path((paths[parent] if parent >= 0 else -1, functions[row])))
+    keys = [(thread, end, paths[end]) for thread, end in zip(pruned.columns["thread"], leaves)]
+    rows = merge(keys, "thread", "node", "path")
+    tables: Json = {
+        "frames": {"name": functions, "place": [place for _, place in frame.numbers]},
+        "nodes": {"parent": [n[0] for n in node.numbers], "frame": [n[1] for n in node.numbers]},
+    }
+    places = [-1 if place < 0 else rows.places[place] for place in pruned.places]
+    return Rows(places, rows.columns), tables

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A view through time, for the formats that have a time axis. None of this applies to a diff."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..metrics import PEAKS, comes_from_search
+from ..profile import Snapshot
+from ..view import View
+
+# The metrics whose curve is the timeline of live bytes. The others are known at snapshots alone.
+ON_TIMELINE = (*PEAKS, "live_bytes")
+
+
+class Step(NamedTuple):
+    """What changed in a column on the way to a snapshot from the one before."""
+
+    snapshot: Snapshot
+    rows: Sequence[int]
+    changes: Sequence[int]
+
+
+def snapshots(view: View) -> list[Snapshot]:
+    """Those from the view's start to its end, both included."""
+    first = view.start.position if view.start else 0
+    return view.profile.snapshots[first : view.end.position + 1]
+
+
+def thinned(moments: Sequence[Snapshot], most: int) -> list[Snapshot]:
+    """At most this many, evenly spread: both ends, then named ones, then timed ones."""
+    chosen = {moments[0], moments[-1]}
+    for named in (True, False):
+        kind = [moment for moment in moments[1:-1] if (moment.name is not None) == named]
+        count = max(0, min(len(kind), most - len(chosen)))
+        chosen.update(kind[(2 * i + 1) * len(kind) // (2 * count)] for i in range(count))
+    return sorted(chosen)
+
+
+def steps(view: View, key: str, table: str = "sites") -> Iterator[Step]:
+    """Each step from the profile's start to the view's end, at the cost of what changed."""
+    profile = view.profile
+    column = [0] * len(profile.tables[table])
+    everything = profile.snapshots[-1], range(len(column)), profile.tables[table][key]
+    for snapshot, rows, values in (*profile.changes(key, table), everything):
+        if snapshot.position > view.end.position:
+            return
+        changed, changes = [], []
+        for row, value in zip(rows, values):
+            if value != column[row]:
+                changed.append(row)
+                changes.append(value - column[row])
+                column[row] = value
+        yield Step(snapshot, changed, changes)
+
+
+def thread_levels(view: View, key: str) -> Iterator[tuple[Snapshot, list[int]]]:
+    """A counter for each of `all_threads`, at each of the view's snapshots that records it."""
+    levels = [0] * len(view.all_threads)
+    first = snapshots(view)[0].position
+    if first == 0:
+        yield view.profile.snapshots[0], levels[:]
+    for snapshot, rows, changes in steps(view, key):
+        for row, change in zip(rows, changes):
+            levels[view.site_thread[row]] += change
+        if snapshot.position >= first and (snapshot.searched or not comes_from_search(key)):
+            yield snapshot, levels[:]
+
+
+def bins(view: View) -> list[tuple[int, int]]:
+    """The timeline's bins that touch the view's time, each with its start within that time."""
+    timeline = view.profile.timeline
+    start_us, width_us = snapshots(view)[0].time_us, timeline.width_us
+    last = min(timeline.bins - 1, view.end.time_us // width_us)
+    first = min(last, start_us // width_us)
+    return [(number, max(start_us, number * width_us)) for number in range(first, last + 1)]
