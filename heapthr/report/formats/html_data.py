@@ -245,10 +245,11 @@ class PageData:
             cuts.append(f"{len(self._kept):,} of {len(self._moments):,} snapshots are kept")
         if len(view.threads) > MOST_THREADS:
             cuts.append(f"all but the {MOST_THREADS - 1} largest threads are shown as one")
-        return cuts and [
+        note = (
             f"Pruned to keep this page small: {'; '.join(cuts)}. All totals are exact."
             " For more detail, make a page with --thread, --from or --to."
-        ]
+        )
+        return [note] if cuts else []
 
     def build(self, detail: float) -> Json:
         """`detail`, up to 1, scales the budgets."""

@@ -136,9 +136,8 @@ def write(view: View, out: TextIO) -> None:
         '<text id="unzoom" class="button" x="99%" dx="-260" y="22" text-anchor="end">Zoom out</text>\n'
     )
     for number, remark in enumerate(remarks):
-        out.write(
-            f'<text class="remark" x="1%" y="{42 + _LINE_PX * number}">{escape(remark)}</text>\n'
-        )
+        y = 42 + _LINE_PX * number
+        out.write(f'<text class="remark" x="1%" y="{y}">{escape(remark)}</text>\n')
     out.write(f'<text id="details" x="1%" y="{top - 10}"></text>\n')
     out.write(f'<svg id="boxes" x="1%" y="{top}" width="98%">\n')
     for depth, start, branch in boxes:

@@ -48,7 +48,7 @@ def _snapshot_tracks(view: View) -> Iterator[tuple[Thread | None, _Points]]:
 def _events(view: View) -> Iterator[_Event]:
     header = view.profile.header
 
-    def event(phase: str, name: str, lwp: int | None, time_us: int, **args: object) -> _Event:
+    def event(phase: str, name: str, lwp: int | None, time_us: int, /, **args: object) -> _Event:
         where = {"pid": header.pid, "tid": lwp or header.pid}
         when = header.start_monotonic_us + time_us
         return {"ph": phase, "cat": "heapthr", "name": name, **where, "ts": when, "args": args}

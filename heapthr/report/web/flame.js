@@ -7,6 +7,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
 const NARROWEST_PX = 2;
+const ROW_PX = 19;
 const functionPaths = [];
 
 function functionPath(row) {
@@ -35,10 +36,11 @@ function netOfEqualPaths(rows, values) {
 function buildTree(rows, values, width) {
   const value = weightOf(rows, values);
   const least = (value * NARROWEST_PX) / width;
-  const root = { name: "all", depth: 0, rows, value, net: sumOf(rows, values) };
+  const root = { name: "all", depth: 0, levels: 1, rows, value, net: sumOf(rows, values) };
   for (const pending = [root]; pending.length; ) {
     const parent = pending.pop();
     parent.children = [];
+    root.levels = Math.max(root.levels, parent.depth + 1);
     for (const [step, own] of groupBy(parent.rows, (row) => stepOf(row, parent.depth))) {
       const value = weightOf(own, values);
       if (step === undefined || value < least) continue;
@@ -106,14 +108,16 @@ function drawFlame() {
   if (!rows.length) return;
 
   const body = document.querySelector("#flame .body");
+  const tree = buildTree(rows, values, body.clientWidth);
   const chart = flamegraph.default()
     .width(body.clientWidth)
-    .cellHeight(19)
+    .height(tree.levels * ROW_PX)
+    .cellHeight(ROW_PX)
     .inverted(true)
     .transitionDuration(0)
     .tooltip(Object.assign(() => {}, { show: (event, node) => showBoxTip(event, node.data, whole), hide: hideTip }))
     .setColorMapper((node) => boxColour(node.data, matches));
-  d3.select(body).datum(buildTree(rows, values, body.clientWidth)).call(chart);
+  d3.select(body).datum(tree).call(chart);
   d3.select(body).selectAll("g.frame")
     .classed("fade", (node) => node.depth < state.focus.length)
     .on("click", (_, node) => {
