@@ -50,7 +50,11 @@ extern SysRes VG_(am_munmap_client)(Bool* must_discard_code, Addr start, SizeT s
 extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
 /* Moves a descriptor into the range that the program can neither see nor close. */
 extern Int VG_(safe_fd)(Int fd);
+extern Int VG_(fd_hard_limit); /* the first of that range */
 extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar* mangled, const HChar** result);
+extern const HChar* VG_(strerror)(UWord number);
+/* Makes the gdbserver look for vgdb soon. */
+extern void VG_(force_vgdb_poll)(void);
 extern Bool VG_(is_valid_tid)(ThreadId tid);
 extern Int VG_(count_living_threads)(void);
 extern Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arguments);
@@ -58,6 +62,8 @@ extern Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arg
 extern Bool VG_(clo_read_inline_info);
 extern Bool VG_(clo_keep_debuginfo);
 extern Int VG_(clo_sanity_level);
+extern UInt VG_(clo_vgdb); /* 0 for no */
+extern const HChar* VG_(clo_vgdb_prefix);
 extern enum { HT_NO_FAIR_SCHED, HT_FAIR_SCHED, HT_TRY_FAIR_SCHED } VG_(clo_fair_sched);
 
 extern Addr* VG_(get_ExeContext_StackTrace)(ExeContext* context);

@@ -11,12 +11,13 @@
 #include "model/tags.h"
 
 /* Two sites take the blocks that are not counted, and their counters stay 0. A resize tells them
- * apart: a block from while collection was off is counted from then on, an ignored one never. */
-enum { HT_UNCOUNTED, HT_IGNORED };
+ * apart: a block from while collection was off is counted from then on, one that --ignore-fn left
+ * out never. */
+enum { HT_UNCOUNTED, HT_FILTERED };
 
 static inline bool ht_is_counted(uint32_t site)
 {
-   return site > HT_IGNORED;
+   return site > HT_FILTERED;
 }
 
 /* A `block_szB` that stands for blocks of several sizes, or of one that doesn't fit. */

@@ -1,0 +1,206 @@
+/* malloc, new and their kin. This is the hot path.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "hooks/allocator.h"
+
+#include "compat.h"
+#include "heap/heap.h"
+#include "hooks/bad_frees.h"
+#include "hooks/blocks.h"
+#include "hooks/originals.h"
+#include "hooks/shortcut.h"
+#include "hooks/threads.h"
+
+#include "pub_tool_tooliface.h"
+
+static inline void record_allocation(ThreadId tid, uint32_t site, Addr address, SizeT szB)
+{
+   if (HT_UNLIKELY(ht_clo.lifetimes))
+      *ht_heap_birth(address) = ht_clock_now_us();
+   ht_account_allocate(&ht_threads[tid], site, address, szB);
+}
+
+static inline uint64_t birth_of(Addr address)
+{
+   HtBlock block;
+   return HT_UNLIKELY(ht_clo.lifetimes) && ht_heap_find(address, &block) ? *ht_heap_birth(address)
+                                                                         : 0;
+}
+
+static inline void record_free(ThreadId tid, const HtBlock* block, uint64_t birth_us)
+{
+   if (HT_UNLIKELY(ht_clo.lifetimes))
+      ht_record_lifetime(block->site, block->szB, birth_us);
+   ht_account_free(&ht_threads[tid], block->site, block->address, block->szB);
+}
+
+static Addr allocate(ThreadId tid, SizeT szB, SizeT alignment, Bool zeroed)
+{
+   uint32_t site = ht_site_of_block(tid, ht_stack_of_allocation, szB);
+   Addr address = ht_heap_allocate(szB, alignment, zeroed, site);
+   if (HT_LIKELY(address))
+      record_allocation(tid, site, address, szB);
+   return address;
+}
+
+static UWord not_a_block(ThreadId tid, const HChar* call, Addr address, Addr original)
+{
+   if (ht_may_be_foreign(address, original))
+      return HT_DECLINED;
+   ht_report_bad_free(tid, call, address);
+   return 0;
+}
+
+/* The preload's entries call these. client/calls.h says what each returns. */
+
+static UWord call_allocate(ThreadId tid, SizeT szB, SizeT alignment)
+{
+   return allocate(tid, szB, alignment, False);
+}
+
+static UWord call_calloc(ThreadId tid, SizeT count, SizeT element_szB)
+{
+   SizeT szB;
+   return __builtin_mul_overflow(count, element_szB, &szB) ? 0 : allocate(tid, szB, 0, True);
+}
+
+static UWord call_free(ThreadId tid, Addr address, Addr original)
+{
+   HtBlock block;
+   uint64_t birth_us = birth_of(address);
+   if (HT_UNLIKELY(!ht_heap_free(address, &block)))
+      return not_a_block(tid, "free", address, original);
+   record_free(tid, &block, birth_us);
+   return 0;
+}
+
+static UWord call_realloc(ThreadId tid, Addr address, SizeT szB, Addr original)
+{
+   HtBlock old;
+   if (!address)
+      return allocate(tid, szB, 0, False);
+   if (HT_UNLIKELY(!ht_heap_find(address, &old)))
+      return not_a_block(tid, "realloc", address, original);
+   if (szB == 0)
+      return call_free(tid, address, original);
+
+   /* As in Massif, a block that --ignore-fn has left out stays out. */
+   uint32_t site =
+      old.site == HT_FILTERED ? HT_FILTERED : ht_site_of_block(tid, ht_stack_of_allocation, szB);
+   uint64_t birth_us = birth_of(address);
+   Addr moved = ht_heap_resize(&old, szB, site);
+   if (HT_LIKELY(moved)) {
+      record_free(tid, &old, birth_us);
+      record_allocation(tid, site, moved, szB);
+   }
+   return moved;
+}
+
+static UWord call_usable_size(ThreadId tid, Addr address, Addr original)
+{
+   HtBlock block;
+   /* The requested size, as in Valgrind's other tools: a program that used more would hold bytes
+    * that no figure shows. */
+   if (ht_heap_find(address, &block))
+      return block.szB;
+   return ht_may_be_foreign(address, original) ? HT_DECLINED : 0;
+}
+
+static UWord call_new(ThreadId tid, SizeT szB, SizeT alignment, Addr original)
+{
+   Bool odd_alignment = (alignment & (alignment - 1)) != 0;
+   return ht_serves_operator(original) && !odd_alignment ? allocate(tid, szB, alignment, False) : 0;
+}
+
+static UWord call_delete(ThreadId tid, Addr address, Addr original)
+{
+   if (!ht_serves_operator(original))
+      return HT_DECLINED;
+   return address ? call_free(tid, address, original) : 0;
+}
+
+/* The stock entries, where we have none of our own, call these. */
+
+static void* stock_malloc(ThreadId tid, SizeT szB)
+{
+   return (void*)allocate(tid, szB, 0, False);
+}
+
+static void* stock_new_aligned(ThreadId tid, SizeT szB, SizeT alignment HT_ORIG_ALIGN_PARAMETER)
+{
+   return (void*)allocate(tid, szB, alignment, False);
+}
+
+static void* stock_memalign(ThreadId tid, SizeT alignment HT_ORIG_ALIGN_PARAMETER, SizeT szB)
+{
+   return (void*)allocate(tid, szB, alignment, False);
+}
+
+static void* stock_calloc(ThreadId tid, SizeT count, SizeT element_szB)
+{
+   return (void*)call_calloc(tid, count, element_szB);
+}
+
+static void stock_free(ThreadId tid, void* block)
+{
+   call_free(tid, (Addr)block, 0);
+}
+
+static void stock_delete_aligned(ThreadId tid, void* block, SizeT alignment)
+{
+   call_free(tid, (Addr)block, 0);
+}
+
+static void* stock_realloc(ThreadId tid, void* block, SizeT szB)
+{
+   return (void*)call_realloc(tid, (Addr)block, szB, 0);
+}
+
+static SizeT stock_usable_size(ThreadId tid, void* block)
+{
+   return call_usable_size(tid, (Addr)block, 0);
+}
+
+void ht_allocator_register(void)
+{
+   VG_(needs_malloc_replacement)
+   (stock_malloc, stock_malloc, stock_new_aligned, stock_malloc, stock_new_aligned, stock_memalign,
+    stock_calloc, stock_free, stock_free, stock_delete_aligned, stock_free, stock_delete_aligned,
+    stock_realloc, stock_usable_size, 0);
+   /* Or the libraries' own buffers would look like leaks. */
+   VG_(needs_libc_freeres)();
+   VG_(needs_cxx_freeres)();
+}
+
+static HtCalls tool_calls;
+
+static void* quick(void* function, int n_arguments)
+{
+   ht_shortcut_allow(function, n_arguments);
+   return function;
+}
+
+void ht_allocator_init(void)
+{
+   ht_heap_init((HtHeapOptions){.alignment = VG_(clo_alignment),
+                                .clear_reused = ht_clo.leak_check,
+                                .keep_births = ht_clo.lifetimes});
+   ht_shortcut_allow(stock_malloc, 1);
+   ht_shortcut_allow(stock_free, 1);
+   tool_calls = (HtCalls){
+      .free = quick(call_free, 2),
+      .new_ = quick(call_new, 3),
+      .delete_ = quick(call_delete, 2),
+      .realloc = quick(call_realloc, 3),
+      .calloc = quick(call_calloc, 2),
+      .usable_size = quick(call_usable_size, 2),
+      .allocate = quick(call_allocate, 2),
+      .create_thread = ht_threads_announce,
+   };
+}
+
+void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings)
+{
+   *calls = tool_calls;
+   ht_originals_bind(bindings);
+}

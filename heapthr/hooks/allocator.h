@@ -1,0 +1,18 @@
+/* The allocator calls of the program: each finds its site, goes to the heap, and is accounted.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_HOOKS_ALLOCATOR_H
+#define HT_HOOKS_ALLOCATOR_H
+
+#include "client/calls.h"
+
+#include "pub_tool_basics.h"
+
+/* Asks the core to replace malloc. Call before the options are read. */
+void ht_allocator_register(void);
+void ht_allocator_init(void);
+
+/* Answers the preload's HT_USERREQ_CONNECT. */
+void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings);
+
+#endif

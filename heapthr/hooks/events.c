@@ -1,0 +1,106 @@
+/* Passing the core's events on.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "hooks/events.h"
+
+#include "clock.h"
+#include "compat.h"
+#include "control/remote.h"
+#include "control/requests.h"
+#include "control/triggers.h"
+#include "heap/heap.h"
+#include "hooks/allocator.h"
+#include "hooks/originals.h"
+#include "hooks/process.h"
+#include "hooks/shortcut.h"
+#include "hooks/threads.h"
+#include "leaks/leaks.h"
+#include "model/accounting.h"
+#include "model/snapshots.h"
+#include "output/checkpoints.h"
+#include "output/objects.h"
+#include "stacks/stacks.h"
+
+IRSB* ht_events_instrument(VgCallbackClosure* closure, IRSB* block, const VexGuestLayout* layout,
+                           const VexGuestExtents* extents, const VexArchInfo* host,
+                           IRType guest_word, IRType host_word)
+{
+   block = ht_shortcut_instrument(ht_triggers_instrument(block, layout), layout);
+   ht_leaks_instrument(block, layout);
+   return block;
+}
+
+/* A tool has no timer. This is the nearest thing: it comes after each time slice, which is about a
+ * millisecond, and after each system call. So an allocation needn't read the clock. */
+static void thread_resumes(ThreadId tid, ULong blocks_run)
+{
+   ht_clock_now_us();
+   ht_snapshots_tick();
+   ht_checkpoints_tick();
+}
+
+static void before_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_arguments)
+{
+   ht_threads_before_syscall(tid, number, arguments);
+   ht_process_before_syscall(number, arguments);
+   ht_remote_before_syscall(tid, number, arguments);
+   ht_checkpoints_before_syscall(tid, number, arguments);
+}
+
+static void after_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_arguments,
+                          SysRes result)
+{
+   ht_checkpoints_after_syscall(tid);
+   ht_threads_after_syscall(tid, number, arguments, result);
+   ht_process_after_syscall(number);
+   ht_objects_notice();
+   ht_remote_after_syscall(tid, number, arguments, result);
+}
+
+static void range_unmapped(Addr start, SizeT szB)
+{
+   ht_stacks_forget_range(start, szB);
+   ht_originals_forget_range(start, szB);
+}
+
+/* A new mapping may replace an old one, with no event for that. */
+static void range_mapped(Addr start, SizeT szB, Bool readable, Bool writable, Bool executable,
+                         ULong debug_info)
+{
+   range_unmapped(start, szB);
+}
+
+static Bool client_request(ThreadId tid, UWord* arguments, UWord* result)
+{
+   if (arguments[0] != HT_USERREQ_CONNECT)
+      return ht_control_request(tid, arguments, result);
+   ht_allocator_connect((HtCalls*)arguments[1], (const HtBindings*)arguments[2]);
+   *result = 0;
+   return True;
+}
+
+static Bool cheap_sanity_check(void)
+{
+   return ht_timeline.live_bytes <= ht_peak_bytes();
+}
+
+/* The core calls this now and then at any level, but it takes time linear in the heap. */
+static Bool expensive_sanity_check(void)
+{
+   if (VG_(clo_sanity_level) >= 3) {
+      ht_heap_check();
+      ht_account_check();
+   }
+   return True;
+}
+
+void ht_events_register(void)
+{
+   VG_(track_start_client_code)(thread_resumes);
+   VG_(track_pre_deliver_signal)(ht_remote_before_signal);
+   VG_(track_new_mem_mmap)(range_mapped);
+   VG_(track_die_mem_munmap)(range_unmapped);
+   VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
+   VG_(needs_client_requests)(client_request);
+   VG_(needs_sanity_checks)(cheap_sanity_check, expensive_sanity_check);
+}

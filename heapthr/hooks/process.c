@@ -1,0 +1,103 @@
+/* Fork, exec and exit.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "hooks/process.h"
+
+#include "clock.h"
+#include "compat.h"
+#include "control/remote.h"
+#include "control/triggers.h"
+#include "hooks/caveats.h"
+#include "hooks/options.h"
+#include "hooks/threads.h"
+#include "leaks/leaks.h"
+#include "model/snapshots.h"
+#include "output/checkpoints.h"
+#include "output/summary.h"
+#include "stacks/stacks.h"
+
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcproc.h"
+
+/* The core tells fini nothing about a signal, so an end without an exit call is one. */
+static Bool called_exit;
+static Bool in_exec;
+
+enum { MAY_EXECUTE = 1 }; /* X_OK */
+
+static void prepare_write(void)
+{
+   ht_threads_refresh_names();
+   ht_caveats_refresh();
+}
+
+/* The child can't read the names of the threads that it loses. */
+static void before_fork(ThreadId tid)
+{
+   ht_threads_refresh_names();
+}
+
+static void in_forked_child(ThreadId tid)
+{
+   ht_clock_now_us();
+   ht_threads_after_fork(tid);
+   ht_snapshot_take_fork();
+   ht_output_after_fork();
+   ht_checkpoints_after_fork();
+   ht_remote_forked();
+}
+
+void ht_process_init(void)
+{
+   ht_output_init((HtOutputOptions){.file_pattern = ht_clo.out_file,
+                                    .socket = ht_clo.out_socket,
+                                    .lineage = ht_clo.lineage,
+                                    .parts = ht_clo.separate_threads,
+                                    .prepare = prepare_write});
+   ht_checkpoints_init(ht_clo.checkpoints);
+   VG_(atfork)(before_fork, NULL, in_forked_child);
+}
+
+/* exec runs no fini, and may fail, so the profile is written beforehand. */
+static void before_exec(Word folder, const HChar* path, const HChar** arguments,
+                        Bool path_may_be_empty)
+{
+   /* execvp tries each folder of the path in turn. The kernel also checks the pointer for us. */
+   SysRes access = ht_syscall(__NR_faccessat, folder, path, MAY_EXECUTE);
+   if (sr_isError(access) && !(path_may_be_empty && sr_Err(access) == VKI_ENOENT && !path[0]))
+      return;
+   if (!VG_(am_is_valid_for_client)((Addr)arguments, sizeof *arguments, VKI_PROT_READ) ||
+       !arguments[0])
+      arguments = NULL;
+   in_exec = True;
+   ht_output_before_exec(VG_(should_we_trace_this_child)(path, arguments));
+}
+
+void ht_process_before_syscall(UInt number, const UWord* arguments)
+{
+   if (number == __NR_exit_group || (number == __NR_exit && VG_(count_living_threads)() == 1))
+      called_exit = True;
+   else if (number == __NR_execve)
+      before_exec(VKI_AT_FDCWD, (const HChar*)arguments[0], (const HChar**)arguments[1], False);
+   else if (number == __NR_execveat)
+      before_exec((Word)arguments[0], (const HChar*)arguments[1], (const HChar**)arguments[2],
+                  True);
+}
+
+void ht_process_after_syscall(UInt number)
+{
+   if (in_exec && (number == __NR_execve || number == __NR_execveat)) {
+      in_exec = False;
+      ht_output_after_failed_exec();
+   }
+}
+
+void ht_process_finish(Int exit_status)
+{
+   ht_triggers_note_unmatched();
+   if (ht_clo.leak_check)
+      ht_leaks_search(NULL);
+   ht_output_write(called_exit ? HT_WRITE_EXIT : HT_WRITE_SIGNAL, 0);
+   ht_summary_print();
+   ht_stacks_print_check();
+}
