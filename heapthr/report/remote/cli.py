@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""heapthr_control's command line."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from .. import VERSION, units
+from ..errors import ReportError, suggest
+from ..names import printable
+from . import process, status, top, vgdb
+
+DONE, FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
+_DAY_S = 86400
+_NAME_BYTES = 255
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ReportError(f"{message}. See `{self.prog} --help`.")
+
+
+def _positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    microseconds = units.parse_time(text) or units.parse_time(text + "s") or 0
+    if not 0 < microseconds <= _DAY_S * 10**6:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a time up to a day, like 2, 0.5 or 1m")
+    return microseconds / 10**6
+
+
+def _snapshot_name(text: str) -> str:
+    if not text.strip() or len(os.fsencode(text)) > _NAME_BYTES:
+        raise argparse.ArgumentTypeError(f"a name takes 1 to {_NAME_BYTES} bytes")
+    return text.strip()
+
+
+def _list(options: argparse.Namespace) -> None:
+    rows = [
+        [str(found.pid), process.user_name(found.users.effective), shlex.join(found.command)]
+        for found in process.all_under_heapthr()
+    ]
+    lines = status.table([["PID", "USER", "COMMAND"], *rows], left=(1, 2))
+    print("\n".join(map(printable, lines)) if rows else "no program runs under heapthr")
+
+
+def _status(options: argparse.Namespace) -> None:
+    found = status.ask(options.pid, options.wait)
+    print(json.dumps(dataclasses.asdict(found)) if options.json else "\n".join(status.lines(found)))
+
+
+def _forward(options: argparse.Namespace) -> None:
+    command = f"{options.verb.replace('-', '_')} {getattr(options, 'name', None) or ''}"
+    for line in vgdb.call(options.pid, command.strip(), options.wait).rstrip().split("\n"):
+        print(printable(line))
+
+
+def _top(options: argparse.Namespace) -> None:
+    top.run(options.pid, options.wait, options.interval, options.count, options.sort)
+
+
+_VERBS: dict[str, tuple[str, str, Callable[[argparse.Namespace], int | None]]] = {
+    "list": ("", "show the programs that run under heapthr", _list),
+    "status": ("PID", "show what each thread holds", _status),
+    "top": ("PID", "show a live table of threads and their growth", _top),
+    "snapshot": ("PID [NAME]", "take a snapshot, and write the profile", _forward),
+    "start": ("PID", "count new blocks, in all threads", _forward),
+    "stop": ("PID", "stop counting new blocks", _forward),
+    "write": ("PID", "write the profile", _forward),
+    "leak-check": ("PID [NAME]", "search for lost blocks, then as snapshot", _forward),
+}
+
+
+def _verb_parser(verb: str) -> _Parser:
+    operands, purpose, _ = _VERBS[verb]
+    parser = _Parser(prog=f"heapthr_control {verb}", description=purpose, allow_abbrev=False)
+    parser.set_defaults(verb=verb)
+    add = parser.add_argument
+    if "PID" in operands:
+        add("pid", metavar="PID", type=_positive, help="see `heapthr_control list`")
+        add("--wait", metavar="SECONDS", type=_seconds, help="wait this long for a blocked program")
+    if "NAME" in operands:
+        add("name", metavar="NAME", nargs="?", type=_snapshot_name, help="for the snapshot")
+    if verb == "status":
+        add("--json", action="store_true", help="print JSON")
+    if verb == "top":
+        add("--interval", metavar="SECONDS", type=_seconds, default=2, help="between tables [2]")
+        add("--count", metavar="N", type=_positive, help="print N tables, and end")
+        add("--sort", choices=top.ORDERS, default="live", help="the order of threads [live]")
+    return parser
+
+
+def _help() -> str:
+    """One page for all verbs, in which each option names the verbs that take it."""
+    options: dict[str, tuple[str, list[str]]] = {}
+    for verb in _VERBS:
+        for action in _verb_parser(verb)._actions[1:]:
+            value = "|".join(action.choices) if action.choices else action.metavar
+            for name in action.option_strings:
+                spelled = f"{name}={value}" if value else name
+                options.setdefault(spelled, (action.help or "", []))[1].append(verb)
+    return "\n".join(
+        [
+            "usage: heapthr_control VERB [PID] [NAME] [OPTION...]",
+            "\nControls a program that runs under valgrind --tool=heapthr.",
+            "\nverbs:",
+            *(f"  {f'{verb} {entry[0]}':<26}{entry[1]}" for verb, entry in _VERBS.items()),
+            "\noptions:",
+            *(
+                f"  {spelled:<26}{f'{verbs[0]}: ' if len(verbs) == 1 else ''}{meaning}"
+                for spelled, (meaning, verbs) in options.items()
+            ),
+            f"  {'-h, --help':<26}show this message",
+            f"  {'--version':<26}show the version",
+            "\nExit status: 0 done, 1 the tool could not do it all, 2 bad call or out of reach.",
+        ]
+    )
+
+
+def _run(words: list[str]) -> int:
+    if not words:
+        raise ReportError(f"which verb? Choose from: {', '.join(_VERBS)}. See --help.")
+    verb = words[0]
+    if verb in ("-h", "--help", "help", "--version"):
+        print(f"heapthr_control {VERSION}" if verb == "--version" else _help())
+        return DONE
+    if verb not in _VERBS:
+        raise ReportError(f"there is no verb '{verb}'. {suggest(verb, _VERBS)}")
+    return _VERBS[verb][2](_verb_parser(verb).parse_intermixed_args(words[1:])) or DONE
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    try:
+        outcome = _run(list(sys.argv[1:] if words is None else words))
+        sys.stdout.flush()
+        return outcome
+    except BrokenPipeError:
+        # The reader has seen enough. Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    except (ReportError, OSError) as error:
+        print(printable(f"heapthr_control: {error}"), file=sys.stderr)
+        return FAILED if isinstance(error, vgdb.Failed) else REFUSED
+    except KeyboardInterrupt:
+        return INTERRUPTED

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The answer to `status json`, and its table of threads."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from .. import units
+from ..errors import ReportError
+from ..names import printable
+from . import vgdb
+
+
+@dataclass(frozen=True)
+class Thread:
+    number: int
+    lwp: int | None
+    name: str
+    running: int
+    collecting: int
+    live_bytes: int
+    live_blocks: int
+    thread_peak_bytes: int
+    allocs: int
+
+    @property
+    def state(self) -> str:
+        return "ended" if not self.running else "on" if self.collecting else "off"
+
+    def cells(self) -> list[str]:
+        return [str(self.number), str(self.lwp or "-"), printable(self.name), self.state]
+
+
+@dataclass(frozen=True)
+class Status:
+    pid: int
+    time_us: int
+    live_bytes: int
+    peak_bytes: int
+    snapshots: int
+    file: str
+    threads: list[Thread]
+
+    def headline(self) -> str:
+        running = sum(thread.running for thread in self.threads)
+        collecting = sum(thread.collecting for thread in self.threads)
+        state = {0: "off", running: "on"}.get(collecting, f"on in {collecting:,}")
+        return (
+            f"process {self.pid} at {units.duration(self.time_us)}: "
+            f"{units.size(self.live_bytes)} live, peak {units.size(self.peak_bytes)}, "
+            f"{units.plural(running, 'thread')}, collection {state}"
+        )
+
+
+THREAD_HEADS = ["thread", "LWP", "name", "collect"]
+
+
+def _known(kind: type, values: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: values[field.name] for field in fields(kind)}
+
+
+def ask(pid: int, wait_s: float | None) -> Status:
+    answer = vgdb.call(pid, "status json", wait_s)
+    try:
+        values = json.loads(answer)
+        values["threads"] = [Thread(**_known(Thread, thread)) for thread in values["threads"]]
+        return Status(**_known(Status, values))
+    except (ValueError, KeyError, TypeError):
+        raise ReportError(f"process {pid} gave a cut or unknown answer: try again.") from None
+
+
+def table(rows: Sequence[Sequence[str]], left: Sequence[int] = (2, 3)) -> list[str]:
+    """Lines of aligned columns. Those in `left` hold words, and the rest numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return [
+        "  ".join(
+            cell.ljust(width) if index in left else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths))
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def lines(status: Status) -> list[str]:
+    rows = [[*THREAD_HEADS, "live", "blocks", "own peak", "allocs"]]
+    for thread in sorted(status.threads, key=lambda thread: -thread.live_bytes):
+        figures = [units.size(thread.live_bytes), units.count(thread.live_blocks)]
+        figures += [units.size(thread.thread_peak_bytes), units.count(thread.allocs)]
+        rows.append(thread.cells() + figures)
+    profile = f"profile {printable(status.file)}, {units.plural(status.snapshots, 'named snapshot')}"
+    return [status.headline(), profile, "", *table(rows)]

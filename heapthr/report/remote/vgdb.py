@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Sends one monitor command through vgdb, and gives the tool's answer."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import math
+import os
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import ReportError
+from . import process as processes
+from . import reach
+from .process import Process
+
+# Without ptrace: how long to watch for a sign of life, and then to wait for the call's turn.
+_WATCH_S, _BLOCKED_S = 1.5, 3
+_BUSY_S = 60
+_FAILURE = "error: "
+
+
+class Unanswered(ReportError):
+    """The program is blocked, and may answer later."""
+
+
+class Failed(ReportError):
+    """The tool took the command, but could not do all of it."""
+
+
+def program() -> str:
+    """The vgdb of the Valgrind that heapthr was built for, or else any."""
+    folders = []
+    if valgrind := shutil.which(os.environ.get("HEAPTHR_VALGRIND", "")):
+        folders.append(os.path.dirname(valgrind))
+    # `make install` leaves a link beside the scripts.
+    folders += [str(Path(__file__).resolve().parents[2] / "scripts"), *os.get_exec_path()]
+    if found := shutil.which("vgdb", path=os.pathsep.join(folders)):
+        return found
+    raise ReportError("can't find vgdb, which comes with Valgrind: put its folder on PATH.")
+
+
+def call(pid: int, command: str, wait_s: float | None = None) -> str:
+    """`wait_s` is how long the program may take to accept the command, not to carry it out."""
+    process, pipes = reach.find(pid)
+    with _turn(process, pipes, wait_s or _BUSY_S):
+        process = processes.read(process.pid)
+        obstacle = reach.why_no_ptrace(process)
+        if obstacle and wait_s is None and not reach.runs_within(process, _WATCH_S):
+            raise Unanswered(_blocked(process, obstacle))
+        limit_s = math.ceil(wait_s or (_BLOCKED_S if obstacle else _BUSY_S))
+        options = [
+            f"--pid={process.pid}",
+            f"--vgdb-prefix={pipes.root}{pipes.prefix}",
+            f"--cmd-time-out={limit_s}",
+            f"--max-invoke-ms={0 if obstacle else 100}",
+        ]
+        answer, complaint = _run(process, [program(), *options, command])
+    if not answer:
+        raise _no_answer(process, complaint, obstacle, limit_s)
+    done, _, failure = ("\n" + answer).partition("\n" + _FAILURE)
+    if failure:
+        raise Failed(" ".join(f"{done.strip()}; {failure}".removeprefix("; ").split()))
+    return answer
+
+
+def _blocked(process: Process, obstacle: str) -> str:
+    return (
+        f"all threads of process {process.pid} are blocked, and {obstacle}. Nothing was done. "
+        "Add --wait=SECONDS, and the call is served when the program next wakes. "
+        "Or read its latest checkpoint with heapthr_print."
+    )
+
+
+def _no_answer(process: Process, complaint: str, obstacle: str | None, limit_s: int) -> ReportError:
+    pid = process.pid
+    if _has_ended(process):
+        return processes.Ended(f"process {pid} ended before it answered.")
+    if "Cannot acquire lock" in complaint:
+        return ReportError(f"gdb or vgdb is connected to process {pid}: use its `monitor` command.")
+    if "did not handle a command" not in complaint:
+        return ReportError(f"vgdb got no answer from process {pid}: {' '.join(complaint.split())}")
+    if obstacle:
+        return Unanswered(_blocked(process, obstacle))
+    return Unanswered(f"process {pid} did not answer in {limit_s} s: try a longer --wait.")
+
+
+@contextlib.contextmanager
+def _turn(process: Process, pipes: reach.Pipes, wait_s: float) -> Iterator[None]:
+    """vgdb fails while another is connected, so callers queue. Its own lock is of another kind."""
+    deadline = time.monotonic() + wait_s
+    with open(pipes.shared, "rb") as shared:
+        while True:
+            try:
+                fcntl.flock(shared, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise Unanswered(
+                        f"another call to process {process.pid} is under way: try a longer --wait."
+                    ) from None
+                time.sleep(0.05)
+        yield
+
+
+def _has_ended(process: Process) -> bool:
+    try:
+        return processes.read(process.pid).tool != "heapthr"
+    except processes.Ended:
+        return True
+
+
+def _run(process: Process, command: list[str]) -> tuple[str, str]:
+    def share_real_user() -> None:
+        # The core only answers a vgdb that it may signal. The effective user keeps its rights.
+        if os.geteuid() == 0:
+            os.setresuid(process.users.effective, 0, 0)
+
+    # A vgdb that dies while it holds the program under ptrace ends the program. So no signal from
+    # the terminal reaches it, and nothing stops it while the program lives.
+    vgdb = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={**os.environ, "LC_ALL": "C"},
+        start_new_session=True,
+        preexec_fn=share_real_user,
+    )
+    while True:
+        try:
+            answer, complaint = vgdb.communicate(timeout=1)
+            return answer.decode(errors="surrogateescape"), complaint.decode(errors="replace")
+        except subprocess.TimeoutExpired:
+            if _has_ended(process):
+                vgdb.send_signal(signal.SIGKILL)
