@@ -95,6 +95,7 @@ def _parser() -> _Parser:
     repeated("--fail-if", "fail_if", str, "LIMIT", gate)
     add("--threshold", type=_percent, metavar="PERCENT", help="leave out what is smaller [text: 1]")
     add("--full-names", action="store_true", help="keep C++ names and source paths whole")
+    add("--full-stacks", action="store_true", help="fold no frames in the text report's trees")
     parts = "the parts of --format=callgrind [auto]"
     choice("--separate-threads", ("auto", "yes", "no"), parts)
     repeated("--source-dir", "source_dirs", _folder, "DIR", "look here for sources, to name types")
@@ -127,4 +128,6 @@ def parse(words: Sequence[str]) -> Options:
         raise ReportError("only one of the two profiles can come from standard input.")
     if options.snapshots and options.format not in ("text", "json", "csv"):
         raise ReportError(f"--snapshots is a list: use text, json or csv, not {options.format}.")
+    if options.snapshots and options.diff is not None:
+        raise ReportError("--snapshots lists those of one profile: leave out --diff.")
     return options

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache
-from itertools import filterfalse, islice
+from functools import cache, partial
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 from . import names, units
@@ -113,10 +113,11 @@ def named_share(view: View) -> tuple[int, int]:
 
 
 def telling_frames(view: View, row: int, most: int) -> list[Frame]:
-    """A site's innermost frames outside the standard libraries; or else its very innermost."""
-    node = view.site_node[row]
-    frames = list(islice(filterfalse(names.is_library, view.stacks.walk(node)), most))
-    return frames or list(islice(view.stacks.walk(node), most))
+    """A site's innermost frames of a script; or outside the standard libraries; or else of all."""
+    stacks, node = view.stacks, view.site_node[row]
+    frames = stacks.interpreted_frames(node, most)
+    frames = frames or list(islice(filterfalse(names.is_library, stacks.walk(node)), most))
+    return frames or list(islice(stacks.walk(node), most))
 
 
 def site_label(view: View, row: int, lines: bool = True) -> str:
@@ -153,42 +154,32 @@ def _by_thread_name(view: View) -> _Grouping:
     return label, label
 
 
-def _by_frame(
-    view: View, identity: Callable[[Frame], Hashable], name: Callable[[Frame], str]
-) -> _Grouping:
-    stacks = view.stacks
-    key_of_frame = cache(lambda frame: identity(stacks.frames[frame]))
+def _by_charged_frame(view: View, lines: bool) -> _Grouping:
+    """The allocator's caller; but a script's line, or past the C++ library, where there is such."""
+    stacks, name = view.stacks, names.line_label if lines else names.function_label
 
-    def key(row: int) -> Hashable:
+    @cache
+    def identity(frame: Frame | None) -> tuple[str, str | None]:
+        if frame is None:
+            return names.NO_FRAMES, None
+        return name(frame, view.options.full_names), frame.file if lines else None
+
+    def key(row: int) -> tuple[str, str | None]:
         node = view.site_node[row]
-        return None if node is None else key_of_frame(stacks.node_frame[node])
+        own = filterfalse(names.is_cxx_library, stacks.walk(node))
+        return identity(
+            next(chain(stacks.interpreted_frames(node, 1), own, stacks.walk(node)), None)
+        )
 
-    def label(row: int) -> str:
-        node = view.site_node[row]
-        return names.NO_FRAMES if node is None else name(stacks.frames[stacks.node_frame[node]])
-
-    return key, label
-
-
-def _by_function(view: View) -> _Grouping:
-    def name(frame: Frame) -> str:
-        return names.function_label(frame, view.options.full_names)
-
-    return _by_frame(view, name, name)
-
-
-def _by_line(view: View) -> _Grouping:
-    def name(frame: Frame) -> str:
-        return names.line_label(frame, view.options.full_names)
-
-    return _by_frame(view, lambda frame: (name(frame), frame.file), name)
+    return key, lambda row: key(row)[0]
 
 
 def _by_object(view: View) -> _Grouping:
-    def name(frame: Frame) -> str:
-        return printable(frame.object.path) if frame.object else "(no object)"
+    def label(row: int) -> str:
+        frame = next(view.stacks.walk(view.site_node[row]), None)
+        return printable(frame.object.path) if frame and frame.object else "(no object)"
 
-    return _by_frame(view, name, name)
+    return label, label
 
 
 def _by_type(view: View) -> _Grouping:
@@ -209,11 +200,11 @@ def _by_size(view: View) -> _Grouping:
     return view.site_bucket.__getitem__, lambda row: size_label(view.site_bucket[row])
 
 
-_GROUPINGS = {
+_GROUPINGS: dict[str, Callable[[View], _Grouping]] = {
     "thread": _by_thread,
     "thread-name": _by_thread_name,
-    "function": _by_function,
-    "line": _by_line,
+    "function": partial(_by_charged_frame, lines=False),
+    "line": partial(_by_charged_frame, lines=True),
     "object": _by_object,
     "type": _by_type,
     "size": _by_size,

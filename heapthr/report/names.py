@@ -76,10 +76,15 @@ def labeller(stacks: Stacks, full: bool = False, lines: bool = False) -> Callabl
 
 
 @cache
-def is_library(frame: Frame) -> bool:
-    """Whether a frame is of the C, C++ or Rust standard library, and so says little of a block."""
-    if frame.kind == CUT or (frame.file and _LIBRARY_FILE.search(frame.file)):
-        return True
-    if frame.object and _LIBRARY_OBJECT.match(base_name(frame.object.path)):
+def is_cxx_library(frame: Frame) -> bool:
+    """Whether a frame is one of the layers that C++'s or Rust's library puts around an allocation."""
+    if frame.file and _LIBRARY_FILE.search(frame.file):
         return True
     return shorten(frame.function or "").startswith(("std::", "__gnu_cxx::"))
+
+
+@cache
+def is_library(frame: Frame) -> bool:
+    """Whether a frame is of any standard library, and so says little of what a block is for."""
+    in_libc = frame.object and _LIBRARY_OBJECT.match(base_name(frame.object.path))
+    return frame.kind == CUT or bool(in_libc) or is_cxx_library(frame)

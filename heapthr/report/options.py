@@ -24,6 +24,7 @@ class Options:
     fail_if: Sequence[str] = ()
     separate_threads: str = "auto"
     full_names: bool = False
+    full_stacks: bool = False
     threshold: float | None = None  # In percent; None leaves it to the format.
     snapshots: bool = False
     source_dirs: Sequence[str] = ()

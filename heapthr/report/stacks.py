@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 CALL, INLINED, INTERPRETED, CUT = range(4)
@@ -54,6 +56,17 @@ class Stacks:
         while node is not None:
             yield self.frames[self.node_frame[node]]
             node = self.caller(node)
+
+    @cached_property
+    def interpreted(self) -> bool:
+        """Whether an interpreter pushed any frame."""
+        return any(frame.kind == INTERPRETED for frame in self.frames)
+
+    def interpreted_frames(self, node: int | None, most: int) -> list[Frame]:
+        """The innermost of a stack's frames that an interpreter pushed."""
+        if not self.interpreted:
+            return []
+        return list(islice((frame for frame in self.walk(node) if frame.kind == INTERPRETED), most))
 
     def look_alikes(self) -> Sequence[int]:
         """For each node, the first whose stack has the same functions, files and lines."""

@@ -51,6 +51,14 @@ def size(value: float, signed: bool = False) -> str:
     return f"{sign}{scaled:.{2 if scaled < 9.995 else 1 if scaled < 99.95 else 0}f} {unit}"
 
 
+def rate(bytes_per_second: float) -> str:
+    """In the shortest unit of time that makes it a KiB or more."""
+    for seconds, unit in ((1, "s"), (60, "min")):
+        if bytes_per_second * seconds >= 1024:
+            return f"{size(bytes_per_second * seconds)}/{unit}"
+    return f"{size(bytes_per_second * 3600)}/h"
+
+
 def count(value: int, signed: bool = False) -> str:
     return f"{value:+,}" if signed and value else f"{value:,}"
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, TextIO
 
-from .. import groups, kept, progress
+from .. import groups, growth, kept, progress, snapshots
 from ..profile import Snapshot
 from ..stacks import Frame
 from ..view import View
@@ -42,7 +42,11 @@ def write(view: View, out: TextIO) -> None:
         "sites": report.sites(),
         "handoffs": map(json.dumps, report.handoffs()),
         "snapshots": (json.dumps(_snapshot(s)) for s in view.profile.snapshots[1:-1]),
+        "growing": map(json.dumps, report.growing()),
     }
+    if view.options.snapshots:
+        sums = snapshots.totals(view)[1:-1]
+        lists["snapshots"] = (json.dumps({**_snapshot(when), **figures}) for when, figures in sums)
     if view.at_end and view.end.searched:
         lists["kept"] = map(json.dumps, report.kept())
     if view.options.by:
@@ -131,6 +135,16 @@ class _Report:
     def handoffs(self) -> Iterator[Json]:
         for owner, freer, blocks, size in self.view.handoffs():
             yield {"from": owner.number, "to": freer.number, "blocks": blocks, "bytes": size}
+
+    def growing(self) -> Iterator[Json]:
+        for found in growth.growing(self.view):
+            yield {
+                "name": groups.site_label(self.view, found.site),
+                "threads": [thread.number for thread in found.threads],
+                "sites": self._sites(found.rows),
+                "bytes": found.bytes,
+                "bytes_per_second": round(found.bytes_per_second, 3),
+            }
 
     def kept(self) -> Iterator[Json]:
         for entry in kept.kept(self.view):

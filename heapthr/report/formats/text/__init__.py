@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""--format=text: the report for a terminal. This module orders the sections and writes the first."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TextIO
+
+from ... import progress, query, snapshots, units
+from ...names import printable
+from ...view import View
+from . import findings, graph, grouped, threads, trees
+from .page import BOLD, YELLOW, Heading, Page
+from .teams import Teams
+
+_SCRIPT_LINES = 8
+
+
+def write(view: View, out: TextIO) -> None:
+    page = Page(out, view.options.full_names)
+    _summary(page, view)
+    if view.options.snapshots:
+        _snapshots(page, view)
+    else:
+        _body(page, view, Teams(view))
+    progress.stop()
+    out.writelines(f"{line}\n" for line in page.lines)
+
+
+def _body(page: Page, view: View, teams: Teams) -> None:
+    by = view.options.by
+    if by == "size":
+        grouped.sizes(page, view, teams)
+    elif by == "lifetime":
+        grouped.lifetimes(page, view, teams)
+    elif by in ("function", "line", "object", "type"):
+        grouped.table(page, view, teams, by)
+    else:
+        if view.base is None:
+            graph.draw(page, view, teams)
+        threads.table(page, view, teams)
+        threads.handoffs(page, view, teams)
+        findings.growing(page, view, teams)
+        findings.lost(page, view, teams)
+        findings.keepers(page, view)
+        if view.stacks.interpreted:
+            grouped.table(page, view, teams, "line", _SCRIPT_LINES)
+        trees.draw(page, view, teams)
+
+
+def _summary(page: Page, view: View) -> None:
+    header = view.profile.header
+    page.line(printable(shlex.join(header.command)), BOLD)
+    count = sum(thread.threads for thread in view.profile.threads)
+    run = f"pid {header.pid}, {units.plural(count, 'thread')}, {query.ending(view.profile)}"
+    facts = {"Run": run, **({} if view.options.snapshots else _figures(view))}
+    for name, text in facts.items():
+        page.paragraph(text, f"  {name:<11}")
+    for note in view.notes:
+        page.paragraph(printable(note.text), f"  {'Note':<11}", YELLOW)
+
+
+def _figures(view: View) -> dict[str, str]:
+    header, diff = view.profile.header, view.base is not None
+
+    def size(key: str, signed: bool = view.signed) -> str:
+        return units.size(view.sum(key) or 0, signed)
+
+    def blocks(key: str, signed: bool = view.signed) -> str:
+        number = view.sum(key) or 0
+        return "+" * (signed and number > 0) + units.plural(number, "block")
+
+    facts = {"Metric": view.title}
+    if view.has("peak_bytes"):
+        facts["Peak"] = size("peak_bytes")
+        if not view.whole_process and not diff:
+            facts["Peak"] += f" of the process's {units.size(header.peak_bytes)}"
+        facts["Peak"] += f", at {units.duration(header.peak_time_us)}" * (not diff)
+    facts["Live"] = f"{size('live_bytes')} in {blocks('live_blocks')}"
+    facts["Live"] += " at the end" * (view.at_end and header.reason in ("exit", "signal"))
+    facts["Allocated"] = f"{size('allocated_bytes', diff)} in {blocks('allocs', diff)}"
+    temporary, allocs = view.sum("temporary"), view.sum("allocs")
+    if temporary and allocs and not diff:
+        facts["Allocated"] += f", {units.percent(temporary, allocs)} of them temporary"
+    if view.signed:
+        facts["Freed"] = f"{size('freed_bytes', diff)} in {blocks('frees', diff)}"
+    if view.has("lost_bytes"):
+        facts["Lost"] = (
+            f"{size('lost_bytes')} in {blocks('lost_blocks')}; {size('possibly_lost_bytes')}"
+            f" possibly lost, {size('reachable_bytes')} reachable"
+        )
+    if view.sum("mapped_bytes"):
+        facts["Mapped"] = f"{size('mapped_bytes')} outside malloc"
+    if view.has("resident_bytes"):
+        facts["Resident"] = f"{size('resident_bytes')} of large blocks and mappings"
+    return facts
+
+
+def _snapshots(page: Page, view: View) -> None:
+    rows, before = [], 0
+    for snapshot, sums in snapshots.totals(view):
+        live = sums.get("live_bytes", 0)
+        rows.append(
+            [
+                printable(snapshot.name or "(timed)"),
+                f"{snapshot.time_us / 10**6:.3f}s",
+                units.size(live),
+                units.size(live - before, signed=True),
+                *(units.count(sums.get(key, 0)) for key in ("live_blocks", "allocs", "frees")),
+                "leak search" * snapshot.searched,
+            ]
+        )
+        before = live
+    page.section("Snapshots", "give a name or a time to --at, --from and --to")
+    figures = [Heading("time"), Heading("live"), Heading("change"), Heading("live blocks", spare=2)]
+    figures += [Heading("allocs"), Heading("frees", spare=3)]
+    page.table([Heading("name", text=True), *figures, Heading("", text=True)], rows)

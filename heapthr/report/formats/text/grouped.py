@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""--by in text: a table of functions, lines, objects or types, and the two histograms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ... import groups, units
+from ...view import Span, View
+from .figures import Figures, limit, threshold
+from .page import DIM, Heading, Page
+from .teams import Team, Teams
+
+_ROWS = 20
+_HISTOGRAMS = 8
+_SITES_BEHIND = 3
+_BAR = 20
+
+
+def table(page: Page, view: View, teams: Teams, by: str, usual: int = _ROWS) -> None:
+    extra = ["live_blocks", "allocs", "allocated_bytes"] if by == "type" else ["allocs"]
+    figures = Figures(view, extra)
+    found = [group for group in groups.group(view, by) if group.value]
+    shown = limit(view, [group.value for group in found], usual)
+    several = len(view.threads) > 1
+    rows: list[Sequence[str] | str] = []
+    for group in found[:shown]:
+        parts = [part for part in groups.group(view, "thread", group.rows) if part.value]
+        threads = teams.naming(view.site_thread[part.rows[0]] for part in parts)
+        rows.append([*figures.of_sites(group.rows), group.label, threads * several])
+    if found[shown:]:
+        rest = [row for group in found[shown:] for row in group.rows]
+        rows.append([*figures.of_sites(rest), f"{len(found) - shown:,} more", ""])
+    page.section(f"By {by}")
+    if not rows:
+        page.paragraph(f"Nothing to show of {view.metric.meaning}. Try another --metric.")
+        return
+    texts = [Heading(by, text=True), Heading("threads" * several, text=True, spare=1)]
+    page.table([*figures.headings, *texts], rows)
+    if by == "type":
+        named, whole = groups.named_share(view)
+        text = f"{units.percent(named, whole)} of these {view.metric.unit} have a known type."
+        page.paragraph(
+            text + " A row with ? shows the site and block size instead." * (named < whole)
+        )
+
+
+def _bar(page: Page, value: int, longest: int) -> str:
+    cells = -(-abs(value) * _BAR // longest) if longest else 0
+    return (page.glyph("█", "#") if value > 0 else "-") * cells
+
+
+def _behind(view: View, amounts: Iterable[tuple[int, int]], unit: str) -> list[str]:
+    """The sites that make up most of a bucket, from (row, amount) pairs."""
+    sums: dict[str, int] = {}
+    for row, amount in amounts:
+        if amount:
+            label = groups.site_label(view, row)
+            sums[label] = sums.get(label, 0) + amount
+    ranked = sorted(sums.items(), key=lambda item: -abs(item[1]))
+    least = sum(map(abs, sums.values())) * threshold(view) / 100
+    shown = [item for item in ranked if abs(item[1]) >= least] or ranked[:1]
+    if view.options.threshold is None:
+        del shown[_SITES_BEHIND:]
+    if ranked[len(shown) :]:
+        rest = [amount for _, amount in ranked[len(shown) :]]
+        shown.append((f"in {units.plural(len(rest), 'more place')}", sum(rest)))
+    return [f"{units.amount(amount, unit, view.signed):>14}  {label}" for label, amount in shown]
+
+
+def _histograms(page: Page, view: View, parts: list[tuple[Team, list[int]]]) -> Iterable[list[int]]:
+    """Heads each team's histogram in turn, and ends with a word on those left out."""
+    shown = _HISTOGRAMS if view.options.threshold is None else len(parts)
+    for team, rows in parts[:shown]:
+        page.line()
+        page.line(f"  {team.label}")
+        yield rows
+    if parts[shown:]:
+        rest = sum(len(team.members) for team, _ in parts[shown:])
+        page.line()
+        page.line(f"  and {units.plural(rest, 'more thread')}; see --thread", DIM)
+    if not parts:
+        page.paragraph("No block to show.")
+
+
+def sizes(page: Page, view: View, teams: Teams) -> None:
+    page.section("By block size", "with the sites behind each bucket")
+    figures, values = Figures(view, ["allocs", "allocated_bytes"]), view.values
+    columns = [view.column(key) or () for key in figures.keys]
+    active = (row for row in view.rows if any(column[row] for column in columns))
+    for sites in _histograms(page, view, teams.split(active)):
+        buckets = groups.group(view, "size", sites)
+        longest = max(abs(bucket.value) for bucket in buckets)
+        rows: list[Sequence[str] | str] = []
+        for bucket in buckets:
+            bar = _bar(page, bucket.value, longest)
+            rows.append([bucket.label, *figures.of_sites(bucket.rows), bar])
+            rows += _behind(view, ((row, values[row]) for row in bucket.rows), view.metric.unit)
+            if not bucket.value and view.has("allocs"):
+                allocs = view.column("allocs") or ()
+                first = _behind(view, ((row, allocs[row]) for row in bucket.rows), "blocks")[:1]
+                rows += [f"{line}, by allocs" for line in first]
+        page.table([Heading("size", text=True), *figures.headings, Heading("", text=True)], rows)
+
+
+def lifetimes(page: Page, view: View, teams: Teams) -> None:
+    unit = view.metric.unit if view.options.metric else "blocks"
+    page.section("By lifetime", f"all blocks; bars and sites are by {unit}")
+    freed: dict[int, list[Span]] = {}
+    live: dict[int, list[Span]] = {}
+    for spans, by_site in ((view.lifetimes(), freed), (view.ages() or [], live)):
+        for span in spans:
+            by_site.setdefault(span.site, []).append(span)
+    signed = view.base is not None
+    for sites in _histograms(page, view, teams.split({**freed, **live})):
+        buckets = groups.lifetimes(
+            (span for site in sites for span in freed.get(site, ())),
+            (span for site in sites for span in live.get(site, ())),
+        )
+        longest = max(abs(getattr(bucket, unit)) for bucket in buckets)
+        rows: list[Sequence[str] | str] = []
+        for bucket in buckets:
+            amounts = units.count(bucket.blocks, signed), units.size(bucket.bytes, signed)
+            rows.append([bucket.label, *amounts, _bar(page, getattr(bucket, unit), longest)])
+            rows += _behind(view, ((span.site, getattr(span, unit)) for span in bucket.spans), unit)
+        headings = [Heading("lifetime", text=True), Heading("blocks"), Heading("bytes")]
+        page.table([*headings, Heading("", text=True)], rows)

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The table of threads, and of who frees whose blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ... import names, units
+from ...cxx import shorten
+from ...view import View
+from .figures import Figures, limit
+from .page import Heading, Page
+from .teams import Team, Teams
+
+_ROWS = 16
+_POOL_MEMBERS = 3
+_HANDOFFS = 8
+
+
+def table(page: Page, view: View, teams: Teams) -> None:
+    keys = ["peak_bytes", "thread_peak_bytes", "live_bytes", "allocs", "frees", "allocated_bytes"]
+    if not view.signed:
+        keys.remove("frees")
+    figures = Figures(view, [*keys, "lost_bytes", "temporary"])
+    totals = [view.thread_totals(key) or [] for key in figures.keys]
+
+    def row(team: Team, indent: str = "") -> list[str]:
+        first, alone = team.members[0], len(team.members) == 1
+        name = names.printable(first.name) if alone and first.threads == 1 else team.brief
+        starts = {thread.start_function for thread in team.members}
+        start = starts.pop() if len(starts) == 1 else None
+        return [
+            str(first.number) if alone else "",
+            str(first.lwp or "") if alone else "",
+            indent + name,
+            *figures.cells([team.sum(column) for column in totals]),
+            names.printable(shorten(start or "")),
+        ]
+
+    shown = limit(view, [team.sum(totals[0]) for team in teams.ranked], _ROWS)
+    if view.options.by == "thread" and view.options.threshold is None:
+        shown = len(teams.ranked)
+    rows: list[Sequence[str] | str] = []
+    for team in teams.ranked[:shown]:
+        rows.append(row(team))
+        if len(team.members) > 1:
+            rank = totals[0] if team.sum(totals[0]) else totals[min(1, len(totals) - 1)]
+            largest = sorted(team.members, key=lambda thread: -abs(rank[thread.row]))
+            rows += [row(Team("", [thread]), "  ") for thread in largest[:_POOL_MEMBERS]]
+    rest = Team("", [thread for team in teams.ranked[shown:] for thread in team.members])
+    if rest.members:
+        label = f"{sum(thread.threads for thread in rest.members):,} more"
+        rows.append(["", "", label, *row(rest)[3:-1], ""])
+    if len(teams.ranked) > 1:
+        sums = [sum(column[thread.row] for thread in view.threads) for column in totals]
+        rows.append(["", "", "total", *figures.cells(sums, skip="thread_peak_bytes"), ""])
+    folded = bool(rest.members) or any(len(team.members) > 1 for team in teams.ranked)
+    page.section("Threads", "a pool shows its sum and its largest; --by=thread lists all" * folded)
+    headings = [Heading("#"), Heading("LWP"), Heading("name", text=True), *figures.headings]
+    started = any(thread.start_function for thread in view.threads)
+    page.table([*headings, Heading("started in" * started, text=True, spare=5)], rows)
+
+
+def handoffs(page: Page, view: View, teams: Teams) -> None:
+    sums: dict[tuple[int, int], tuple[int, int]] = {}
+    for owner, freer, blocks, size in view.handoffs():
+        key = teams.index[owner.row], teams.index[freer.row]
+        old_size, old_blocks = sums.get(key, (0, 0))
+        sums[key] = old_size + size, old_blocks + blocks
+    if not sums:
+        return
+    ranked = sorted(sums.items(), key=lambda item: -abs(item[1][0]))
+    shown = len(ranked) if view.options.threshold == 0 else _HANDOFFS
+    signed = view.base is not None
+    rows: list[Sequence[str] | str] = [
+        [
+            *(teams.all[team].brief for team in pair),
+            units.size(size, signed),
+            units.count(blocks, signed),
+        ]
+        for pair, (size, blocks) in ranked[:shown]
+    ]
+    if ranked[shown:]:
+        size = sum(size for _, (size, _) in ranked[shown:])
+        rows.append(f"and {units.size(size, signed)} in {len(ranked) - shown:,} more pairs")
+    page.section("Handoffs", "blocks that another thread freed")
+    headings = [Heading("allocated by", text=True), Heading("freed by", text=True)]
+    page.table([*headings, Heading("bytes"), Heading("blocks")], rows)

@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A call tree for each thread, from the allocator's callers outward, as in ms_print.
+
+Stacks are deep and terminals narrow, so only a fork indents: a frame's only caller stands right
+under it, with figures only where they differ. Unless --full-stacks asks for every frame, the middle
+of a long run is folded, and so are the standard library's inlined layers.
+"""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+from ... import names, tree, units
+from ...stacks import CUT, INLINED, INTERPRETED, Frame
+from ...tree import Branch
+from ...view import View
+from .figures import threshold
+from .page import BOLD, CYAN, DIM, GREEN, RED, Page, width_of
+from .teams import Teams
+
+_TREES = 12
+_RUN_HEAD, _RUN_TAIL = 5, 2
+_FORKS = 4  # Forks within forks, beyond which callers say little about a block.
+_FIGURES = 19  # The width of a share and an amount.
+
+
+def draw(page: Page, view: View, teams: Teams) -> None:
+    values, percent = view.values, threshold(view)
+    parts = teams.split(row for row in view.rows if values[row])
+    if not parts or not view.weight:
+        page.section("Call trees")
+        nothing = "No site differs" if view.signed else "No site has any"
+        page.paragraph(f"{nothing}: {view.metric.meaning}. Try another --metric.")
+        return
+    page.section(
+        "Call trees", f"allocating line first, then its callers; under {percent:g}% is summed"
+    )
+    minimum = tree.minimum(view, percent)
+    if not any(sum(abs(values[row]) for row in rows) >= minimum for _, rows in parts):
+        minimum = 0 if view.options.threshold is None else minimum
+    label = names.labeller(view.stacks, view.options.full_names, lines=True)
+    most = _TREES if view.options.threshold is None else len(parts)
+    drawing, rest = _Drawing(page, view), []
+    for team, rows in parts:
+        weight = sum(abs(values[row]) for row in rows)
+        if most and weight >= minimum:
+            root = tree.callers(view, rows, label, minimum or weight * percent / 100, team.label)
+            if root.weight:
+                most -= 1
+                drawing.tree(root)
+        else:
+            rest.append((len(team.members), sum(values[row] for row in rows)))
+    if rest:
+        page.line()
+        threads, value = map(sum, zip(*rest))
+        drawing.line(value, "", f"in {units.plural(threads, 'more thread')}; see --thread", DIM)
+    if drawing.folded:
+        page.line()
+        page.paragraph("--full-stacks shows the frames that are folded here.", style=DIM)
+
+
+class _Drawing:
+    def __init__(self, page: Page, view: View) -> None:
+        self.page, self.view, self.folded = page, view, False
+        self.tee, self.corner = page.glyph("├─ ", "|- "), page.glyph("└─ ", "`- ")
+        self.bar, self.dots = page.glyph("│  ", "|  "), page.glyph("…", "...")
+
+    def tree(self, root: Branch) -> None:
+        self.page.line()
+        self.line(root.value, "", root.label, BOLD)
+        pending = self._fork(root, "", 1)
+        while pending:
+            branch, lead, indent, forks = pending.pop()
+            if branch.frame is None:
+                self.line(branch.value, lead, branch.label, DIM)
+                continue
+            run = [branch]
+            while len(run[-1].children) == 1:
+                run.append(run[-1].children[0])
+            self._run(run, lead, indent)
+            if not run[-1].children:
+                continue
+            if forks < _FORKS or self.view.options.full_stacks or self._leads_to_script(run):
+                pending += self._fork(run[-1], indent, forks + 1)
+            else:
+                self.folded = True
+                callers = len(run[-1].children) + run[-1].hidden
+                self.line(None, indent, f"{self.dots} from {callers} callers", DIM)
+
+    def _frame(self, branch: Branch) -> Frame:
+        return self.view.stacks.frames[branch.frame or 0]
+
+    def _leads_to_script(self, run: list[Branch]) -> bool:
+        """Whether the first interpreted frame, which is the one that its users want, lies further."""
+        kinds = (self._frame(branch).kind for _, branch in run[-1].walk())
+        return all(self._frame(b).kind != INTERPRETED for b in run) and INTERPRETED in kinds
+
+    def _fork(self, parent: Branch, indent: str, forks: int) -> list[tuple[Branch, str, str, int]]:
+        """What to draw under a branch, last first."""
+        branches = list(parent.children)
+        if parent.own:
+            text = names.NO_FRAMES if parent.frame is None else "(no caller)"
+            branches.append(Branch(text, None, parent.own))
+        if parent.hidden:
+            places = units.plural(parent.hidden, "smaller place")
+            branches.append(Branch(f"in {places}", None, parent.hidden_value))
+        entries = [
+            (branch, indent + self.tee, indent + self.bar, forks) for branch in branches[:-1]
+        ]
+        entries += [
+            (branch, indent + self.corner, indent + "   ", forks) for branch in branches[-1:]
+        ]
+        return entries[::-1]
+
+    def _run(self, run: list[Branch], lead: str, indent: str) -> None:
+        keep, value = self._kept(run), None
+        for kept, part in groupby(zip(keep, run), key=lambda pair: pair[0]):
+            branches = [branch for _, branch in part]
+            if not kept and len(branches) > 1:
+                self.folded = True
+                self.line(None, indent, f"{self.dots} {len(branches)} frames", DIM)
+                continue
+            for branch in branches:
+                self._frame_line(branch, branch.value != value, lead)
+                value, lead = branch.value, indent
+
+    def _kept(self, run: list[Branch]) -> list[bool]:
+        if self.view.options.full_stacks:
+            return [True] * len(run)
+        frames = list(map(self._frame, run))
+        library = [*map(names.is_cxx_library, frames), False]
+        # Of the library's layers, the outermost is the one that the program called.
+        telling = [i for i in range(len(run)) if not (library[i] and library[i + 1])]
+        scripted = [i for i in telling if frames[i].kind == INTERPRETED]
+        ends = {0, *telling[: _RUN_HEAD + library[0]], *telling[-_RUN_TAIL:]}
+        ends.update(scripted[: 2 * _RUN_HEAD], scripted[-_RUN_TAIL:])
+        return [index in ends for index in range(len(run))]
+
+    def _frame_line(self, branch: Branch, with_figures: bool, lead: str) -> None:
+        frame, full = self._frame(branch), self.view.options.full_names
+        function, place = names.function_label(frame, full), names.place_label(frame, full)
+        style = CYAN if frame.kind == INTERPRETED else DIM if names.is_library(frame) else ""
+        if frame.kind == CUT:
+            place = "raise --num-callers"
+        elif frame.kind == INLINED and self.view.options.full_stacks:
+            place += " (inlined)"
+        self.line(branch.value if with_figures else None, lead, function, style, place)
+
+    def line(self, value: int | None, lead: str, text: str, style: str, place: str = "") -> None:
+        page, view = self.page, self.view
+        figures = " " * _FIGURES
+        if value is not None:
+            figures = f"{units.percent(abs(value), view.weight):>7} {view.amount(value):>11}"
+            figures = page.paint(figures, (RED if value > 0 else GREEN) if view.signed else "")
+        room = page.width - len(figures if not page.colour else " " * _FIGURES) - 2
+        if page.clips and len(lead) > room // 2:
+            lead = self.dots + lead[len(lead) - room // 2 + len(self.dots) :]
+        room -= len(lead)
+        place = page.clip(place, max(room // 2, room - width_of(text) - 2))
+        text = page.clip(text, room - (width_of(place) + 2 if place else 0))
+        tail = f"  {page.paint(place, DIM)}" if place else ""
+        page.lines.append(f"{figures}  {page.paint(lead, DIM)}{page.paint(text, style)}{tail}")
