@@ -4,7 +4,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 m4_define([HT_VERSION_NUMBER], [0.1.0])
-m4_define([HT_OLDEST_VALGRIND], [3.18.1])
+m4_define([HT_OLDEST_VALGRIND], [3.17.0])
 
 # HT_IF_COMPILES(QUESTION, HEADER, STATEMENTS, IF-YES, [IF-NO])
 # The tests only compile, since in Valgrind's tree there is no core to link with yet.
