@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "stacks/numbers.h"
 
-#include "stacks/internals.h"
+#include "compat.h"
 
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_mallocfree.h"

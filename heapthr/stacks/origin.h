@@ -4,7 +4,7 @@
 #ifndef HT_STACKS_ORIGIN_H
 #define HT_STACKS_ORIGIN_H
 
-#include "stacks/internals.h"
+#include "compat.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_machine.h"

@@ -7,7 +7,7 @@
 
 #if defined(VGA_amd64)
 
-#include "stacks/internals.h"
+#include "compat.h"
 
 #include "pub_tool_debuginfo.h"
 

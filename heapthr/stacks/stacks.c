@@ -115,10 +115,6 @@ HtStack ht_stack_of_thread(ThreadId tid)
    return tid == VG_INVALID_THREADID ? 0 : ht_stack_of_allocation(tid);
 }
 
-void ht_stacks_forget_thread(ThreadId tid)
-{
-}
-
 void ht_stacks_forget_range(Addr start, SizeT szB)
 {
    if (ht_code_forget_range(start, szB)) {

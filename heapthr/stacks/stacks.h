@@ -1,7 +1,8 @@
 /* From a running thread to its stack.
  *
  * Each distinct stack is one ExeContext, made once, and has a small number. Its frames run from the
- * allocator's caller outward: the preload's own frames are left out.
+ * allocator's caller outward: the preload's own frames are left out, and so is start-up code below
+ * main, unless --show-below-main=yes.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_STACKS_STACKS_H
@@ -35,12 +36,10 @@ HtStack ht_stack_of_thread(ThreadId tid);
 uint32_t ht_stack_count(void);
 HtStackFrames ht_stack_frames(HtStack stack);
 
-/* A thread ended: its ThreadId and its stack's memory may serve another. */
-void ht_stacks_forget_thread(ThreadId tid);
-/* The program unmapped or replaced this range, which may have held code or a stack. */
+/* The program unmapped or replaced this range, which may have held code. */
 void ht_stacks_forget_range(Addr start, SizeT szB);
 
-/* Prints "unwind check: N stacks, M mismatches" if stacks were checked. */
+/* If stacks were checked, prints "unwind check: N stacks, M mismatches" and how they were found. */
 void ht_stacks_print_check(void);
 
 #endif
