@@ -14,11 +14,6 @@
 #include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
 
-enum { HT_VGDB_NO };
-extern UInt VG_(clo_vgdb);
-extern const HChar* VG_(clo_vgdb_prefix);
-extern void VG_(force_vgdb_poll)(void);
-
 /* x86 keeps the plain names for calls with 16-bit users. */
 #if defined(VGA_x86)
 #define UID_CALL(name) __NR_##name##32
@@ -97,14 +92,14 @@ void ht_remote_before_syscall(ThreadId tid, UInt number, const UWord* args)
 {
    /* Afterwards, the program no longer has the right. */
    const UInt user = final_user(number, args);
-   if (user != UNCHANGED && VG_(clo_vgdb) != HT_VGDB_NO)
+   if (user != UNCHANGED && VG_(clo_vgdb))
       give_files_to(user);
    ht_restart_before_syscall(tid, number, args);
 }
 
 void ht_remote_after_syscall(ThreadId tid, UInt number, const UWord* args, SysRes result)
 {
-   if (VG_(clo_vgdb) == HT_VGDB_NO)
+   if (!VG_(clo_vgdb))
       return;
    if (state == LISTENING && final_user(number, args) != UNCHANGED && sr_isError(result))
       give_files_to(VG_(geteuid)());

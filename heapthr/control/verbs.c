@@ -6,40 +6,91 @@
 
 #include "client/heapthr.h"
 #include "clock.h"
+#include "control/client_memory.h"
 #include "control/collect.h"
+#include "control/status.h"
 #include "heap/heap.h"
 #include "leaks/leaks.h"
 #include "model/accounting.h"
 #include "model/snapshots.h"
+#include "output/output.h"
 
 #include "pub_tool_gdbserver.h"
+#include "pub_tool_libcbase.h"
 #include "pub_tool_libcprint.h"
+#include "pub_tool_options.h"
+
+/* From memcheck.h, where they are fixed for good. */
+enum {
+   MEMCHECK_DO_LEAK_CHECK = VG_USERREQ_TOOL_BASE('M', 'C') + 6,
+   MEMCHECK_COUNT_LEAKS = VG_USERREQ_TOOL_BASE('M', 'C') + 7,
+   MEMCHECK_COUNT_LEAK_BLOCKS = VG_USERREQ_TOOL_BASE('M', 'C') + 12
+};
 
 #define answer(call, ...) ((call)->from_monitor ? (void)VG_(gdb_printf)(__VA_ARGS__) : (void)0)
 
 static UWord status(const HtVerbCall* call)
 {
+   if (call->text != NULL && !VG_STREQ(call->text, "json"))
+      answer(call, "error: status takes `json`, or no argument\n");
+   else
+      ht_status_print(call->text != NULL);
    return 0;
 }
 
 static UWord write_profile(const HtVerbCall* call)
 {
+   if (ht_output_write(HT_WRITE_REQUEST, 0))
+      answer(call, "wrote %s\n", ht_output_path());
+   else
+      answer(call, "error: the profile was not written\n");
    return 0;
+}
+
+/* Whoever takes a snapshot from outside wants to read it next. */
+static void follow_snapshot(const HtVerbCall* call, const HChar* name)
+{
+   if (!call->from_monitor)
+      return;
+   if (name != NULL)
+      answer(call, "took snapshot %s\n", name);
+   write_profile(call);
+   if (name == NULL)
+      answer(call, "error: took no snapshot: the limits are %d of one name, and %d in all\n",
+             HT_MOST_SNAPSHOTS_OF_A_NAME, HT_MOST_NAMED_SNAPSHOTS);
 }
 
 static UWord snapshot(const HtVerbCall* call)
 {
    ht_clock_now_us();
-   const HChar* name = ht_snapshot_take(call->text != NULL ? call->text : "snapshot", false);
-   answer(call, "took snapshot %s\n", name);
+   follow_snapshot(call, ht_snapshot_take(call->text ?: "snapshot", false));
    return 0;
 }
 
 static UWord check_leaks(const HtVerbCall* call)
 {
    ht_clock_now_us();
-   ht_leaks_search(call->text != NULL ? call->text : "leak-check");
-   ht_leaks_print_summary(call->from_monitor ? VG_(gdb_printf) : VG_(umsg));
+   const HChar* name = ht_leaks_search(call->text ?: "leak-check");
+   if (call->from_monitor || VG_(clo_verbosity) > 0)
+      ht_leaks_print_summary(call->from_monitor ? VG_(gdb_printf) : VG_(umsg));
+   follow_snapshot(call, name);
+   return 0;
+}
+
+/* Stores the latest search's totals where Memcheck would. Nothing is ever suppressed. */
+static UWord count_leaks(const HtVerbCall* call)
+{
+   HtCounts sum = {0};
+   for (uint32_t site = 0; site < ht_site_count(); site++) {
+      const HtCounts counts = ht_site_counts(site);
+      ht_counts_add(&sum, &counts);
+   }
+   const Bool blocks = call->args[0] == MEMCHECK_COUNT_LEAK_BLOCKS;
+   const UWord totals[] = {sum.of[blocks ? HT_LOST_BLOCKS : HT_LOST_BYTES],
+                           sum.of[blocks ? HT_POSSIBLY_LOST_BLOCKS : HT_POSSIBLY_LOST_BYTES],
+                           sum.of[blocks ? HT_REACHABLE_BLOCKS : HT_REACHABLE_BYTES], 0};
+   for (UInt i = 0; i < HT_COUNT_OF(totals); i++)
+      ht_client_write(call->args[1 + i], &totals[i], sizeof totals[i]);
    return 0;
 }
 
@@ -75,7 +126,7 @@ static UWord thread_live_bytes(const HtVerbCall* call)
 static UWord set_type(const HtVerbCall* call)
 {
    HtBlock block;
-   if (call->text == NULL || !ht_heap_find(call->args[1], &block) || block.site == HT_UNCOUNTED)
+   if (call->text == NULL || !ht_heap_find(call->args[1], &block) || !ht_is_counted(block.site))
       return 0;
    HtTagParts parts = ht_tag_parts(ht_site(block.site)->tag);
    parts.type = ht_text_of(call->text);
@@ -85,7 +136,8 @@ static UWord set_type(const HtVerbCall* call)
 }
 
 const HtVerb ht_verbs[HT_N_VERBS] = {
-   [HT_VERB_STATUS] = {status, .command = "status", .help = "show what each thread holds"},
+   [HT_VERB_STATUS] = {status, .command = "status", .operand = "[json]",
+                       .help = "show what each thread holds"},
    [HT_VERB_SNAPSHOT] = {snapshot, VG_USERREQ__HEAPTHR_SNAPSHOT, .text_arg = 1,
                          .command = "snapshot", .operand = "[NAME]",
                          .help = "take a snapshot, and write the profile"},
@@ -99,6 +151,9 @@ const HtVerb ht_verbs[HT_N_VERBS] = {
                            .command = "leak_check", .operand = "[NAME]",
                            .help =
                               "search for lost blocks, take a snapshot, and write the profile"},
+   [HT_VERB_MEMCHECK_LEAK_CHECK] = {check_leaks, MEMCHECK_DO_LEAK_CHECK},
+   [HT_VERB_MEMCHECK_COUNT_LEAKS] = {count_leaks, MEMCHECK_COUNT_LEAKS},
+   [HT_VERB_MEMCHECK_COUNT_LEAK_BLOCKS] = {count_leaks, MEMCHECK_COUNT_LEAK_BLOCKS},
    [HT_VERB_THREAD_NAME] = {name_thread, VG_USERREQ__HEAPTHR_THREAD_NAME, .text_arg = 1},
    [HT_VERB_THREAD_LIVE_BYTES] = {thread_live_bytes, VG_USERREQ__HEAPTHR_THREAD_LIVE_BYTES},
    [HT_VERB_SET_TYPE] = {set_type, VG_USERREQ__HEAPTHR_SET_TYPE, .text_arg = 2},

@@ -90,5 +90,6 @@ def lines(status: Status) -> list[str]:
         figures = [units.size(thread.live_bytes), units.count(thread.live_blocks)]
         figures += [units.size(thread.thread_peak_bytes), units.count(thread.allocs)]
         rows.append(thread.cells() + figures)
-    profile = f"profile {printable(status.file)}, {units.plural(status.snapshots, 'named snapshot')}"
+    written = f"last written to {printable(status.file)}" if status.file else "not written yet"
+    profile = f"{units.plural(status.snapshots, 'named snapshot')}; profile {written}"
     return [status.headline(), profile, "", *table(rows)]
