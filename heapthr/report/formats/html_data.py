@@ -41,7 +41,6 @@ MOST_THREADS = 400
 MOST_BREAKDOWN_ROWS = 3_000
 MOST_KEYS = 300  # Types or roots.
 
-_FLOWS = ("allocated_bytes", "allocs", "temporary")  # The other counters are levels.
 _LEAK_CLASSES = ("indirectly_lost_bytes", "possibly_lost_bytes")
 _AMOUNTS = ("blocks", "bytes")
 
@@ -112,7 +111,7 @@ class PageData:
         metrics = {metric.key: metric for metric in METRICS.values()}
         for key, column in self._sites.columns.items():
             metric = metrics.get(key)
-            counter: Json = {"key": key, "unit": "bytes", "level": key not in _FLOWS}
+            counter: Json = {"key": key, "unit": "bytes", "level": key not in moments.FLOWS}
             if metric:
                 seen = any(column) or any(step.rows for step in self._sites.steps.get(key, ()))
                 offered = seen or metric == view.metric or metric.name not in ("mapped", "resident")

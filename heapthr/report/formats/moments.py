@@ -13,6 +13,9 @@ from ..view import View
 # The metrics whose curve is the timeline of live bytes. The others are known at snapshots alone.
 ON_TIMELINE = (*PEAKS, "live_bytes")
 
+# The counters that only rise in a run. The others are levels, and may fall within a window.
+FLOWS = ("allocated_bytes", "allocs", "freed_bytes", "frees", "temporary")
+
 
 class Step(NamedTuple):
     """What changed in a column on the way to a snapshot from the one before."""
