@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from . import arguments, formats, gate, progress, query, reader
+from . import arguments, debug_files, formats, gate, progress, query, reader
 from .errors import ReportError
 from .names import printable
 from .options import Options
@@ -57,7 +57,10 @@ def _run(options: Options) -> tuple[int, list[str]]:
 
 
 def _load(path: str, options: Options) -> Profile:
-    return reader.read(path)
+    profile = reader.read(path)
+    if options.debug_dirs:
+        debug_files.name_frames(profile, options.debug_dirs)
+    return profile
 
 
 @contextlib.contextmanager

@@ -13,6 +13,7 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from . import progress
+from .block_types import Types
 from .names import base_name
 from .profile import Note, Thread
 from .stacks import Frame, Merger, Stacks
@@ -131,7 +132,7 @@ class Diff(View):
         return maps
 
     @cached_property
-    def site_types(self) -> Sequence[str | None]:
+    def types(self) -> Types:
         """The base's source has usually changed, so its types count only for sites that are gone."""
         types: dict[int, str | None] = {}
         for side, rows in zip((self._new, self.base), self._site_maps):
@@ -139,7 +140,7 @@ class Diff(View):
             for row, name in zip(rows, side.site_types):
                 if row >= known and types.setdefault(row, name) != name:
                     types[row] = None
-        return list(types.values())
+        return self._new.types._replace(of_site=list(types.values()))
 
     def _signed_sides(self) -> list[tuple[int, View, list[int], list[int]]]:
         return list(zip((1, -1), (self._new, self.base), self._pools, self._site_maps))

@@ -184,16 +184,25 @@ def _by_object(view: View) -> _Grouping:
 
 def _by_type(view: View) -> _Grouping:
     """Blocks of no known type stay apart by site and size, which is what is known of them."""
-    types, site = view.site_types, cache(lambda row: site_label(view, row))
+    types = view.site_types
+    sizes: dict[Hashable, int | None] = {}
+
+    def key(row: int) -> Hashable:
+        if types[row] is not None:
+            return types[row]
+        found, size = (site_label(view, row), view.site_bucket[row]), view.site_block_size[row]
+        if sizes.setdefault(found, size) != size:
+            sizes[found] = None
+        return found
 
     def label(row: int) -> str:
-        name, size = types[row], view.site_block_size[row]
-        if name is not None:
+        if (name := types[row]) is not None:
             return printable(name)
+        size = sizes[key(row)]
         blocks = size_label(view.site_bucket[row]) if size is None else f"{size:,} B"
-        return f"? {site(row)}, {blocks} each"
+        return f"? {site_label(view, row)}, {blocks} each"
 
-    return (lambda row: types[row] or (None, label(row))), label
+    return key, label
 
 
 def _by_size(view: View) -> _Grouping:

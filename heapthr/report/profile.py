@@ -84,6 +84,7 @@ class Profile:
             )
         ]
         self.stacks = Stacks(self._frames(), tables["nodes"]["up"], tables["nodes"]["frame"])
+        self.site_node: Sequence[int | None] = tables["sites"]["node"]
         self.threads = self._threads()
         self.snapshots = self._snapshots()  # With `start` first and `end` last.
 

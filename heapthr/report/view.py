@@ -64,7 +64,7 @@ class View:
         self.threads = threads
         sites = profile.tables["sites"]
         self.site_thread: Sequence[int] = sites["thread"]
-        self.site_node: Sequence[int | None] = sites["node"]
+        self.site_node: Sequence[int | None] = profile.site_node
         self.site_bucket: Sequence[int] = sites["size_bucket"]
         self.site_block_size: Sequence[int | None] = sites["block_size"]
         self._columns: dict[str, Sequence[int] | None] = {}
@@ -92,8 +92,12 @@ class View:
         return [row for row, thread in enumerate(self.site_thread) if thread in chosen]
 
     @cached_property
+    def types(self) -> block_types.Types:
+        return block_types.find(self.profile, self.options.source_dirs)
+
+    @property
     def site_types(self) -> Sequence[str | None]:
-        return block_types.of_sites(self.profile, self.options.source_dirs)
+        return self.types.of_site
 
     def has(self, key: str) -> bool:
         """Whether a counter has a record and a meaning here."""

@@ -51,6 +51,8 @@ def write(view: View, out: TextIO) -> None:
         lists["kept"] = map(json.dumps, report.kept())
     if view.options.by:
         head["by"] = view.options.by
+        if view.options.by == "type":
+            head["typed"] = dict(zip(("named", "of"), groups.named_share(view)))
         lists["groups"] = map(json.dumps, report.groups(view.options.by))
     out.write("{" + ",\n ".join(f'"{key}": {json.dumps(value)}' for key, value in head.items()))
     for key, items in lists.items():

@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ... import groups, units
+from ...names import printable
 from ...view import Span, View
 from .figures import Figures, limit, threshold
 from .page import DIM, Heading, Page
@@ -18,7 +19,7 @@ _BAR = 20
 
 
 def table(page: Page, view: View, teams: Teams, by: str, usual: int = _ROWS) -> None:
-    extra = ["live_blocks", "allocs", "allocated_bytes"] if by == "type" else ["allocs"]
+    extra = ["allocs", "live_blocks", "allocated_bytes"] if by == "type" else ["allocs"]
     figures = Figures(view, extra)
     found = [group for group in groups.group(view, by) if group.value]
     shown = limit(view, [group.value for group in found], usual)
@@ -35,14 +36,27 @@ def table(page: Page, view: View, teams: Teams, by: str, usual: int = _ROWS) -> 
     if not rows:
         page.paragraph(f"Nothing to show of {view.metric.meaning}. Try another --metric.")
         return
-    texts = [Heading(by, text=True), Heading("threads" * several, text=True, spare=1)]
+    texts = [Heading(by, text=True), Heading("threads" * several, text=True, spare=2)]
     page.table([*figures.headings, *texts], rows)
     if by == "type":
-        named, whole = groups.named_share(view)
-        text = f"{units.percent(named, whole)} of these {view.metric.unit} have a known type."
-        page.paragraph(
-            text + " A row with ? shows the site and block size instead." * (named < whole)
+        _explain_types(page, view)
+
+
+def _explain_types(page: Page, view: View) -> None:
+    named, whole = groups.named_share(view)
+    text = f"{units.percent(named, whole)} of these {view.metric.unit} have a known type."
+    if named < whole:
+        text += " A row with ? shows the site and block size instead."
+        ways_out = (
+            (view.types.newer_sources, "newer than the program", "build and profile again"),
+            (view.types.missing_sources, "not found", "try --source-dir"),
         )
+        for files, fault, way_out in ways_out:
+            if files:
+                some = f"{units.plural(len(files), 'source file')}, such as {printable(max(files))}"
+                text += f" Not read, as {fault}: {some}; {way_out}."
+    page.line()
+    page.paragraph(text)
 
 
 def _bar(page: Page, value: int, longest: int) -> str:

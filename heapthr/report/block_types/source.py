@@ -1,0 +1,202 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The type that an allocating line of C or C++ spells out, as `new T` or `malloc(sizeof(T))`.
+
+This reads text and compiles nothing, so it answers only when there is one reading: every allocation
+in the statements that touch the line names the same type, and that name is no variable or template
+parameter.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from .. import cxx
+from ..stacks import CALL, INLINED, Frame
+
+_MAX_FILE_BYTES = 16 << 20
+_MAX_STATEMENT = 2000
+_C_FILE = re.compile(r"\.([ch](c|h|pp|xx|\+\+)?|inc|inl|ipp|tcc)$", re.IGNORECASE)
+
+_NOT_CODE = re.compile(
+    r"""//(?:\\\n|.)*|/\*[\s\S]*?(?:\*/|\Z)|R"(\w*)\([\s\S]*?(?:\)\1"|\Z)|"(?:\\[\s\S]|[^"\\\n])*"?"""
+    r"""|'(?:\\.[^'\n]{0,8}|[^'\\\n])'|^[ \t]*#(?:\\\n|.)*""",
+    re.MULTILINE,
+)
+_BUILT_IN = r"(?:unsigned|signed|long|short|int|char|float|double|bool|_Bool|void)\b"
+_TYPE_START = re.compile(
+    r"\s*(?:(?:const|volatile)\s+)*"
+    rf"(?P<name>{_BUILT_IN}(?:\s+{_BUILT_IN})*|(?:(?:struct|union|enum|class)\s+)?(?:::)?[A-Za-z_]\w*)"
+)
+_TYPE_GOES_ON = re.compile(r"\s*::\s*\w+|\s*\*|\s+const\b")
+_NEW = re.compile(r"(?<!operator )\bnew\b(?:\s*\(\s*(?:std::)?nothrow\s*\))?")
+_ALLOCATOR = re.compile(r"\b(?!alloca\b)(\w*alloc\w*|\w*memalign|operator new(?:\[\])?)\s*\(")
+_SIZEOF = re.compile(r"\bsizeof\b\s*")
+
+
+class Allocation(NamedTuple):
+    type: str
+    single: bool  # One object, and no array.
+
+
+class _Source:
+    def __init__(self, path: str, text: str) -> None:
+        self._is_c = path.endswith(".c")
+        self._code = _NOT_CODE.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._code.split("\n"))]
+        parameters = re.findall(r"[<,]\s*(?:typename|class)[\s.]+(\w+)\s*(?=[,>=])", self._code)
+        macros = re.findall(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", text, re.MULTILINE)
+        self._stand_ins = {*parameters, *macros, "auto", "decltype", "typename", "typeof"}
+
+    def allocation_at(self, line: int) -> Allocation | None:
+        text = self._statements(line)
+        found = [self._called(text, call) for call in _ALLOCATOR.finditer(text)]
+        if not self._is_c:
+            found += [_newed(text, new.end()) for new in _NEW.finditer(text)]
+        first = found[0] if found else None
+        if first is None or any(other is None or other.type != first.type for other in found):
+            return None
+        if not self._stand_ins.isdisjoint(re.findall(r"\w+", first.type)):
+            return None
+        return first._replace(single=len(found) == 1 and first.single)
+
+    def _statements(self, line: int) -> str:
+        """The whole statements that touch a line, since a call is placed on any of its lines."""
+        if line >= len(self._starts):
+            return ""
+        code, start, end = self._code, self._starts[line - 1], self._starts[line] - 1
+        if not code[start:end].strip():
+            return ""
+        end = start + len(code[start:end].rstrip())
+        floor = max(0, start - _MAX_STATEMENT)
+        start = max(floor, *(code.rfind(mark, floor, start) + 1 for mark in ";{}"))
+        rest = re.search(r"[;{}]", code[end - 1 : end + _MAX_STATEMENT])
+        text = code[start : end - 1 + rest.end()] if rest else ""
+        return text if len(text) < _MAX_STATEMENT else ""
+
+    def _called(self, text: str, call: re.Match[str]) -> Allocation | None:
+        """An allocator's call whose size is one sizeof, alone or as a factor."""
+        inside = _bracketed(text, call.end() - 1)
+        sizes = list(_SIZEOF.finditer(inside or ""))
+        if inside is None or len(sizes) != 1:
+            return None
+        before, after = inside[: sizes[0].start()], inside[sizes[0].end() :]
+        if (operand := _bracketed(after, 0)) is not None:
+            after = after[len(operand) + 2 :]
+        elif bare := re.match(r"\*\s*\w+\b(?!\s*[-.[])", after):
+            operand, after = bare[0], after[bare.end() :]
+        else:
+            return None
+        size = _flatten(before).rpartition(",")[2] + "@" + _flatten(after).partition(",")[0]
+        if not re.fullmatch(r"[\w\s.:*@]*", size.replace("->", ".")):
+            return None
+        name = self._operand_type(operand.strip(), text[: call.start()])
+        alone = size.strip() == "@" and call[1] in ("malloc", "operator new")
+        return Allocation(name, alone) if name else None
+
+    def _operand_type(self, operand: str, before_call: str) -> str | None:
+        if pointer := re.fullmatch(r"\*\s*(\w+)", operand):
+            # `T *p = malloc(sizeof *p)` declares the type on the spot.
+            statement = re.split(r"[;{}]", before_call)[-1]
+            declared = re.fullmatch(rf"(.*)\*\s*{pointer[1]}\s*=[^=,]*", statement, re.DOTALL)
+            name, end = _type_at(declared[1], 0) if declared else (None, 0)
+            return name if declared and not declared[1][end:].strip() else None
+        name, end = _type_at(operand, 0)
+        if name is None or end < len(operand):
+            return None
+        if re.search(rf"^{_BUILT_IN}|_t$|[ *]|>$", name):
+            return name
+        word = re.escape(name)
+        as_type = (
+            rf"\b(?:struct|union|enum|class|using)\s+{word}\b|\btypedef\b[^;]{{1,200}}\b{word}\s*;"
+            rf"|[(<]\s*{word}\s*\*+\s*[)>]|(?:[;{{}}(,]|\bconst|\bstatic)\s*{word}\s*\*+\s*\w+\s*[=;([]"
+        )
+        return name if re.search(as_type, self._code) else None
+
+
+def _bracketed(text: str, start: int, pair: str = "()") -> str | None:
+    """What the bracket at `start` encloses."""
+    depth = 0
+    for position in range(start, len(text) if text.startswith(pair[0], start) else 0):
+        depth += (text[position] == pair[0]) - (text[position] == pair[1])
+        if not depth:
+            return text[start + 1 : position]
+    return None
+
+
+def _flatten(text: str) -> str:
+    """An expression with each bracketed part as one word."""
+    count = 1
+    while count:
+        text, count = re.subn(r"\([^()]*\)|\[[^][]*\]", "x", text)
+    return text
+
+
+def _type_at(text: str, position: int) -> tuple[str | None, int]:
+    """The type's name that starts here, spelled as a demangler would, and where it ends."""
+    start = _TYPE_START.match(text, position)
+    if not start:
+        return None, position
+    end = start.end()
+    while True:
+        opening = end + len(text[end:]) - len(text[end:].lstrip())
+        if more := _TYPE_GOES_ON.match(text, end):
+            end = more.end()
+        elif (arguments := _bracketed(text, opening, "<>")) is not None:
+            end = opening + len(arguments) + 2
+        else:
+            break
+    name = " ".join(text[start.start("name") : end].split()).removeprefix("::")
+    name = re.sub(r" ?([<,]|::) ?| ([*>])", lambda found: found[1] or found[2], name)
+    return cxx.tidy(name.replace(",", ", ")), end
+
+
+def _newed(text: str, position: int) -> Allocation | None:
+    name, end = _type_at(text, position)
+    return Allocation(name, not text[end:].lstrip().startswith("[")) if name else None
+
+
+class Sources:
+    """Source files, each read once, and only if it is no newer than the program built from it."""
+
+    def __init__(self, folders: Sequence[str], run_start_s: int) -> None:
+        self._folders, self._run_start_s = folders, run_start_s
+        self._files: dict[tuple[str, int], _Source | None] = {}
+        self.newer: set[str] = set()
+        self.missing: set[str] = set()
+
+    def allocation_at(self, frame: Frame) -> Allocation | None:
+        if not (frame.file and frame.line and _C_FILE.search(frame.file)):
+            return None
+        if frame.kind not in (CALL, INLINED):
+            return None
+        key = frame.file, (frame.object and frame.object.mtime_s) or self._run_start_s
+        if key not in self._files:
+            self._files[key] = self._read(*key)
+        source = self._files[key]
+        return source.allocation_at(frame.line) if source else None
+
+    def _read(self, file: str, built_s: int) -> _Source | None:
+        parts = [part for part in file.split("/") if part]
+        tails = ["/".join(parts[first:]) for first in range(min(len(parts), 64))]
+        paths = [os.path.join(folder, tail) for tail in tails for folder in self._folders]
+        # The recorded path comes first: under a folder, a short tail may be another file's.
+        for path in filter(os.path.isfile, [file] * os.path.isabs(file) + paths):
+            try:
+                if int(os.path.getmtime(path)) > built_s:
+                    self.newer.add(file)
+                    if path == file:
+                        continue
+                    return None
+                with open(path, encoding="utf-8", errors="replace") as source:
+                    text = source.read(_MAX_FILE_BYTES)
+            except OSError:
+                continue
+            self.newer.discard(file)
+            return _Source(path, text)
+        if file not in self.newer:
+            self.missing.add(file)
+        return None
