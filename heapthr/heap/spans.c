@@ -285,7 +285,7 @@ static HtSpan* find_room(size_t szB)
    if (!span)
       span = find_free(clean_bins, szB);
    if (!span)
-      span = add_region(szB > REGION_SZB ? szB : REGION_SZB);
+      span = add_region(szB > REGION_SZB / 4 ? szB : REGION_SZB);
    if (span)
       return span;
    purge();
