@@ -1,0 +1,134 @@
+"""The leak search: its classes against Memcheck's, its roots, and memory that is hard to read."""
+
+import re
+import struct
+from collections import Counter
+
+import pytest
+from harness import VALGRIND, build, execute, profile, report
+
+POINTER = struct.calcsize("P")
+LOSS_RECORD = re.compile(
+    r"== ([\d,]+) (?:\(([\d,]+) direct, [\d,]+ indirect\) )?bytes in ([\d,]+) blocks are "
+    r"(\w+ \w+) in loss record.*\n(?:.*vg(?:preload_memcheck|_replace_malloc).*\n)+.*: (\w+)"
+)
+
+
+def number(text):
+    return int(text.replace(",", ""))
+
+
+def memcheck_classes(*command):
+    """Bytes and blocks by the allocator's caller and the class."""
+    options = ["--tool=memcheck", "--leak-check=full", "--show-leak-kinds=all"]
+    classes = Counter()
+    for size, direct, blocks, kind, caller in LOSS_RECORD.findall(
+        execute([VALGRIND, *options, *command]).stderr
+    ):
+        classes[caller, kind, "bytes"] += number(direct or size)
+        classes[caller, kind, "blocks"] += number(blocks)
+    return +classes
+
+
+def our_classes(figures):
+    classes = Counter()
+    for site in figures["sites"]:
+        caller = re.match(r"\w*", site["frames"][0]["function"] or "")[0]
+        for unit in ("bytes", "blocks"):
+            indirect = site[f"indirectly_lost_{unit}"]
+            classes[caller, "definitely lost", unit] += site[f"lost_{unit}"] - indirect
+            classes[caller, "indirectly lost", unit] += indirect
+            classes[caller, "possibly lost", unit] += site[f"possibly_lost_{unit}"]
+            classes[caller, "still reachable", unit] += site[f"reachable_{unit}"]
+    return +classes
+
+
+@pytest.mark.parametrize("level, ending", [("-O0", []), ("-O0", ["exit"]), ("-O2", ["exit"])])
+def test_classes_equal_memchecks(tmp_path, level, ending):
+    program = build("leak_classes.cpp", level)
+    expected = memcheck_classes(program, *ending)
+    assert expected["lost_list", "indirectly lost", "blocks"] == 999
+    assert expected["second_base_class", "still reachable", "blocks"] == 1
+
+    run = profile(tmp_path, "--leak-check=yes", program, *ending)
+    assert our_classes(run.figures()) == expected
+    for kind in ("definitely lost", "indirectly lost", "possibly lost", "still reachable"):
+        size, blocks = (
+            sum(figure for key, figure in expected.items() if key[1:] == (kind, unit))
+            for unit in ("bytes", "blocks")
+        )
+        assert f"{kind}: {size:,} bytes in {blocks:,} blocks" in run.stderr
+
+
+@pytest.fixture(scope="module", params=["at exit", "on demand"])
+def roots_run(request, tmp_path_factory):
+    options = ["--leak-check=yes"] if request.param == "at exit" else []
+    run = profile(tmp_path_factory.mktemp("roots"), *options, build("leak_roots.cpp"))
+    return run, run.figures(), bool(options)
+
+
+def keepers(figures, function, thread=1):
+    """(kind, name or thread, bytes) for each root that keeps the function's blocks."""
+    sites = figures.sites_in(function, thread)
+    return [
+        (entry["root"]["kind"], entry["root"]["name"] or entry["root"]["thread"], entry["bytes"])
+        for entry in figures["kept"]
+        if figures["sites"][entry["site"]] in sites
+    ]
+
+
+def test_each_kind_of_root_is_named(roots_run):
+    _, figures, _ = roots_run
+    assert keepers(figures, "in_data") == [("global", "initialised", 11)]
+    assert keepers(figures, "in_bss") == [("global", "far_in_bss", 12)]
+    for thread in (1, 2):
+        assert keepers(figures, "in_tls", thread) == [("tls", thread, 14)]
+        assert keepers(figures, "in_key", thread) == [("tls", thread, 15)]
+    assert keepers(figures, "in_mapping") == [("mapping", None, 16)]
+    assert keepers(figures, "on_stack", 2) == [("stack", 2, 17)]
+
+
+def test_memory_that_was_a_stack_is_a_root_again(roots_run):
+    _, figures, _ = roots_run
+    assert keepers(figures, "where_a_stack_was") == [("mapping", None, 19)]
+
+
+def test_block_with_several_roots_is_counted_once(roots_run):
+    _, figures, _ = roots_run
+    [(kind, name, size)] = keepers(figures, "in_two_globals")
+    assert (kind, size) == ("global", 13) and name in ("first_owner", "second_owner")
+    assert keepers(figures, "insert", 2) == [("global", "app::image_cache", 50 * 2 * POINTER)]
+    assert sum(entry["bytes"] for entry in figures["kept"]) == figures["totals"]["reachable_bytes"]
+
+
+def test_report_names_the_way_from_the_root(roots_run):
+    run, figures, _ = roots_run
+    [images] = [entry for entry in figures["kept"] if entry["bytes"] == 50 * 1000]
+    assert (images["root"]["name"], images["via"]) == ("app::image_cache", "insert")
+    sentence = "thread 2 `loader`, kept by the global `app::image_cache`, through blocks from"
+    assert sentence in " ".join(report(run.file).split())
+
+
+def test_window_between_searches_shows_what_was_newly_lost(roots_run):
+    run, _, prepared = roots_run
+    window = run.figures("--from=before", "--to=after")
+    assert window.sum_in("to_be_lost", "reachable_bytes") == -window["totals"]["lost_bytes"]
+    if prepared:
+        assert window["totals"]["lost_bytes"] == 18
+
+
+def test_search_without_the_option_says_that_it_may_miss_leaks(roots_run):
+    _, figures, prepared = roots_run
+    assert ("stale-pointers" in [note["kind"] for note in figures["notes"]]) != prepared
+
+
+def test_hard_memory_neither_faults_nor_is_paged_in(tmp_path):
+    run = profile(tmp_path, "--leak-check=yes", build("leak_hard_memory.c"))
+    assert run.stdout.split() == ["1", "1", "1"]
+    figures = run.figures("--at=search")
+    assert figures.sum_in("at_the_far_end", "reachable_bytes") == 30
+    assert figures.sum_in("past_the_end_of_a_file", "reachable_bytes") == 20
+    assert figures.sum_in("past_the_end_of_a_file", "possibly_lost_bytes") == 100
+    assert figures.sum_in("unreadable_block", "possibly_lost_bytes") == 65536
+    assert figures.sum_in("long_list", "reachable_blocks") == 300000
+    assert figures.sum_in("long_list", "lost_blocks") == 300000
