@@ -13,8 +13,6 @@
 #define READ_WRITE (VKI_PROT_READ | VKI_PROT_WRITE)
 #define ADVICE_DONT_NEED 4 /* MADV_DONTNEED, which the vki headers lack */
 
-extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
-
 void ht_assert_failed(const char* condition, const char* file, int line)
 {
    VG_(assert_fail)(False, condition, file, line, "heapthr", "%s", "");

@@ -89,7 +89,7 @@ static UInt kept_row_below(UInt parent_row, UInt site)
    const HtSite *above = ht_site(parent.site), *own = ht_site(site);
    Bool is_alike = above->stack == own->stack && above->row == own->row && above->tag == own->tag;
    return kept_row(site, parent.root,
-                   is_alike || parent.site == HT_UNCOUNTED ? parent.via : parent.site);
+                   is_alike || !ht_is_counted(parent.site) ? parent.via : parent.site);
 }
 
 /* Follows a pointer that was found at `where`. */
@@ -211,7 +211,7 @@ static void add_to_gauges(HtCounter bytes, HtCounter blocks, const HtBlock* bloc
 
 static void count_block(const HtBlock* block, void* context)
 {
-   if (block->site == HT_UNCOUNTED)
+   if (!ht_is_counted(block->site))
       return;
    HtLeakClass class = *class_of(block);
    totals.blocks[class]++;
@@ -231,7 +231,7 @@ static void drop_uncounted_rows(void)
 {
    SizeT count = 0;
    for (SizeT i = 0; i < ht_keepers.kept.n; i++)
-      if (ht_keepers.kept.at[i].site != HT_UNCOUNTED)
+      if (ht_is_counted(ht_keepers.kept.at[i].site))
          ht_keepers.kept.at[count++] = ht_keepers.kept.at[i];
    ht_keepers.kept.n = count;
 }
