@@ -42,9 +42,11 @@ static HtSpan* unused_descriptions;
 static HtSpan *clean_bins[BINS], *idle_bins[BINS];
 static size_t idle_szB;
 
+/* Only big buffers count here. Beside the work of filling slabs, page faults cost little. */
 static struct {
    size_t retaken_szB;   /* clean bytes taken since the last purge */
-   unsigned rounds;      /* purges that were followed by such taking */
+   size_t round_szB;     /* the same, in the round before */
+   unsigned rounds;      /* in a row, that took about as much */
    size_t allowance_szB; /* beyond IDLE_LIMIT_SZB */
 } loop;
 
@@ -259,22 +261,29 @@ static bool too_much_is_idle(void)
    return idle_szB > IDLE_LIMIT_SZB + loop.allowance_szB;
 }
 
-/* A program that fills and frees the same amount again and again would pay for each page in each
- * round. After a few rounds it may keep that amount, until it leaves even more idle. */
+static void count_round(size_t szB)
+{
+   bool is_alike = szB / 2 <= loop.round_szB && loop.round_szB / 2 <= szB;
+   loop.rounds = is_alike ? loop.rounds + 1 : 1;
+   loop.round_szB = szB;
+   if (loop.rounds >= ROUNDS_OF_A_LOOP && szB <= LOOP_LIMIT_SZB - loop.allowance_szB)
+      loop.allowance_szB += szB;
+}
+
+/* A program that fills and frees big buffers again and again would pay for each page in each round.
+ * After a few rounds it may keep that much idle, until it leaves even more. */
 static void limit_idle_memory(void)
 {
    if (!too_much_is_idle())
       return;
-   size_t retaken_szB = loop.retaken_szB;
+   if (loop.retaken_szB)
+      count_round(loop.retaken_szB);
    loop.retaken_szB = 0;
-   if (retaken_szB > LOOP_LIMIT_SZB - loop.allowance_szB || (!retaken_szB && loop.allowance_szB)) {
-      loop.rounds = 0;
-      loop.allowance_szB = 0;
-   } else if (retaken_szB && ++loop.rounds >= ROUNDS_OF_A_LOOP) {
-      loop.allowance_szB += retaken_szB;
-   }
-   if (too_much_is_idle())
-      purge();
+   if (!too_much_is_idle())
+      return;
+   if (loop.allowance_szB)
+      loop.allowance_szB = loop.rounds = 0;
+   purge();
 }
 
 /*--- Taken spans ---*/
@@ -305,7 +314,7 @@ HtSpan* ht_span_take(size_t szB, size_t alignment)
       return NULL;
    remove_free(span);
    span->was_clean = span->state == HT_SPAN_CLEAN;
-   if (span->was_clean)
+   if (span->was_clean && szB > HT_HINTED_SZB)
       loop.retaken_szB += szB;
    trim(span, round_up(span->start, alignment), szB, span->state);
    return span;

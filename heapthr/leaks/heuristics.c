@@ -68,5 +68,5 @@ Bool ht_is_inner_handle(const HtBlock* block, Addr pointer)
         (offset == WORD_SZB && has_count_first(header, rest_szB))))
       return True;
    /* "multipleinheritance": a pointer to a later base class, which has a vtable of its own. */
-   return rest_szB >= WORD_SZB && points_to_vtable(block->address) && points_to_vtable(pointer);
+   return rest_szB >= WORD_SZB && points_to_vtable(pointer) && points_to_vtable(block->address);
 }

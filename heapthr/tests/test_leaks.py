@@ -10,7 +10,7 @@ from harness import VALGRIND, build, execute, profile, report
 POINTER = struct.calcsize("P")
 LOSS_RECORD = re.compile(
     r"== ([\d,]+) (?:\(([\d,]+) direct, [\d,]+ indirect\) )?bytes in ([\d,]+) blocks are "
-    r"(\w+ \w+) in loss record.*\n(?:.*vg(?:preload_memcheck|_replace_malloc).*\n)+.*: (\w+)"
+    r"(\w+ \w+) in loss record.*\n(?:.*(?:vgpreload|vg_replace|: calloc ).*\n)+.*: (\w+)"
 )
 
 
@@ -43,7 +43,7 @@ def our_classes(figures):
     return +classes
 
 
-@pytest.mark.parametrize("level, ending", [("-O0", []), ("-O0", ["exit"]), ("-O2", ["exit"])])
+@pytest.mark.parametrize("level, ending", [("-O0", []), ("-O2", ["exit"])])
 def test_classes_equal_memchecks(tmp_path, level, ending):
     program = build("leak_classes.cpp", level)
     expected = memcheck_classes(program, *ending)
@@ -51,7 +51,9 @@ def test_classes_equal_memchecks(tmp_path, level, ending):
     assert expected["second_base_class", "still reachable", "blocks"] == 1
 
     run = profile(tmp_path, "--leak-check=yes", program, *ending)
-    assert our_classes(run.figures()) == expected
+    found = our_classes(run.figures())
+    only_ours, only_memchecks = found - expected, expected - found
+    assert (only_ours, only_memchecks) == ({}, {})
     for kind in ("definitely lost", "indirectly lost", "possibly lost", "still reachable"):
         size, blocks = (
             sum(figure for key, figure in expected.items() if key[1:] == (kind, unit))

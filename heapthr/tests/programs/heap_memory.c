@@ -175,8 +175,8 @@ int main(int argc, char** argv)
    guarded_stacks();
    generated_code();
    discarded_pages();
-   locked_pages();
    one_class_after_another();
+   locked_pages();
    wide_alignment();
    untouched_gibibytes();
    holes();
