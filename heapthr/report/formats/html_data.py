@@ -8,6 +8,7 @@ detail, and says in the page's notes what it cut.
 from __future__ import annotations
 
 import heapq
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -74,7 +75,6 @@ class PageData:
             for column in weighed
         ]
         self._top_rows = [row for of_one_rank in zip(*tops) for row in of_one_rank]
-        self._types = groups.group(view, "type", self._used)
 
     def _movements(self) -> list[list[int]]:
         """A mapping that came and went shows in no total, but its site must be on the page."""
@@ -120,9 +120,9 @@ class PageData:
             counters.append({**counter, "stepped": key in self._sites.steps})
         return counters
 
-    def _by_site(self, key_of: Sequence[int], label: Callable[[int], str]) -> Json:
+    def _by_site(self, key_of: Sequence[int]) -> Json:
         keys = [
-            (thread, key, label(row)) if weight else None
+            (thread, key, self._site_label(row)) if weight else None
             for row, (thread, key, weight) in enumerate(
                 zip(self._site_thread, key_of, self._weights)
             )
@@ -131,23 +131,29 @@ class PageData:
         return ledger(rows, self._sites, self._kept)
 
     def _type_ledger(self) -> Json:
-        view, weight_of = self._view, self._weights.__getitem__
-        ranked = sorted(self._types, key=lambda group: -sum(map(weight_of, group.rows)))
+        """Blocks of no known type stay apart by site and size, as in --by=type."""
+        view, members = self._view, defaultdict(list)
+        for row in self._used:
+            unknown = self._site_label(row), view.site_bucket[row], view.site_block_size[row]
+            members[view.site_types[row] or unknown].append(row)
+        ranked = sorted(members.values(), key=lambda rows: -sum(self._weights[r] for r in rows))
         key: Numbering[tuple[str, bool]] = Numbering()
         key_of = [0] * len(self._weights)
-        for rank, group in enumerate(ranked):
-            known = view.site_types[group.rows[0]] is not None
-            rest = "(other types)" if known else "? (other sites)"
-            number = key((group.label if rank < self._most(MOST_KEYS) else rest, known))
-            for row in group.rows:
+        for rank, rows in enumerate(ranked):
+            known = view.site_types[rows[0]] is not None
+            label = "(other types)" if known else "? (other sites)"
+            if rank < self._most(MOST_KEYS):
+                label = groups.group(view, "type", rows[:1])[0].label
+            number = key((label, known))
+            for row in rows:
                 key_of[row] = number
         labels, known_flags = ([entry[part] for entry in key.numbers] for part in (0, 1))
-        return {**self._by_site(key_of, self._site_label), "keys": labels, "known": known_flags}
+        return {**self._by_site(key_of), "keys": labels, "known": known_flags}
 
     def _size_ledger(self) -> Json:
         buckets = self._view.site_bucket
         labels = list(map(groups.size_label, range(max(buckets, default=0) + 1)))
-        return {**self._by_site(buckets, self._site_label), "keys": labels}
+        return {**self._by_site(buckets), "keys": labels}
 
     def _amounts(self, table: str) -> Source:
         """Blocks and bytes for each row of a table of the profile that snapshots record."""

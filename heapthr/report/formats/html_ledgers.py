@@ -8,11 +8,12 @@ amount: every sum over a thread stays exact, at the end and at each moment that 
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .. import names, progress
 from ..profile import Snapshot
+from ..stacks import INTERPRETED
 from ..view import View
 from .moments import Step
 
@@ -48,13 +49,15 @@ class Rows(NamedTuple):
     columns: dict[str, list[int]]  # What the ledger's rows are: `thread`, and others.
 
 
+def _columns(rows: Collection[tuple[Any, ...]], *heads: str) -> dict[str, list[Any]]:
+    return {head: [row[i] for row in rows] for i, head in enumerate(heads)}
+
+
 def merge(keys: Sequence[tuple[int, ...] | None], *columns: str) -> Rows:
     """One row for each distinct key, whose parts go in these columns. None is left out."""
     number: Numbering[tuple[int, ...]] = Numbering()
     places = [-1 if key is None else number(key) for key in keys]
-    return Rows(
-        places, {name: [key[i] for key in number.numbers] for i, name in enumerate(columns)}
-    )
+    return Rows(places, _columns(number.numbers, *columns))
 
 
 def between(steps: Sequence[Item], kept: Sequence[Snapshot]) -> list[Sequence[Item]]:
@@ -186,10 +189,11 @@ class StackPruner:
 def page_stacks(view: View, pruned: Rows, name: Callable[[str], int]) -> tuple[Rows, Json]:
     """The sites again, on a tree of the page's own in which stacks that read alike are one.
 
-    Sites with the same `path` have the same functions, on whatever lines.
+    Sites with the same `path` have the same functions, on whatever lines. A site is named by its
+    most `telling` frames: a script's before the program's, and those before a standard library's.
     """
     stacks, full = view.stacks, view.options.full_names
-    frame: Numbering[tuple[int, str]] = Numbering()
+    frame: Numbering[tuple[int, str, int]] = Numbering()
     node: Numbering[tuple[int, int]] = Numbering()
     frames: dict[int, int] = {}
     nodes: dict[int | None, int] = {None: -1, -1: -1}
@@ -204,24 +208,23 @@ def page_stacks(view: View, pruned: Rows, name: Callable[[str], int]) -> tuple[R
         for inner in reversed(unplaced):
             row = stacks.node_frame[inner]
             if row not in frames:
-                function = name(names.function_label(stacks.frames[row], full))
-                frames[row] = frame((function, names.place_label(stacks.frames[row], full)))
+                found = stacks.frames[row]
+                function = name(names.function_label(found, full))
+                telling = 2 if found.kind == INTERPRETED else int(not names.is_library(found))
+                frames[row] = frame((function, names.place_label(found, full), telling))
             place = nodes[inner] = node((place, frames[row]))
         if is_pruned or place < 0:
-            return node((place, frame((name(PRUNED if is_pruned else names.NO_FRAMES), ""))))
+            return node((place, frame((name(PRUNED if is_pruned else names.NO_FRAMES), "", 0))))
         return place
 
     leaves = list(map(leaf, pruned.columns["node"], pruned.columns["pruned"]))
-    functions = [function for function, _ in frame.numbers]
+    frame_columns = _columns(frame.numbers, "name", "place", "telling")
     path: Numbering[tuple[int, int]] = Numbering()
     paths: list[int] = []
     for parent, row in node.numbers:
-        paths.append(path((paths[parent] if parent >= 0 else -1, functions[row])))
+        paths.append(path((paths[parent] if parent >= 0 else -1, frame_columns["name"][row])))
     keys = [(thread, end, paths[end]) for thread, end in zip(pruned.columns["thread"], leaves)]
     rows = merge(keys, "thread", "node", "path")
-    tables: Json = {
-        "frames": {"name": functions, "place": [place for _, place in frame.numbers]},
-        "nodes": {"parent": [n[0] for n in node.numbers], "frame": [n[1] for n in node.numbers]},
-    }
+    tables: Json = {"frames": frame_columns, "nodes": _columns(node.numbers, "parent", "frame")}
     places = [-1 if place < 0 else rows.places[place] for place in pruned.places]
     return Rows(places, rows.columns), tables

@@ -60,7 +60,10 @@ function drawThreads() {
 const frameName = (frame) => data.names[data.frames.name[frame]];
 
 function siteName(row) {
-  const [first, ...callers] = stackOf(row).slice(0, 6);
+  const { telling } = data.frames;
+  const stack = stackOf(row);
+  const best = Math.max(...stack.map((frame) => telling[frame]));
+  const [first, ...callers] = stack.filter((frame) => telling[frame] === best).slice(0, 8);
   const place = data.frames.place[first];
   return el("span", { className: "code" }, el("b", {}, frameName(first)), place && muted(` ${place}`),
             muted(callers.map((frame) => ` \u2190 ${frameName(frame)}`).join("")));
