@@ -14,6 +14,10 @@ _TOKEN = re.compile(rf"{_OPERATOR}|\(anonymous namespace\)|->|::|[][<>(){{}}, ]"
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _NOISE = re.compile(r"\[abi:\w+\]| \[clone [^]]*\]|(?<=std::)__(?:cxx11|1|ndk1)::")
 _STRING = re.compile(r"std::basic_string<char, std::char_traits<char>, std::allocator<char> ?>")
+_DEFAULT_ARGUMENT = re.compile(
+    r", std::(?:allocator|less|hash|equal_to|default_delete|char_traits)<"
+)
+_ANGLE = re.compile("[<>]")
 
 
 class Piece(NamedTuple):
@@ -62,9 +66,20 @@ def arguments(group: str) -> list[str]:
 
 
 def tidy(name: str) -> str:
-    """The name as a programmer writes it: no ABI tags or inline namespaces, and `std::string`."""
+    """The name as a programmer writes it: no ABI tags, inline namespaces or default arguments."""
+    if len(name) > _MAX_NAME:
+        return name
     name = _STRING.sub("std::string", _NOISE.sub("", name))
-    return re.sub(r"(?<!operator>)(?<!operator>>) >", ">", name)
+    name = re.sub(r"(?<!operator>)(?<!operator>>) >", ">", name)
+    for default in reversed(list(_DEFAULT_ARGUMENT.finditer(name))):
+        depth = 1
+        for bracket in _ANGLE.finditer(name, default.end()):
+            depth += 1 if bracket[0] == "<" else -1
+            if not depth:
+                if name.startswith(">", bracket.end()):
+                    name = name[: default.start()] + name[bracket.end() :]
+                break
+    return name
 
 
 def qualified_name(function: str) -> list[Piece] | None:

@@ -93,7 +93,7 @@ class View:
 
     @cached_property
     def types(self) -> block_types.Types:
-        return block_types.find(self.profile, self.options.source_dirs)
+        return block_types.find(self.profile, self.options)
 
     @property
     def site_types(self) -> Sequence[str | None]:

@@ -2,17 +2,21 @@
 """The type of each site's blocks, where it is certain, and None where it is not.
 
 In order of trust: what the program declared, what the standard library's frames say (`library`),
-and what the allocating source line says (`source`).
+and what the allocating source line says (`source`). Valgrind gives an inlined frame no class, so
+where that leaves a type open and the program is at hand, its debug information is asked again.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from .. import names, progress
+from .. import addr2line, names, progress
+from ..errors import ReportError
+from ..options import Options
 from ..profile import Profile
+from ..stacks import INLINED, Frame
 from . import library
 from .source import Sources
 
@@ -23,14 +27,15 @@ class Types(NamedTuple):
     missing_sources: set[str]
 
 
-def find(profile: Profile, source_dirs: Sequence[str]) -> Types:
+def find(profile: Profile, options: Options) -> Types:
     stacks, sites = profile.stacks, profile.tables["sites"]
-    sources = Sources(source_dirs, profile.header.start_unix_us // 10**6)
+    sources = Sources(options.source_dirs, profile.header.start_unix_us // 10**6)
     from_library = cache(lambda node: library.type_of(stacks.walk(node)))
     in_library = cache(lambda frame: names.is_cxx_library(stacks.frames[frame]))
     from_source = cache(lambda frame: sources.allocation_at(stacks.frames[frame]))
     types = profile.texts("sites", "type")
     single: dict[tuple[str | None, int | None], list[int]] = {}
+    unsettled: dict[Frame, list[int]] = {}
     for row, node in enumerate(profile.site_node):
         if not row & 0xFFF:
             progress.step("naming types", row, len(types))
@@ -39,10 +44,16 @@ def find(profile: Profile, source_dirs: Sequence[str]) -> Types:
         frame = stacks.node_frame[node]
         if in_library(frame):
             types[row] = from_library(node)
+            if types[row] is None and stacks.frames[frame].kind == INLINED:
+                unsettled.setdefault(stacks.frames[frame], []).append(row)
         elif allocation := from_source(frame):
             types[row] = allocation.type
             if allocation.single:
                 single.setdefault(stacks.frames[frame][1:3], []).append(row)
+
+    for inlined, name in _from_debug_information(list(unsettled), options.debug_dirs):
+        for row in unsettled[inlined]:
+            types[row] = name
 
     # One object has one size. A line with several also holds a call that left no frame.
     allocs = sites["allocs"] if "allocs" in sites.schema else [1] * len(types)
@@ -51,3 +62,22 @@ def find(profile: Profile, source_dirs: Sequence[str]) -> Types:
             for row in rows:
                 types[row] = None
     return Types(types, sources.newer, sources.missing)
+
+
+def _from_debug_information(
+    frames: list[Frame], debug_dirs: Sequence[str]
+) -> Iterator[tuple[Frame, str | None]]:
+    by_build: dict[str, list[Frame]] = {}
+    for frame in frames:
+        if frame.object and frame.object.build_id and frame.offset is not None:
+            by_build.setdefault(frame.object.build_id, []).append(frame)
+    paths = sorted({frame.object.path for frame in frames if frame.object})
+    for build_id, path in addr2line.find_files(set(by_build), debug_dirs, paths).items():
+        progress.step("naming types")
+        try:
+            answers = addr2line.ask(path, [frame.offset or 0 for frame in by_build[build_id]])
+        except ReportError:
+            continue  # These types stay unknown, and the report tells how many do.
+        for frame in by_build[build_id]:
+            calls = answers.get(frame.offset or 0, ())
+            yield frame, library.type_of(Frame(*call, None, None, INLINED) for call in calls)
