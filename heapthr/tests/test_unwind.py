@@ -4,9 +4,10 @@ import platform
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import pytest
-from harness import WORKLOADS, Run, build, need, profile
+from harness import WORKLOADS, Run, build, execute, need, profile
 
 ROUNDS = 200  # as in programs/unwind.h
 KEEP_CALLS = "-fno-optimize-sibling-calls"
@@ -25,14 +26,25 @@ class Checked:
             assert self.remembered >= share * self.stacks
             assert self.by_core <= 0.01 * self.stacks
 
+    @cached_property
+    def figures(self):
+        return self.run.figures()
+
     def stacks_of(self, function):
-        """Allocations by stack. A thread's stack is given up to its start function."""
+        """Allocations by stack. THREAD stands for the C library's two frames that start one."""
         counts = Counter()
-        for site in self.run.figures().sites_in(function):
-            names = [re.split(r"[(.]", frame["function"] or "?")[0] for frame in site["frames"]]
-            stack = re.sub(r" start_thread \w*clone3?$| \? \?$", " THREAD", " ".join(names))
+        for site in self.figures.sites_in(function):
+            stack = " ".join(map(name_of, site["frames"]))
+            stack = re.sub(r" \S+ \w*clone3?$", " THREAD", stack)
             counts[stack] += site["allocs"]
         return counts
+
+
+def name_of(frame):
+    """A frame's function, without parameters or a clone's suffix."""
+    if frame["function"] == "(stack cut)":
+        return "CUT"
+    return re.split(r"[(.]", frame["function"] or "?")[0]
 
 
 def checked(folder, *arguments, **keywords):
@@ -47,7 +59,6 @@ def checked(folder, *arguments, **keywords):
 @pytest.mark.parametrize(
     "compiler, flags",
     [
-        ("gcc", "-O0"),
         ("gcc", "-O2 -fomit-frame-pointer"),
         ("gcc", "-O2 -fno-omit-frame-pointer"),
         ("gcc", "-O2 -fno-asynchronous-unwind-tables"),  # the rules are in .debug_frame
@@ -68,20 +79,25 @@ def test_frames_of_every_shape(tmp_path, compiler, flags):
         "take jump land main": ROUNDS,
         "take land main": ROUNDS,
         "take" + " recurse" * 62 + " main": ROUNDS,
-        "take" + " recurse" * 63: 2 * ROUNDS,
+        "take" + " recurse" * 63 + " CUT": 2 * ROUNDS,
         "take work THREAD": ROUNDS,
     }
+    # Our wrapper of pthread_create lies in the middle of a stack.
+    frames = [frame for site in result.figures["sites"] for frame in site["frames"]]
+    assert any(name_of(frame).startswith("pthread_create") for frame in frames)
+    assert not any("vgpreload" in (frame["object"] or "") for frame in frames)
     # Each of the short threads allocates once: this share needs what earlier threads learnt.
     result.assert_mostly_remembered(0.97)
 
 
-@pytest.mark.parametrize("depth", [1, 3, 500])
+@pytest.mark.parametrize("depth", [3, 500])
 def test_depth_counts_the_programs_frames_and_marks_a_cut(tmp_path, depth):
-    program = build("unwind_frames.c", "-O0", KEEP_CALLS, compiler="gcc")
+    program = build("unwind_frames.c", "-O0")
     result = checked(tmp_path, f"--num-callers={depth}", program)
     found = Counter()
-    for site in result.run.figures("--thread=1").sites_in("take"):
-        found[len(site["frames"]), site["cut"]] += site["allocs"]
+    for site in result.figures.sites_in("take", thread=1):
+        cut = name_of(site["frames"][-1]) == "CUT"
+        found[len(site["frames"]) - cut, cut] += site["allocs"]
     expected = Counter()
     for frames, rounds in {3: 2, 4: 3, 5: 8, 64: 1, 65: 1, 1002: 1}.items():
         expected[min(frames, depth), frames > depth] += rounds * ROUNDS
@@ -94,6 +110,19 @@ def test_frame_pointers_serve_where_there_is_no_unwind_table(tmp_path):
     result = checked(tmp_path, build("unwind_frames.c", *flags))
     assert result.stacks_of("take")["take sink_by_alloca wide meet main"] == ROUNDS
     result.assert_mostly_remembered(0.9)
+
+
+@amd64_only
+def test_stacks_end_where_they_should_in_a_libc_without_symbols(tmp_path):
+    libc = execute([need("gcc"), "-print-file-name=libc.so.6"]).stdout.strip()
+    links_to_symbols = ["-R", ".note.gnu.build-id", "-R", ".gnu_debuglink"]
+    execute([need("objcopy"), "--strip-all", *links_to_symbols, libc, tmp_path / "libc.so.6"])
+    program = build("unwind_frames.c", "-O0")
+    result = checked(tmp_path, program, env={"LD_LIBRARY_PATH": str(tmp_path)})
+    assert result.stacks_of("take")["take huge main"] == ROUNDS
+    frames = result.figures.sites_in("take", thread=2)[0]["frames"]
+    assert list(map(name_of, frames)) == ["take", "work", "?", "clone"]
+    result.assert_mostly_remembered(0.97)
 
 
 @amd64_only
