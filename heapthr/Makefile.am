@@ -75,16 +75,29 @@ endif
 #----------------------------------------------------------------------------
 
 htincludedir = $(includedir)/valgrind
-htinclude_HEADERS = $(HT_CLIENT_FILES)
+htinclude_HEADERS = client/heapthr.h
 
 # This folder mirrors the source, so a script finds its package in the same way in both.
 htsharedir = $(datadir)/heapthr
-nobase_htshare_DATA = $(HT_PYTHON_FILES)
-nobase_htshare_SCRIPTS = $(HT_PYTHON_COMMANDS:%=scripts/%)
+nobase_htshare_SCRIPTS = scripts/heapthr_print scripts/heapthr_control
+HT_PYTHON_COMMANDS = heapthr_print heapthr_control
 HT_COMMANDS = heapthr $(HT_PYTHON_COMMANDS)
 
 htdocdir = $(datadir)/doc/heapthr
 htcompletiondir = $(datadir)/bash-completion/completions
+
+# A page's options are the rows of the manual's tables.
+man1_MANS =
+CLEANFILES = $(man1_MANS)
+make_page = $(AM_V_GEN)$(AWK) -v version=$(HT_VERSION) -v docs=$(srcdir)/docs \
+	-f $(srcdir)/man/fill.awk $(srcdir)/man/$@.in >$@.new && mv $@.new $@
+
+heapthr.1: man/heapthr.1.in man/fill.awk docs/options.md
+	$(make_page)
+heapthr_print.1: man/heapthr_print.1.in man/fill.awk docs/reports.md
+	$(make_page)
+heapthr_control.1: man/heapthr_control.1.in man/fill.awk docs/control.md
+	$(make_page)
 
 install-exec-hook:
 	$(MKDIR_P) "$(DESTDIR)$(bindir)"
@@ -97,17 +110,15 @@ install-exec-hook:
 	   ln -sf "$(htsharedir)/scripts/$$command" "$(DESTDIR)$(bindir)/$$command" || exit; \
 	done
 
-# vendor/ holds the HTML page's libraries, and is there only if auto-gen.sh had npm.
+# Installs the files that its input names, with their folders, under the folder that follows.
+install_listed_into = sh -c 'while read -r file; do mkdir -p "$$0/$$(dirname "$$file")" && \
+	$(INSTALL_DATA) "$(srcdir)/$$file" "$$0/$$file" || exit; done'
+sources = sh $(srcdir)/scripts/sources.sh
+
 install-data-local:
-	$(MKDIR_P) "$(DESTDIR)$(htdocdir)" "$(DESTDIR)$(htcompletiondir)"
-	cd $(srcdir) && sh scripts/sources.sh list docs examples | while read -r file; do \
-	   target="$(DESTDIR)$(htdocdir)/$$file"; \
-	   mkdir -p "$$(dirname "$$target")" && $(INSTALL_DATA) "$$file" "$$target" || exit; \
-	done
-	if test -d $(srcdir)/report/web/vendor; then \
-	   $(MKDIR_P) "$(DESTDIR)$(htsharedir)/report/web/vendor" && \
-	   $(INSTALL_DATA) $(srcdir)/report/web/vendor/* "$(DESTDIR)$(htsharedir)/report/web/vendor"; \
-	fi
+	$(sources) shared | $(install_listed_into) "$(DESTDIR)$(htsharedir)"
+	$(sources) list docs examples | $(install_listed_into) "$(DESTDIR)$(htdocdir)"
+	$(MKDIR_P) "$(DESTDIR)$(htcompletiondir)"
 	for command in $(HT_COMMANDS); do \
 	   $(INSTALL_DATA) $(srcdir)/scripts/completion.bash \
 	      "$(DESTDIR)$(htcompletiondir)/$$command" || exit; \
@@ -121,5 +132,5 @@ uninstall-hook:
 	rm -rf "$(DESTDIR)$(htsharedir)" "$(DESTDIR)$(htdocdir)"
 
 dist-hook:
-	(cd $(srcdir) && sh scripts/sources.sh list | tar -cf - -T -) | tar -xf - -C $(distdir)
+	$(sources) list | tar -C $(srcdir) -cf - -T - | tar -xf - -C $(distdir)
 	chmod -R u+w $(distdir)

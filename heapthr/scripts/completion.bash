@@ -6,12 +6,16 @@
 
 # The options in a help text, with = after those that take a value.
 _heapthr_options() {
-    sed -En 's/^ +(-[a-z]( [A-Z]+)?,? +)?(--[a-z][-a-z]*)(=| [A-Z{])?.*/\3\4/p' | sed 's/ .$/=/'
+    sed -En 's/^ {2,4}(-[a-z]( [A-Z]+)?,? +)?(--[a-z][-a-z]*)(=| [A-Z{])?.*/\3\4/p' | sed 's/ .$/=/'
 }
 
 # The words that an option accepts, written a|b|c or {a,b,c}.
 _heapthr_values() {
     sed -En "s/^ +$1[= ][{]?([-a-z0-9]+([|,][-a-z0-9]+)+).*/\\1/p" | tr '|,' '  '
+}
+
+_heapthr_verbs() {
+    sed -En '/^verbs:/,/^$/s/^  ([-a-z]+).*/\1/p'
 }
 
 _heapthr() {
@@ -33,6 +37,10 @@ _heapthr() {
         words=$(_heapthr_values "$prev" <<<"$help")
     elif [[ $cur == -* ]]; then
         words=$(_heapthr_options <<<"$help")
+    elif [[ $1 == *_control && $COMP_CWORD == 1 ]]; then
+        words=$(_heapthr_verbs <<<"$help")
+    elif [[ $1 == *_control && $help == *"  $prev PID"* ]]; then
+        words=$("$1" list 2>/dev/null | awk '$1 ~ /^[0-9]+$/ { print $1 }')
     else
         words=
     fi

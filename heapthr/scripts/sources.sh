@@ -2,6 +2,7 @@
 # Knows which files under heapthr/ are source, and which a build or a run left there.
 #
 #   sources.sh list [FOLDER...]   prints the source files, for the tarball and the graft
+#   sources.sh shared             prints those that the Python commands need once installed
 #   sources.sh update             writes sources.am, the lists that automake needs spelt out
 #
 # SPDX-License-Identifier: GPL-2.0-or-later
@@ -17,11 +18,15 @@ list() {
         -prune -o -type f -print | sort
 }
 
-# variable NAME PATTERN: an automake variable of the files that match.
+# product PATTERN: the files that match, of those that make up what is installed.
+product() {
+    list | grep -Ev '^(tests|bench|examples|docs)/' | grep -E "$1"
+}
+
+# variable NAME PATTERN
 variable() {
     printf '\n%s =' "$1"
-    list | grep -Ev '^(tests|bench|examples|docs|man)/|/vendor/' | grep -E "$2" |
-        while read -r file; do printf ' \\\n\t%s' "${file#"${3-}"}"; done
+    product "$2" | while read -r file; do printf ' \\\n\t%s' "$file"; done
     echo
 }
 
@@ -29,9 +34,6 @@ automake_lists() {
     echo "# Written by \`scripts/sources.sh update\`. A test fails when it is out of date."
     variable HT_TOOL_FILES '^((hooks|control|output|leaks|stacks|heap|model)/.*|[^/]*)\.c$'
     variable HT_PRELOAD_FILES '^client/preload.*\.c$'
-    variable HT_CLIENT_FILES '^client/heapthr\.h'
-    variable HT_PYTHON_FILES '\.(py|js|css|html)$'
-    variable HT_PYTHON_COMMANDS '^scripts/heapthr_[a-z]*$' scripts/
 }
 
 case ${1-} in
@@ -39,9 +41,10 @@ list)
     shift
     list "$@"
     ;;
+shared) product '\.(py|js|css|html)$|/vendor/' ;;
 update) automake_lists >sources.am ;;
 *)
-    echo "usage: $0 list [FOLDER...] | update" >&2
+    echo "usage: $0 list [FOLDER...] | shared | update" >&2
     exit 2
     ;;
 esac
