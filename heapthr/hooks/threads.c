@@ -30,7 +30,9 @@ typedef struct {
    HChar inherited_name[KERNEL_NAME_szB];
    Bool name_was_set;
    Bool is_leaving; /* by its own exit call, not with the whole process */
-   Addr next_start; /* where the thread that it is creating will start, or 0 */
+   /* From its call of pthread_create, for the clone that follows. A bare clone has no start. */
+   Addr next_start;
+   HtStack creating_stack;
 } Slot;
 
 static Slot* slots; /* by ThreadId */
@@ -82,6 +84,8 @@ void ht_threads_refresh_names(void)
 UWord ht_threads_announce(ThreadId tid, Addr start_function)
 {
    slots[tid].next_start = start_function;
+   /* glibc's clone has no unwind information at its system call. */
+   slots[tid].creating_stack = ht_stack_of_allocation(tid);
    return 0;
 }
 
@@ -109,10 +113,12 @@ static void before_create(ThreadId creator, ThreadId tid)
       thread->row->start_us = 0;
       thread->row->start_function = ht_text_of("main");
    } else {
-      ht_thread_start(thread, &ht_threads[creator], ht_stack_of_thread(creator));
-      if (thread->row->n_threads == 1 && slots[creator].next_start)
-         thread->row->start_function = name_of_function(slots[creator].next_start);
-      slots[creator].next_start = 0;
+      Slot* parent = &slots[creator];
+      ht_thread_start(thread, &ht_threads[creator],
+                      parent->next_start ? parent->creating_stack : ht_stack_of_thread(creator));
+      if (thread->row->n_threads == 1 && parent->next_start)
+         thread->row->start_function = name_of_function(parent->next_start);
+      parent->next_start = 0;
    }
    if (thread->row->n_threads == 1)
       thread->row->name = program_name;
