@@ -40,42 +40,69 @@ static inline void raise_peaks(HtRow* row)
    }
 }
 
-static inline void count_allocation(HtSite* site, uint64_t szB)
+static inline void count_allocation(HtSite* site, HtLot lot)
 {
-   bool one_size = site->allocs == 0 ? szB < HT_MIXED_SIZES : szB == site->block_szB;
-   site->block_szB = one_size ? (uint32_t)szB : HT_MIXED_SIZES;
-   site->allocs++;
-   site->allocated_bytes += szB;
+   bool one_size = site->allocs == 0 ? lot.szB < HT_MIXED_SIZES : lot.szB == site->block_szB;
+   site->block_szB = one_size ? (uint32_t)lot.szB : HT_MIXED_SIZES;
+   site->allocs += lot.blocks;
+   site->allocated_bytes += lot.blocks * lot.szB;
 }
 
-void ht_account_allocate(HtThread* thread, uint32_t number, uintptr_t address, uint64_t szB)
+static inline uint64_t live_bytes_of(HtLot lot)
+{
+   return lot.blocks * lot.szB - lot.taken_szB;
+}
+
+static inline __attribute__((always_inline)) void allocate(HtThread* thread, uint32_t number,
+                                                           uintptr_t address, HtLot lot)
 {
    ht_thread_set_latest(thread, ht_is_counted(number) ? address : 0, number);
    if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);
-   count_allocation(site, szB);
-   change_live(number, site, thread->row, szB);
+   count_allocation(site, lot);
+   change_live(number, site, thread->row, live_bytes_of(lot));
    raise_peaks(thread->row);
 }
 
-void ht_account_free(HtThread* freer, uint32_t number, uintptr_t address, uint64_t szB)
+static inline __attribute__((always_inline)) void release(HtThread* freer, uint32_t number,
+                                                          uintptr_t address, HtLot lot)
 {
    if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);
    HtRow* owner = ht_row(site->row);
-   site->frees++;
-   site->freed_bytes += szB;
-   change_live(number, site, owner, -szB);
+   site->frees += lot.blocks;
+   site->freed_bytes += lot.blocks * lot.szB;
+   change_live(number, site, owner, -live_bytes_of(lot));
 
    HtThread* allocator = ht_thread_with_latest(address, number);
    if (allocator) {
-      site->temporary += allocator == freer;
+      site->temporary += allocator == freer ? lot.blocks : 0;
       ht_thread_set_latest(allocator, 0, 0);
    }
    if (owner != freer->row)
-      ht_tally_add(&ht_handoffs, owner->index, freer->row->index, szB);
+      ht_tally_add_many(&ht_handoffs, owner->index, freer->row->index, lot.blocks, lot.szB);
+}
+
+void ht_account_allocate(HtThread* thread, uint32_t site, uintptr_t address, uint64_t szB)
+{
+   allocate(thread, site, address, (HtLot){1, szB, 0});
+}
+
+void ht_account_free(HtThread* freer, uint32_t site, uintptr_t address, uint64_t szB)
+{
+   release(freer, site, address, (HtLot){1, szB, 0});
+}
+
+void ht_account_allocate_lot(HtThread* thread, uint32_t site, uintptr_t address, HtLot lot)
+{
+   allocate(thread, site, address, lot);
+}
+
+void ht_account_free_lot(HtThread* freer, uint32_t site, uintptr_t address, HtLot lot)
+{
+   release(freer, site, address, lot);
 }
 
 void ht_account_adjust(uint32_t number, int64_t change)
@@ -97,23 +124,24 @@ static void move_share(uint64_t old_stamp, uint64_t* share, uint64_t* stamp, uin
       *share += szB;
 }
 
-uint32_t ht_account_retag(uint32_t old_number, HtTag tag, uintptr_t address, uint64_t szB)
+uint32_t ht_account_retag_lot(uint32_t old_number, HtTag tag, uintptr_t address, HtLot lot)
 {
    HtSite* old = ht_site(old_number);
    if (!ht_is_counted(old_number) || old->tag == tag)
       return old_number;
-   uint32_t number = ht_site_for(old->row, old->stack, tag, szB);
+   uint32_t number = ht_site_for(old->row, old->stack, tag, lot.szB);
    HtSite* site = ht_site(number);
+   uint64_t live_bytes = live_bytes_of(lot);
 
    move_share(old->peak_stamp, &site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes,
-              szB);
+              live_bytes);
    move_share(old->thread_peak_stamp, &site->thread_peak_bytes, &site->thread_peak_stamp,
-              ht_row(old->row)->peak_bytes, site->live_bytes, szB);
-   old->allocs--;
-   old->allocated_bytes -= szB;
-   old->live_bytes -= szB;
-   count_allocation(site, szB);
-   site->live_bytes += szB;
+              ht_row(old->row)->peak_bytes, site->live_bytes, live_bytes);
+   old->allocs -= lot.blocks;
+   old->allocated_bytes -= lot.blocks * lot.szB;
+   old->live_bytes -= live_bytes;
+   count_allocation(site, lot);
+   site->live_bytes += live_bytes;
    ht_mark(&ht_sites.changed, old_number);
    ht_mark(&ht_sites.changed, number);
 
@@ -121,6 +149,11 @@ uint32_t ht_account_retag(uint32_t old_number, HtTag tag, uintptr_t address, uin
    if (allocator)
       ht_thread_set_latest(allocator, address, number);
    return number;
+}
+
+uint32_t ht_account_retag(uint32_t site, HtTag tag, uintptr_t address, uint64_t szB)
+{
+   return ht_account_retag_lot(site, tag, address, (HtLot){1, szB, 0});
 }
 
 uint64_t ht_peak_bytes(void)

@@ -25,8 +25,19 @@ void ht_account_adjust(uint32_t site, int64_t change);
 
 /* Moves a live block, with its allocation, to the site that differs from its own by `tag` alone,
  * and returns that site. Its share of a peak moves too, unless its site has changed since that
- * peak. None of its bytes may be taken over by pieces. */
+ * peak. */
 uint32_t ht_account_retag(uint32_t site, HtTag tag, uintptr_t address, uint64_t szB);
+
+/* The same three for what is more than a plain block: a run of pages, or a block that holds pieces.
+ */
+typedef struct {
+   uint64_t blocks, szB; /* the size is each block's */
+   uint64_t taken_szB;   /* by pieces: allocated and freed here, but live at their sites */
+} HtLot;
+
+void ht_account_allocate_lot(HtThread* thread, uint32_t site, uintptr_t address, HtLot lot);
+void ht_account_free_lot(HtThread* freer, uint32_t site, uintptr_t address, HtLot lot);
+uint32_t ht_account_retag_lot(uint32_t site, HtTag tag, uintptr_t address, HtLot lot);
 
 /* The process's maximum, and when it was first reached. Its live bytes are ht_timeline's. */
 uint64_t ht_peak_bytes(void);

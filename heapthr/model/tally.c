@@ -18,11 +18,12 @@ static uint32_t entry_for(HtTally* tally, uint32_t first, uint32_t second)
    return number;
 }
 
-void ht_tally_add(HtTally* tally, uint32_t first, uint32_t second, uint64_t szB)
+void ht_tally_add_many(HtTally* tally, uint32_t first, uint32_t second, uint64_t blocks,
+                       uint64_t szB)
 {
    uint32_t number = entry_for(tally, first, second);
-   tally->entries.at[number].blocks++;
-   tally->entries.at[number].bytes += szB;
+   tally->entries.at[number].blocks += blocks;
+   tally->entries.at[number].bytes += blocks * szB;
    ht_mark(&tally->changed, number);
 }
 

@@ -18,8 +18,15 @@ typedef struct {
    HtIndex index;
 } HtTally;
 
-/* Counts one block. */
-void ht_tally_add(HtTally* tally, uint32_t first, uint32_t second, uint64_t szB);
+/* Counts blocks of one size. */
+void ht_tally_add_many(HtTally* tally, uint32_t first, uint32_t second, uint64_t blocks,
+                       uint64_t szB);
+
+static inline void ht_tally_add(HtTally* tally, uint32_t first, uint32_t second, uint64_t szB)
+{
+   ht_tally_add_many(tally, first, second, 1, szB);
+}
+
 /* Empties the tally and frees its memory. */
 void ht_tally_clear(HtTally* tally);
 
