@@ -8,6 +8,7 @@ grew and blue if more shrank, and the paler the more they cancel.
 from __future__ import annotations
 
 import colorsys
+import re
 import textwrap
 import zlib
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ DEFAULT_THRESHOLD = 0.01  # Percent: a tenth of a pixel, which a zoom can still 
 _WIDTH_PX, _ROW_PX, _LINE_PX = 1200, 18, 17
 _CHARACTER_PX = 7.3  # As in svg.js.
 _GREY, _ROOT_COLOUR = "#d9dde2", "#a9c6ee"
+_UNNAMED = re.compile(r"0x[0-9a-f]+$")
+_UNNAMED_COLOUR = "#f1e3d0"  # Pale, so that the frames with names stand out.
 _STYLE = """
 text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1d2430; }
 #title { font: bold 16px system-ui, sans-serif; }
@@ -83,6 +86,8 @@ def _colour(branch: Branch, signed: bool, is_root: bool) -> str:
         return _hsl(6 if branch.value > 0 else 212, 80, lightness) if branch.value else _GREY
     if branch.frame is None:
         return _ROOT_COLOUR if is_root else _GREY
+    if _UNNAMED.search(branch.label):
+        return _UNNAMED_COLOUR
     scatter = zlib.crc32(branch.label.encode())
     return _hsl(16 + scatter % 32, 88, 70 + scatter % 11)
 

@@ -72,6 +72,7 @@ function boxColour(box, matches) {
   }
   if (box.step < 0) return `color-mix(in srgb, ${threadColour(~box.step)} 70%, white)`;
   if (box.step === undefined || box.step === data.prunedName) return "#d9dde2";
+  if (/0x[0-9a-f]+$/.test(box.name)) return "#f1e3d0"; // pale, so that the frames with names stand out
   let hash = 0;
   for (const character of box.name) hash = (hash * 31 + character.codePointAt(0)) % 9973;
   return `hsl(${16 + (hash % 32)} ${matches ? 35 : 88}% ${70 + (hash % 11)}%)`;

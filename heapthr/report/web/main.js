@@ -42,8 +42,8 @@ function drawSelection() {
 
 drawHead();
 listenToFlameTools();
-views.push(drawSelection, drawTimeline, drawThreads, drawFlame, drawSites, drawLeaks, drawTypes,
-           drawSizes, drawHandoffs, drawLifetimes);
+views.push(drawSelection, drawTimeline, drawThreads, drawFlame, drawSites, drawHandoffs, drawLeaks,
+           drawTypes, drawSizes, drawLifetimes);
 select({});
 
 let drawnWidth = document.body.clientWidth;

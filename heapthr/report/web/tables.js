@@ -118,11 +118,11 @@ function drawHandoffs() {
   const columns = [
     { head: "Allocated by", className: "name", cell: ({ owner }) => threadName(owner) },
     { head: "Freed by", className: "name", cell: ({ freer }) => threadName(freer) },
-    { className: "share", cell: ({ value, freer }) => bar([[value, threadColour(freer)]], Math.abs(items[0].value)) },
+    { className: "share wide", cell: ({ value, freer }) => bar([[value, threadColour(freer)]], Math.abs(items[0].value)) },
     { head: "Bytes", className: "number", cell: ({ value }) => figure(value, BYTES) },
     { head: "Blocks", className: "number", cell: (item) => figure(item.blocks, BLOCKS) },
   ];
-  fill("handoffs", "", items.length ? table(columns, items) : nothing("No thread freed another's block in the selection."));
+  fill("handoffs", "", items.length ? table(columns, items, { limit: 8 }) : nothing("No thread freed another's block in the selection."));
 }
 
 // ---- Breakdowns: a row for each key, which unfolds to the sites behind it ----
@@ -162,7 +162,8 @@ function drawTypes() {
   const rows = selectedRows(data.types, values);
   const named = rows.filter((row) => data.types.known[data.types.key[row]]);
   const share = formatShare(weightOf(named, values), weightOf(rows, values));
-  fill("types", `${metric().name}. ${share} of it has a known type.`, breakdown(data.types, "Type", metricAndTwin()));
+  const caption = `${named.length ? `Known for ${share}` : "None is known"}. A row with ? is a site and its block size.`;
+  fill("types", caption, breakdown(data.types, "Type", metricAndTwin()));
 }
 
 function drawSizes() {
@@ -172,6 +173,7 @@ function drawSizes() {
 function drawLifetimes() {
   const shown = metric().unit === "bytes" ? [BYTES, BLOCKS] : [BLOCKS, BYTES];
   byId("lifetimes").hidden = !data.lifetimes;
+  byId("no-lifetimes").hidden = Boolean(data.lifetimes);
   byId("ages").hidden = !data.ages;
   if (data.lifetimes) fill("lifetimes", "", breakdown(data.lifetimes, "Lived for", shown, { ordered: true }));
   if (data.ages) {
@@ -191,7 +193,8 @@ const LEAK_CLASSES = [
 
 function drawLeaks() {
   byId("leaks").hidden = !counters.has("lost_bytes");
-  if (byId("leaks").hidden) return;
+  byId("no-leaks").hidden = counters.has("lost_bytes");
+  if (!counters.has("lost_bytes")) return;
   const keys = ["lost_bytes", "indirectly_lost_bytes", "possibly_lost_bytes", "reachable_bytes"];
   const sums = keys.map((key) => sumByThread(key, null));
   const items = data.threads

@@ -10,9 +10,8 @@ const themeColour = (name) => getComputedStyle(document.body).getPropertyValue(n
 
 // One band for each thread that has a colour, and one for the rest. A thread alone shows its own
 // highest value in each bin; several show what they held when the process was at its highest.
-function makeBands() {
+function makeBands(threads) {
   const { time, atHigh, high } = data.timeline;
-  const threads = data.threads.map((_, thread) => thread).filter(isSelected);
   const source = threads.length === 1 ? high : atHigh;
   const groups = groupBy(threads, (thread) => Math.min(thread, PALETTE.length));
   return [...groups].map(([first, members]) => {
@@ -103,7 +102,7 @@ function plotOptions(width) {
   return {
     width,
     height: 240,
-    padding: [20, 12, 0, 0],
+    padding: [20, 22, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: data.moments.length > 1, setScale: false } },
     scales: {
@@ -139,7 +138,8 @@ function drawTimeline() {
   fill("timeline", draggable
     ? "Drag to select a window, or click for a moment. Both snap to the snapshots ticked on the axis."
     : "Of this profile alone. A comparison has no windows.");
-  timeline.bands = makeBands();
+  const threads = data.threads.map((_, thread) => thread).filter((thread) => data.timeline.high[thread].bins.length);
+  timeline.bands = makeBands(threads.filter(isSelected));
 
   // The highest sum is painted first, and each lower one over it.
   let sums = new Float64Array(data.timeline.time.length);
@@ -148,6 +148,9 @@ function drawTimeline() {
   timeline.plot = new uPlot(plotOptions(body.clientWidth), [data.timeline.time, ...stacked.reverse()], body);
   if (draggable) listenForSpans(timeline.plot);
 
-  const entry = (band) => el("button", { onclick: (event) => selectThreads(band.members, event) }, band.name());
-  document.querySelector("#timeline .legend").replaceChildren(...timeline.bands.map(entry));
+  const entry = ({ members, name }) => el("button", {
+    className: members.some(isSelected) ? "" : "off",
+    onclick: (event) => selectThreads(members, event),
+  }, name());
+  document.querySelector("#timeline .legend").replaceChildren(...makeBands(threads).map(entry));
 }

@@ -70,11 +70,10 @@ function figure(value, counter, signed) {
 // Parts are [value, colour]; the bar is full at `whole`.
 function bar(parts, whole) {
   const element = el("span", { className: "bar" });
-  for (const [value, colour] of parts) {
-    if (!value) continue;
-    const part = element.appendChild(el("span"));
-    part.style.width = `${(100 * Math.abs(value)) / whole}%`;
-    part.style.background = colour;
+  const sum = parts.reduce((sum, [value]) => sum + Math.abs(value), 0);
+  element.style.width = sum ? `max(1px, ${(100 * sum) / whole}%)` : "0";
+  for (const [value, background] of parts) {
+    Object.assign(element.appendChild(el("span")).style, { flex: Math.abs(value), background });
   }
   return element;
 }
