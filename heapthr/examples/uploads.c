@@ -23,6 +23,7 @@ enum {
 
 static char* queue[QUEUE_LENGTH];
 static sem_t vacant, filled, half_done;
+static int rejected;
 
 static char* buffer_new(size_t bytes)
 {
@@ -71,7 +72,6 @@ static void* receiver(void* unused)
 static void* encoder(void* store)
 {
    pthread_setname_np(pthread_self(), "encoder");
-   int rejected = 0;
    for (int number = 0; number < UPLOADS; number++) {
       sem_wait(&filled);
       char* upload = queue[number % QUEUE_LENGTH];
@@ -81,7 +81,6 @@ static void* encoder(void* store)
       if (number == UPLOADS / 2)
          sem_post(&half_done);
    }
-   printf("stored %d uploads, rejected %d\n", UPLOADS - rejected, rejected);
    return NULL;
 }
 
@@ -101,7 +100,7 @@ static void* indexer(void* store)
 int main(void)
 {
    FILE* store = fopen("/dev/null", "w");
-   if (store == NULL)
+   if (store == NULL || setvbuf(store, NULL, _IONBF, 0) != 0)
       abort();
    sem_init(&vacant, 0, QUEUE_LENGTH);
    sem_init(&filled, 0, 0);
@@ -113,5 +112,6 @@ int main(void)
       pthread_create(&threads[i], NULL, jobs[i], store);
    for (int i = 0; i < 3; i++)
       pthread_join(threads[i], NULL);
+   printf("stored %d uploads, rejected %d\n", UPLOADS - rejected, rejected);
    return fclose(store);
 }

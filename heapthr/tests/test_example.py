@@ -28,10 +28,9 @@ def test_report_blames_the_encoder(tmp_path, flags):
     receiver, encoder, indexer = map(figures.thread, ["receiver", "encoder", "indexer"])
     assert (encoder["live_blocks"], encoder["live_bytes"]) == (200, 200 * 16384)
     assert (receiver["allocs"], receiver["live_bytes"]) == (2000, 0)
-    assert (indexer["live_bytes"], indexer["peak_bytes"]) == (0, 0)
-    assert 1024 * 1024 <= indexer["thread_peak_bytes"] < 1024 * 1024 + 16384
+    assert (indexer["live_bytes"], indexer["thread_peak_bytes"]) == (0, 1024 * 1024)
     handoff = {"from": receiver["number"], "to": encoder["number"]}
-    assert {**handoff, "blocks": 2000, "bytes": 2000 * 8192} in figures["handoffs"]
+    assert figures["handoffs"] == [{**handoff, "blocks": 2000, "bytes": 2000 * 8192}]
 
     [leak] = [site for site in figures.sites_in("buffer_new") if site["live_bytes"]]
     assert [frame["function"] for frame in leak["frames"][:3]] == [
