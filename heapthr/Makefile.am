@@ -99,6 +99,7 @@ heapthr_print.1: man/heapthr_print.1.in man/fill.awk docs/reports.md
 heapthr_control.1: man/heapthr_control.1.in man/fill.awk docs/control.md
 	$(make_page)
 
+# heapthr_control must use the vgdb of the same Valgrind, and looks for it beside its script.
 install-exec-hook:
 	$(MKDIR_P) "$(DESTDIR)$(bindir)"
 	rm -f "$(DESTDIR)$(bindir)/heapthr"
@@ -109,6 +110,8 @@ install-exec-hook:
 	for command in $(HT_PYTHON_COMMANDS); do \
 	   ln -sf "$(htsharedir)/scripts/$$command" "$(DESTDIR)$(bindir)/$$command" || exit; \
 	done
+	$(MKDIR_P) "$(DESTDIR)$(htsharedir)/scripts"
+	ln -sf "$$(dirname "$(HT_VALGRIND)")/vgdb" "$(DESTDIR)$(htsharedir)/scripts/vgdb"
 
 # Installs the files that its input names, with their folders, under the folder that follows.
 install_listed_into = sh -c 'while read -r file; do mkdir -p "$$0/$$(dirname "$$file")" && \
