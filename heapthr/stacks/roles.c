@@ -4,10 +4,11 @@
 #include "stacks/roles.h"
 
 #include "port.h"
-#include "stacks/rules.h"
 
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_libcbase.h"
+
+enum { MAX_NAME = 63 }; /* longer than any name that has a role */
 
 static Bool starts_with(const HChar* text, const HChar* prefix)
 {
@@ -19,6 +20,13 @@ static const HChar* object_name(const NSegment* segment)
    const HChar* path = VG_(am_get_filename)(segment);
    const HChar* slash = path ? VG_(strrchr)(path, '/') : NULL;
    return slash ? slash + 1 : "";
+}
+
+static void copy_without_version(HChar function[MAX_NAME + 1], const HChar* symbol)
+{
+   const SizeT length = VG_MIN(VG_(strcspn)(symbol, "@"), MAX_NAME);
+   VG_(memcpy)(function, symbol, length);
+   function[length] = '\0';
 }
 
 static Bool starts_a_thread(const HChar* function)
@@ -38,11 +46,25 @@ static Bool starts_a_context(DiEpoch epoch, Addr ip)
           VG_(strcmp)(function, "__start_context") == 0;
 }
 
+/* The dynamic linker's entry calls every library's constructors. It has no function symbol, but on
+ * amd64 it is the only code there without call frame information. */
+static Bool starts_the_linker(const HChar* object, Addr ip)
+{
+#if defined(VGA_amd64)
+   return (starts_with(object, "ld-linux") || starts_with(object, "ld-2.")) &&
+          !VG_(has_CF_info)(ip);
+#else
+   return False;
+#endif
+}
+
 HtRole ht_role_of(Addr ip, const NSegment* segment)
 {
    const HChar* object = object_name(segment);
    if (starts_with(object, "vgpreload_heapthr"))
       return HT_ROLE_PRELOAD;
+   if (starts_the_linker(object, ip))
+      return HT_ROLE_BEYOND;
    const Bool in_libc = starts_with(object, "libc.so") || starts_with(object, "libc-") ||
                         starts_with(object, "ld-musl");
    /* A search for a symbol visits every library, and no other library starts a program. */
@@ -52,12 +74,11 @@ HtRole ht_role_of(Addr ip, const NSegment* segment)
    const DiEpoch epoch = VG_(current_DiEpoch)();
    if (in_libc && starts_a_context(epoch, ip))
       return HT_ROLE_BEYOND;
-   const HChar* function;
-   if (!VG_(get_fnname)(epoch, ip, &function)) {
-      if (!in_libc)
-         return HT_ROLE_PLAIN;
-      return ht_rule_denies_a_caller(ip) ? HT_ROLE_LAST : HT_ROLE_NAMELESS;
-   }
+   const HChar* symbol;
+   if (!VG_(get_fnname)(epoch, ip, &symbol))
+      return in_libc ? HT_ROLE_NAMELESS : HT_ROLE_PLAIN;
+   HChar function[MAX_NAME + 1];
+   copy_without_version(function, symbol);
    if (!VG_(clo_show_below_main)) {
       const Vg_FnNameKind kind = VG_(get_fnname_kind)(function);
       if (kind == Vg_FnNameMain)

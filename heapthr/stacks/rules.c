@@ -97,22 +97,11 @@ HtRule ht_rule_at(Addr ip)
    return sure ? rule : (HtRule){.kind = HT_CFA_UNSURE};
 }
 
-Bool ht_rule_denies_a_caller(Addr ip)
-{
-   Registers caller;
-   return VG_(has_CF_info)(ip) && !step(ip, MOCK_SP, MOCK_BP, &caller);
-}
-
 #else
 
 HtRule ht_rule_at(Addr ip)
 {
    return (HtRule){.kind = HT_CFA_UNSURE};
-}
-
-Bool ht_rule_denies_a_caller(Addr ip)
-{
-   return False;
 }
 
 #endif

@@ -26,7 +26,4 @@ typedef struct {
 /* Slow: it searches the call frame information. */
 HtRule ht_rule_at(Addr ip);
 
-/* Whether call frame information marks a frame of modest size as the outermost. */
-Bool ht_rule_denies_a_caller(Addr ip);
-
 #endif

@@ -152,6 +152,16 @@ def test_exceptions_and_new(tmp_path):
     result.assert_mostly_remembered(0.95)
 
 
+@amd64_only
+def test_constructors_take_the_quick_path_and_show_no_start_up_code(tmp_path):
+    result = checked(tmp_path, need("cmake"), "--version")
+    outermost = Counter(name_of(site["frames"][-1]) for site in result.figures["sites"])
+    assert outermost["_dl_init"] > 0
+    frames = [frame for site in result.figures["sites"] for frame in site["frames"]]
+    assert not any(name_of(frame).startswith("__libc_start") for frame in frames)
+    assert result.by_core == 0
+
+
 def test_another_library_at_an_unloaded_ones_address(tmp_path):
     libraries = [
         build("unwind_plugin.c", "-shared", "-fPIC", f"-DNAME={name}", f"-DFRAME_SIZE={size}")

@@ -3,7 +3,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "unwind.h"
 
-#include <alloca.h>
 #include <assert.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -15,7 +14,7 @@ static char* floor_of_stack;
 /* Whoever calls these two, `take` runs at the same stack pointer. */
 FRAME void sink_by_alloca(void)
 {
-   char* room = alloca((char*)__builtin_frame_address(0) - floor_of_stack);
+   char* room = __builtin_alloca((char*)__builtin_frame_address(0) - floor_of_stack);
    KEEP(room);
    take();
 }
