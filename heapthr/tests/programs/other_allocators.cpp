@@ -1,0 +1,68 @@
+/* Linked with another allocator. `plain` uses the standard entries alone. `bypass` also uses the
+ * allocator's own, and hands blocks from each kind to the other.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "scenario.h"
+
+#include <malloc.h>
+#if defined(JEMALLOC)
+#include <jemalloc/jemalloc.h>
+#elif defined(MIMALLOC)
+#include <mimalloc.h>
+#endif
+
+static void* volatile kept;
+
+__attribute__((noinline)) static void plain()
+{
+   kept = malloc(1000);
+   kept = new char[200];
+   kept = realloc(calloc(1, 10), 30);
+   long* volatile number = new long;
+   delete number;
+   free(kept);
+}
+
+#if defined(JEMALLOC) || defined(MIMALLOC)
+static char* own_block(size_t size)
+{
+#ifdef JEMALLOC
+   return strcpy(static_cast<char*>(mallocx(size, 0)), "kept");
+#else
+   return strcpy(static_cast<char*>(mi_zalloc(size)), "kept");
+#endif
+}
+
+__attribute__((noinline)) static void bypass()
+{
+   free(own_block(100));
+   char* block = own_block(100);
+   CHECK(malloc_usable_size(block) >= 100);
+   block = static_cast<char*>(realloc(block, 100000));
+   CHECK(strcmp(block, "kept") == 0);
+   free(block);
+   kept = own_block(50000000);
+
+   block = strcpy(static_cast<char*>(malloc(10)), "ours");
+#ifdef JEMALLOC
+   CHECK(sallocx(block, 0) >= 10 && xallocx(block, 20, 0, 0) >= 10);
+   block = static_cast<char*>(rallocx(block, 20, 0));
+   block = static_cast<char*>(rallocx(block, 9000, MALLOCX_ZERO | MALLOCX_ALIGN(4096)));
+   CHECK(strcmp(block, "ours") == 0 && block[8999] == 0 && size_t(block) % 4096 == 0);
+   sdallocx(block, 9000, MALLOCX_ALIGN(4096));
+   dallocx(malloc(10), 0);
+   dallocx(own_block(10), 0);
+#else
+   mi_free(mi_realloc(block, 9000));
+#endif
+}
+#endif
+
+int main(int argc, char** argv)
+{
+   SCENARIO(plain);
+#if defined(JEMALLOC) || defined(MIMALLOC)
+   SCENARIO(bypass);
+#endif
+   return 2;
+}
