@@ -74,15 +74,17 @@ void ht_frames_end_lookups(void)
    lookups = (struct Lookups){0};
 }
 
-uint32_t ht_frame_of_cut(void)
+uint32_t ht_frame_of_mark(HtMark mark)
 {
-   static uint32_t cut = HT_NONE;
-   if (cut == HT_NONE) {
-      cut = (uint32_t)frames.n;
-      *ht_push(frames) =
-         (HtFrame){.function = ht_text_of("(stack cut)"), .object = HT_NONE, .kind = HT_FRAME_CUT};
+   static const HChar* const names[HT_N_MARKS] = {"(stack cut)", "(small stacks)"};
+   static uint32_t numbers[HT_N_MARKS] = {HT_NONE, HT_NONE};
+   if (numbers[mark] == HT_NONE) {
+      numbers[mark] = (uint32_t)frames.n;
+      *ht_push(frames) = (HtFrame){.function = ht_text_of(names[mark]),
+                                   .object = HT_NONE,
+                                   .kind = mark == HT_MARK_CUT ? HT_FRAME_CUT : HT_FRAME_REAL};
    }
-   return cut;
+   return numbers[mark];
 }
 
 uint32_t ht_frame_count(void)

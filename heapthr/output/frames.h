@@ -28,8 +28,9 @@ HtFrameRun ht_frames_at(DiEpoch epoch, Addr ip);
 /* Frees what only speeds up the lookups of one write. */
 void ht_frames_end_lookups(void);
 
-/* The mark that stands outermost in a cut stack. */
-uint32_t ht_frame_of_cut(void);
+/* Frames that stand for others: those outside a cut stack, and those that a call graph folds. */
+typedef enum { HT_MARK_CUT, HT_MARK_FOLDED, HT_N_MARKS } HtMark;
+uint32_t ht_frame_of_mark(HtMark mark);
 
 uint32_t ht_frame_count(void);
 /* The pointer holds until a frame is added. */

@@ -220,7 +220,7 @@ static void write_tally(const HChar* name, const HChar* first, const HChar* seco
 
 static void count_age(const HtBlock* block, void* ages)
 {
-   if (block->site != HT_UNCOUNTED)
+   if (ht_is_counted(block->site))
       ht_tally_add(ages, block->site,
                    ht_time_bucket(ht_timeline.now_us - *ht_heap_birth(block->address)), block->szB);
 }

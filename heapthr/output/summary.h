@@ -12,7 +12,8 @@ void ht_summary_print(void);
 /* Such as VG_(umsg) or VG_(gdb_printf). */
 typedef UInt (*HtPrinter)(const HChar* format, ...);
 
-/* The `most` threads with the highest own peaks, a line for the others, and the process. */
+/* The `most` threads with the highest own peaks, a line for the others, and the process. Names are
+ * those of the last write, or of ht_output_prepare. */
 void ht_summary_print_threads(HtPrinter print, UInt most);
 
 #endif

@@ -50,7 +50,7 @@ static uint32_t node_of_callers(HtStackFrames stack, UInt innermost)
    last.epoch = stack.epoch.n;
    last.cut = stack.cut;
 
-   uint32_t node = stack.cut ? callee_of(HT_NONE, ht_frame_of_cut()) : HT_NONE;
+   uint32_t node = stack.cut ? callee_of(HT_NONE, ht_frame_of_mark(HT_MARK_CUT)) : HT_NONE;
    for (UInt depth = 0, i = stack.n_ips - 1; i > innermost; depth++, i--) {
       if (depth >= last.steps.n || last.steps.at[depth].ip != stack.ips[i]) {
          const Step step = {stack.ips[i],
@@ -63,8 +63,7 @@ static uint32_t node_of_callers(HtStackFrames stack, UInt innermost)
    return node;
 }
 
-/* The one way from a site's key to its frames. */
-static uint32_t node_of(HtStack number, HtTag tag)
+uint32_t ht_node_of(HtStack number, HtTag tag)
 {
    const HtStackFrames stack = ht_stack_frames(number);
    for (UInt i = 0; i < stack.n_ips; i++) {
@@ -80,7 +79,7 @@ void ht_tree_update(void)
    ht_objects_notice();
    const uint32_t n_old = (uint32_t)site_nodes.n;
    for (uint32_t site = n_old; site < ht_site_count(); site++) {
-      *ht_push(site_nodes) = node_of(ht_site(site)->stack, ht_site(site)->tag);
+      *ht_push(site_nodes) = ht_node_of(ht_site(site)->stack, ht_site(site)->tag);
       if (site % 256 == 0)
          ht_progress("naming frames", site - n_old, ht_site_count() - n_old);
    }
@@ -88,7 +87,7 @@ void ht_tree_update(void)
    if (creation_nodes.n > 0)
       creation_nodes.n--;
    for (uint32_t row = (uint32_t)creation_nodes.n; row < ht_row_count(); row++)
-      *ht_push(creation_nodes) = node_of(ht_row(row)->creation_stack, 0);
+      *ht_push(creation_nodes) = ht_node_of(ht_row(row)->creation_stack, 0);
    ht_frames_end_lookups();
 }
 

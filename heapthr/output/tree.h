@@ -16,6 +16,9 @@ typedef struct {
    uint32_t frame;
 } HtNode;
 
+/* The one way from a site's key to its frames: the innermost, or HT_NONE if none is left. */
+uint32_t ht_node_of(HtStack stack, HtTag tag);
+
 /* Gives every site, and every thread's creation, its node. */
 void ht_tree_update(void);
 

@@ -1,0 +1,160 @@
+/* A tool has no timer: it runs only when the program does. So the clock is looked at when a thread
+ * resumes, and the last thread to stop running writes first, if the heap has grown.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/checkpoints.h"
+
+#include "model/counters.h"
+#include "model/sites.h"
+#include "model/snapshots.h"
+#include "model/threads.h"
+#include "output/output.h"
+#include "output/waits.h"
+
+#include "pub_tool_libcbase.h"
+#include "pub_tool_libcproc.h"
+#include "pub_tool_threadstate.h"
+#include "pub_tool_vkiscnums.h"
+
+enum {
+   LEAST_PAUSE_US = 1000000,
+   PAUSE_PER_COST = 24, /* 4% of the time, which leaves room for a wrong guess */
+   US_PER_NEW_SITE = 15,
+   LEAST_GROWTH_szB = 1000000,
+   LEAST_IDLE_US = 100000 /* shorter waits add up to this */
+};
+
+typedef struct {
+   Bool in_call;     /* in one that may wait */
+   UInt futex_value; /* that it sleeps on, if the call is futex. A joiner's is the other's LWP */
+} Thread;
+
+static Bool enabled;
+static const HtLastWrite* last;
+static Thread* threads; /* by ThreadId */
+static ThreadId highest_tid;
+static uint64_t next_look_us, written_activity, waited_us;
+
+void ht_checkpoints_init(Bool on)
+{
+   enabled = on;
+   threads = ht_alloc("ht.checkpoints", VG_N_THREADS * sizeof *threads);
+   last = ht_output_last_write();
+}
+
+static uint64_t expected_cost_us(void)
+{
+
+   return last->cost_us + (uint64_t)(ht_site_count() - last->n_sites) * US_PER_NEW_SITE;
+}
+
+static uint64_t due_us(void)
+{
+   return last->end_us + VG_MAX(LEAST_PAUSE_US, PAUSE_PER_COST * expected_cost_us());
+}
+
+/* A number that changes when the profile does, other than by the passing of time. */
+static uint64_t activity(void)
+{
+   uint64_t sum = 1;
+   for (uint32_t site = 0; site < ht_site_count(); site++) {
+      const HtCounts counts = ht_site_counts(site);
+      sum += counts.of[HT_ALLOCS] + counts.of[HT_FREES] + counts.of[HT_MAPPED_BYTES];
+   }
+   for (uint32_t row = 0; row < ht_row_count(); row++)
+      sum += 2 * ht_row(row)->n_threads - ht_row(row)->n_running + ht_row(row)->name;
+   for (uint32_t snapshot = 0; snapshot < ht_snapshot_count(); snapshot++)
+      sum += ht_snapshot(snapshot)->name;
+   return sum;
+}
+
+static void write_checkpoint(void)
+{
+
+   waited_us = 0;
+   written_activity = ht_output_write(HT_WRITE_CHECKPOINT, 0) ? activity() : 0;
+}
+
+void ht_checkpoints_tick(void)
+{
+   if (HT_LIKELY(ht_timeline.now_us < next_look_us) || !enabled)
+      return;
+   next_look_us = due_us();
+   if (ht_timeline.now_us < next_look_us)
+      return;
+   if (activity() != written_activity)
+      write_checkpoint();
+   else
+      next_look_us = ht_timeline.now_us + VG_MAX(LEAST_PAUSE_US, expected_cost_us());
+}
+
+static Bool has_grown(void)
+{
+   const uint64_t live = ht_timeline.live_bytes, written = last->live_bytes;
+   /* A place that fails may take seconds to do so: it is tried again by the clock. */
+   return live > written + LEAST_GROWTH_szB && live > written + written / 100 &&
+          (!last->failed || last->cost_us < LEAST_IDLE_US || ht_timeline.now_us >= due_us());
+}
+
+static Bool is_other(ThreadId other, ThreadId tid)
+{
+   return other != tid && ht_threads[other].row != NULL;
+}
+
+static Bool others_are_in_calls(ThreadId tid)
+{
+   for (ThreadId other = 1; other < VG_N_THREADS; other++)
+      if (is_other(other, tid) && !threads[other].in_call)
+         return False;
+   return True;
+}
+
+/* A thread that has woken will run, and then faces the same question. */
+static Bool another_has_woken(ThreadId tid)
+{
+   for (ThreadId other = 1; other <= highest_tid; other++)
+      if (is_other(other, tid) && ht_lwp_has_woken(ht_threads[other].lwp))
+         return True;
+   return False;
+}
+
+void ht_checkpoints_before_syscall(ThreadId tid, UInt number, const UWord* args)
+{
+   threads[tid] =
+      (Thread){enabled && ht_call_may_wait(number), number == __NR_futex ? (UInt)args[2] : 0};
+   if (!threads[tid].in_call)
+      return;
+   highest_tid = VG_MAX(highest_tid, tid);
+   if (!has_grown() || !others_are_in_calls(tid))
+      return;
+   const uint64_t wait_us = ht_call_wait_us(number, args);
+   if (wait_us == 0)
+      return;
+   waited_us += VG_MIN(wait_us, LEAST_IDLE_US);
+   if (waited_us >= LEAST_IDLE_US && !another_has_woken(tid))
+      write_checkpoint();
+}
+
+void ht_checkpoints_after_syscall(ThreadId tid)
+{
+   threads[tid].in_call = False;
+}
+
+void ht_checkpoints_thread_ended(ThreadId tid)
+{
+   threads[tid].in_call = False;
+   if (!enabled || !has_grown() || !others_are_in_calls(tid))
+      return;
+   /* The kernel wakes a joiner only once this thread is gone, so it looks asleep. */
+   for (ThreadId other = 1; other <= highest_tid; other++)
+      if (is_other(other, tid) && threads[other].futex_value == (UInt)VG_(gettid)())
+         return;
+   if (!another_has_woken(tid))
+      write_checkpoint();
+}
+
+void ht_checkpoints_after_fork(void)
+{
+   VG_(memset)(threads, 0, VG_N_THREADS * sizeof *threads);
+   written_activity = waited_us = next_look_us = 0;
+}

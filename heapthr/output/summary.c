@@ -1,0 +1,248 @@
+/* The summary is one screen, however many threads and sites there are.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/summary.h"
+
+#include "leaks/leaks.h"
+#include "model/accounting.h"
+#include "model/counters.h"
+#include "model/notes.h"
+#include "output/descriptors.h"
+#include "output/output.h"
+#include "output/ranking.h"
+#include "output/sink.h"
+#include "output/tree.h"
+
+#include "pub_tool_libcbase.h"
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_options.h"
+
+enum { MOST_THREADS = 10, MOST_SITES = 5, FRAMES_OF_A_SITE = 3, NAME_WIDTH = 20, LINE_WIDTH = 88 };
+
+typedef struct {
+   HChar text[24];
+} Cell;
+
+static Cell number_cell(uint64_t number)
+{
+   Cell cell;
+   VG_(sprintf)(cell.text, "%llu", (ULong)number);
+   return cell;
+}
+
+/* Cuts it to a number of bytes, and leaves it fit for a terminal. */
+static void shorten(HChar* text, SizeT most)
+{
+   if (VG_(strlen)(text) > most) {
+      SizeT end = most - 3;
+      while (end > 0 && (text[end] & 0xC0) == 0x80)
+         end--;
+      VG_(strcpy)(text + end, "...");
+   }
+   ht_make_printable(text);
+}
+
+static void print_figures(HtPrinter print, const HChar* number, const HChar* lwp, const HChar* name,
+                          const HChar* own_peak, const HtCounts* counts)
+{
+   HChar* shown = ht_copy_string(name);
+   shorten(shown, NAME_WIDTH);
+   print("%6s %7s  %s", number, lwp, shown);
+   UInt width = 0;
+   for (const HChar* at = shown; *at; at++)
+      width += (*at & 0xC0) != 0x80;
+   for (; width < NAME_WIDTH; width++)
+      print(" ");
+   print(" %'13llu %13s %'13llu %'11llu\n", (ULong)counts->of[HT_PEAK_BYTES], own_peak,
+         (ULong)counts->of[HT_LIVE_BYTES], (ULong)counts->of[HT_ALLOCS]);
+   ht_free(shown);
+}
+
+static void print_row(HtPrinter print, const HtRow* row, const HtCounts* counts)
+{
+   const HChar* name = row->name ? ht_text(row->name) : "?";
+   HChar* label = row->shared ? ht_format("%u x %s", row->n_threads, name) : ht_copy_string(name);
+   HChar* own_peak = ht_format("%'llu", (ULong)row->peak_bytes);
+   const Cell number = number_cell(row->number), lwp = number_cell(row->lwp);
+   print_figures(print, number.text, row->lwp ? lwp.text : "-", label, own_peak, counts);
+   ht_free(own_peak);
+   ht_free(label);
+}
+
+void ht_summary_print_threads(HtPrinter print, UInt most)
+{
+   HtCounts* counts = ht_counts_by_row();
+   uint32_t* ranking = ht_rows_by_peak();
+   HtCounts total = {0}, others = {0};
+   UInt n_others = 0;
+   print("thread     LWP  name                    at the peak      own peak          live      "
+         "allocs\n");
+   for (uint32_t rank = 0; rank < ht_row_count(); rank++) {
+      const HtRow* row = ht_row(ranking[rank]);
+      ht_counts_add(&total, &counts[row->index]);
+      if (rank < most || ht_row_count() == most + 1) {
+         print_row(print, row, &counts[row->index]);
+      } else {
+         ht_counts_add(&others, &counts[row->index]);
+         n_others += row->n_threads;
+      }
+   }
+   if (n_others > 0) {
+      HChar* label = ht_format("%'u others", n_others);
+      print_figures(print, "", "", label, "", &others);
+      ht_free(label);
+   }
+   if (ht_row_count() > 1)
+      print_figures(print, "", "", "all threads", "", &total);
+   ht_free(ranking);
+   ht_free(counts);
+}
+
+/* The frames of C++ containers would fill every line with the same words. */
+static Bool is_library_detail(const HtFrame* frame)
+{
+   const HChar* file = ht_text(frame->file);
+   return (file && VG_(strstr)(file, "/include/c++/")) || (file && VG_STREQN(7, file, "/rustc/")) ||
+          (frame->function && VG_STREQN(5, ht_text(frame->function), "std::"));
+}
+
+static void print_frame(const HChar* lead, const HtFrame* frame)
+{
+   HChar* function = ht_copy_string(ht_frame_label(frame));
+   shorten(function, LINE_WIDTH - 30);
+   HChar* line = frame->file ? ht_format("%s (%s:%u)", function,
+                                         ht_last_component(ht_text(frame->file)), frame->line)
+                 : frame->function && frame->object != HT_NONE
+                    ? ht_format("%s (in %s)", function,
+                                ht_last_component(ht_text(ht_object(frame->object)->path)))
+                    : ht_copy_string(function);
+   ht_make_printable(line);
+   VG_(umsg)("       %s %s\n", lead, line);
+   ht_free(line);
+   ht_free(function);
+}
+
+static void print_stack(uint32_t innermost)
+{
+   uint32_t node = innermost;
+   while (node != HT_NONE && is_library_detail(ht_frame(ht_node(node).frame)))
+      node = ht_node(node).caller;
+   if (node == HT_NONE)
+      node = innermost;
+   if (node == HT_NONE)
+      VG_(umsg)("       (no frame is left after --alloc-fn)\n");
+   for (UInt i = 0; i < FRAMES_OF_A_SITE && node != HT_NONE; i++, node = ht_node(node).caller)
+      print_frame(i == 0 ? "at" : "by", ht_frame(ht_node(node).frame));
+}
+
+/* Sites with one node count as one here, so that a pool of workers takes one place. */
+static void print_sites_at(uint32_t node, uint64_t bytes)
+{
+   Bool* holds = ht_alloc("ht.summary", ht_row_count() * sizeof *holds);
+   const HtRow* row = NULL;
+   UInt n_threads = 0;
+   for (uint32_t site = 0; site < ht_site_count(); site++) {
+      if (ht_site_node(site) != node || holds[ht_site(site)->row] ||
+          ht_site_counts(site).of[HT_PEAK_BYTES] == 0)
+         continue;
+      row = ht_row(ht_site(site)->row);
+      holds[row->index] = True;
+      n_threads += row->n_threads;
+   }
+   ht_free(holds);
+   const UInt per_mille = (UInt)((bytes * 1000 + ht_peak_bytes() / 2) / ht_peak_bytes());
+   VG_(umsg)("%4u.%u%%  %'llu bytes, ", per_mille / 10, per_mille % 10, (ULong)bytes);
+   if (n_threads == 1)
+      VG_(umsg)("thread %u\n", row->number);
+   else
+      VG_(umsg)("%'u threads\n", n_threads);
+   print_stack(node);
+}
+
+static void print_top_sites(void)
+{
+   /* By one more than the node, so that HT_NONE comes first. */
+   uint64_t* bytes = ht_alloc("ht.summary", ((SizeT)ht_node_count() + 1) * sizeof *bytes);
+   for (uint32_t site = 0; site < ht_site_count(); site++)
+      bytes[ht_site_node(site) + 1] += ht_site_counts(site).of[HT_PEAK_BYTES];
+   VG_(umsg)("\nTop sites at the peak:\n");
+   for (UInt n = 0; n < MOST_SITES; n++) {
+      uint32_t top = 0;
+      for (uint32_t i = 1; i <= ht_node_count(); i++)
+         if (bytes[i] > bytes[top])
+            top = i;
+      if (n > 0 && bytes[top] <= ht_peak_bytes() / 100)
+         break;
+      print_sites_at(top - 1, bytes[top]);
+      bytes[top] = 0;
+   }
+   ht_free(bytes);
+}
+
+/* A note stays on one line, so that a search of the log finds any of its phrases. */
+static void print_notes(void)
+{
+   for (uint32_t i = 0; i < ht_note_count(); i++) {
+      HChar* text = ht_copy_string(ht_note(i)->text);
+      ht_make_printable(text);
+      VG_(umsg)("\nheapthr: %s\n", text);
+      ht_free(text);
+   }
+}
+
+/* As a word for the shell that started the run. The caller frees it. */
+static HChar* shell_word(const HChar* path)
+{
+   static const HChar plain[] =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+";
+   const HChar* folder = VG_(get_startup_wd)();
+   const SizeT length = folder ? VG_(strlen)(folder) : 0;
+   if (folder && VG_STREQN(length, path, folder) && path[length] == '/' &&
+       !VG_(strchr)("-/", path[length + 1]))
+      path += length + 1;
+   if (path[VG_(strspn)(path, plain)] == '\0')
+      return ht_copy_string(path);
+
+   HChar* word = ht_alloc("ht.summary", 4 * VG_(strlen)(path) + 3);
+   HChar* end = word + VG_(sprintf)(word, "'");
+   for (; *path; path++)
+      end += *path == '\'' ? VG_(sprintf)(end, "'\\''") : VG_(sprintf)(end, "%c", *path);
+   VG_(sprintf)(end, "'");
+   ht_make_printable(word);
+   return word;
+}
+
+static void print_commands(const HChar* path)
+{
+   if (path[0] != '/') {
+      VG_(umsg)("\nThe profile went to the %s.\n", path);
+      return;
+   }
+   struct vg_stat status;
+   if (!sr_isError(VG_(stat)(path, &status)) && !VKI_S_ISREG(status.mode))
+      return;
+   HChar* word = shell_word(path);
+   VG_(umsg)("\nTo see more:  heapthr_print %s\n", word);
+   VG_(umsg)("              kcachegrind %s\n", word);
+   ht_free(word);
+}
+
+void ht_summary_print(void)
+{
+   /* A child that only tried to start another program wrote nothing, and has nothing to say. */
+   if (VG_(clo_verbosity) == 0 || (!ht_output_path() && !ht_output_error()))
+      return;
+   ht_tree_update();
+   const ULong peak_ms = ht_peak_time_us() / 1000;
+   VG_(umsg)
+   ("The heap peaked at %'llu bytes, %llu.%03llu s into the run.\n\n", (ULong)ht_peak_bytes(),
+    peak_ms / 1000, peak_ms % 1000);
+   ht_summary_print_threads(VG_(umsg), MOST_THREADS);
+   if (ht_peak_bytes() > 0)
+      print_top_sites();
+   ht_leaks_print_summary(VG_(umsg));
+   print_notes();
+   if (!ht_output_last_write()->failed)
+      print_commands(ht_output_path());
+}
