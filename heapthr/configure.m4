@@ -54,7 +54,7 @@ m4_define([HT_CONFIGURE], [
       [AC_DEFINE([HT_HAVE_ORIG_ALIGN], [1], [Defined if aligned new is told both alignments.])],
       [HT_IF_COMPILES([whether a tool can replace aligned new],
          [pub_tool_tooliface.h], HT_REGISTER_ALLOCATOR([(ThreadId, SizeT, SizeT)]), [],
-         [AC_MSG_ERROR([heapthr needs Valgrind HT_OLDEST_VALGRIND or newer, and can't replace the allocator in $1])])])
+         [AC_MSG_ERROR([heapthr needs Valgrind HT_OLDEST_VALGRIND or newer, and doesn't know how to replace the allocator in $1])])])
    HT_FEATURE([GET_FNNAME_INL], [Valgrind names inlined functions],
       [pub_tool_debuginfo.h], [(void)VG_(get_fnname_inl);])
    HT_FEATURE([SHADOW_ALLOC_SYSRES], [am_shadow_alloc returns a SysRes],
