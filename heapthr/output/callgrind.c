@@ -138,10 +138,10 @@ static void put_costs(const HtCallGraph* graph, uint32_t function)
    }
 }
 
-static void put_events(void)
+/* Long names hold for the whole file. callgrind_annotate warns of each line of a later header. */
+static void put_events(Bool with_long_names)
 {
-   ht_put("positions: line\n");
-   for (HtCounter counter = 0; counter < HT_N_COUNTERS; counter++) {
+   for (HtCounter counter = 0; counter < HT_N_COUNTERS && with_long_names; counter++) {
       if (!ht_feature_is_on(ht_counters[counter].feature))
          continue;
       ht_put("event: ");
@@ -181,7 +181,7 @@ static void write_part(uint32_t part, const HtRow* row, HtParts parts)
    if (graph->folded)
       ht_put("desc: Note: Too many calls to show: (small stacks) stands for the callers of the "
              "lightest. heapthr_print has them all.\n");
-   put_events();
+   put_events(part == 0);
 
    spelled.part = part;
    while (spelled.functions.n < graph->functions.n)

@@ -97,6 +97,11 @@ const HtFrame* ht_frame(uint32_t frame)
    return &frames.at[frame];
 }
 
+Bool ht_frame_is_in_runtime(const HtFrame* frame)
+{
+   return frame->object != HT_NONE && ht_object(frame->object)->is_runtime;
+}
+
 const HChar* ht_last_component(const HChar* path)
 {
    const HChar* slash = VG_(strrchr)(path, '/');

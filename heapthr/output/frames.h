@@ -36,6 +36,8 @@ uint32_t ht_frame_count(void);
 /* The pointer holds until a frame is added. */
 const HtFrame* ht_frame(uint32_t frame);
 
+Bool ht_frame_is_in_runtime(const HtFrame* frame);
+
 /* Its function, or else its object and offset. The next call may overwrite the result. */
 const HChar* ht_frame_label(const HtFrame* frame);
 

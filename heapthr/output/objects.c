@@ -85,10 +85,19 @@ static HtText build_id_of(const FileHeader* header, PtrdiffT bias)
    return id;
 }
 
+static Bool is_runtime(const HChar* name)
+{
+   static const HChar* const prefixes[] = {"libc.so", "libc-", "ld-", "libstdc++.", "libc++."};
+   for (UInt i = 0; i < HT_COUNT_OF(prefixes); i++)
+      if (VG_STREQN(VG_(strlen)(prefixes[i]), name, prefixes[i]))
+         return True;
+   return False;
+}
+
 static HtObject examine(const DebugInfo* info)
 {
    const HChar* path = VG_(DebugInfo_get_filename)(info);
-   HtObject object = {.path = ht_text_of(path)};
+   HtObject object = {.path = ht_text_of(path), .is_runtime = is_runtime(VG_(basename)(path))};
    const Addr text = VG_(DebugInfo_get_text_avma)(info);
    const NSegment* segment = VG_(am_find_nsegment)(text);
    if (!segment || segment->kind != SkFileC ||

@@ -13,6 +13,7 @@ typedef struct {
    HtText path;
    HtText build_id;  /* in hexadecimal, or 0 */
    uint64_t mtime_s; /* 0 if unknown */
+   Bool is_runtime;  /* the C or C++ library, or the loader */
 } HtObject;
 
 /* Records what was loaded since the last call. Call it after each system call: it is one test when

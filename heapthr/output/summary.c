@@ -99,9 +99,14 @@ void ht_summary_print_threads(HtPrinter print, UInt most)
    ht_free(counts);
 }
 
-/* The frames of C++ containers would fill every line with the same words. */
-static Bool is_library_detail(const HtFrame* frame)
+/* The frames of containers would fill every line with the same words. Of the C library's, only the
+ * function that the program called says much. */
+static Bool is_library_detail(HtNode node)
 {
+   const HtFrame* frame = ht_frame(node.frame);
+   if (ht_frame_is_in_runtime(frame) && node.caller != HT_NONE &&
+       ht_frame_is_in_runtime(ht_frame(ht_node(node.caller).frame)))
+      return True;
    const HChar* file = ht_text(frame->file);
    return (file && VG_(strstr)(file, "/include/c++/")) || (file && VG_STREQN(7, file, "/rustc/")) ||
           (frame->function && VG_STREQN(5, ht_text(frame->function), "std::"));
@@ -126,9 +131,10 @@ static void print_frame(const HChar* lead, const HtFrame* frame)
 static void print_stack(uint32_t innermost)
 {
    uint32_t node = innermost;
-   while (node != HT_NONE && is_library_detail(ht_frame(ht_node(node).frame)))
+   while (node != HT_NONE && is_library_detail(ht_node(node)))
       node = ht_node(node).caller;
-   if (node == HT_NONE)
+   if (node == HT_NONE ||
+       (ht_node(node).caller == HT_NONE && ht_frame_is_in_runtime(ht_frame(ht_node(node).frame))))
       node = innermost;
    if (node == HT_NONE)
       VG_(umsg)("       (no frame is left after --alloc-fn)\n");

@@ -10,27 +10,14 @@
 #include "output/descriptors.h"
 #include "output/tree.h"
 
-#include "pub_tool_libcbase.h"
-
 enum { LEAST_PERCENT = 10, MOST_OBJECTS = 3 };
 
-static Bool is_runtime(uint32_t object)
-{
-   static const HChar* const prefixes[] = {"libc.so", "libc-", "ld-", "libstdc++.", "libc++."};
-   const HChar* name = ht_last_component(ht_text(ht_object(object)->path));
-   for (UInt i = 0; i < HT_COUNT_OF(prefixes); i++)
-      if (VG_STREQN(VG_(strlen)(prefixes[i]), name, prefixes[i]))
-         return True;
-   return False;
-}
-
 /* The object that leaves this site without a name, or HT_NONE. */
-static uint32_t object_to_blame(uint32_t site, const Bool* in_runtime)
+static uint32_t object_to_blame(uint32_t site)
 {
    for (uint32_t node = ht_site_node(site); node != HT_NONE; node = ht_node(node).caller) {
       const HtFrame* frame = ht_frame(ht_node(node).frame);
-      if (frame->kind != HT_FRAME_INLINED &&
-          (frame->object == HT_NONE || !in_runtime[frame->object]))
+      if (frame->kind != HT_FRAME_INLINED && !ht_frame_is_in_runtime(frame))
          return frame->function ? HT_NONE : frame->object;
    }
    return HT_NONE;
@@ -58,12 +45,10 @@ static HChar* list_heaviest(uint64_t* bytes)
 void ht_unnamed_refresh_note(void)
 {
    uint64_t* bytes = ht_alloc("ht.unnamed", (ht_object_count() + 1) * sizeof *bytes);
-   Bool* in_runtime = ht_alloc("ht.unnamed", (ht_object_count() + 1) * sizeof *in_runtime);
-   for (uint32_t object = 0; object < ht_object_count(); object++)
-      in_runtime[object] = is_runtime(object);
+
    uint64_t total = 0;
    for (uint32_t site = 0; site < ht_site_count(); site++) {
-      const uint32_t object = object_to_blame(site, in_runtime);
+      const uint32_t object = object_to_blame(site);
       if (object != HT_NONE) {
          const uint64_t held = ht_site_counts(site).of[HT_PEAK_BYTES];
          bytes[object] += held;
@@ -84,6 +69,5 @@ void ht_unnamed_refresh_note(void)
    }
    ht_note_set("unnamed", text);
    ht_free(text);
-   ht_free(in_runtime);
    ht_free(bytes);
 }

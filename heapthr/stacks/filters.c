@@ -54,9 +54,10 @@ static const HChar* without_scope(const HChar* name)
 
 static void add(Patterns* patterns, const HChar* pattern)
 {
-   const HChar* own_name = without_scope(without_parameters(pattern));
-   *ht_push(*patterns) =
-      (Pattern){ht_copy_string(pattern), VG_(strpbrk)(own_name, "*?") ? NULL : own_name};
+   HChar* whole = ht_copy_string(pattern);
+   whole[VG_(strcspn)(whole, "@")] = '\0'; /* frames have no symbol versions */
+   const HChar* own_name = without_scope(without_parameters(whole));
+   *ht_push(*patterns) = (Pattern){whole, VG_(strpbrk)(own_name, "*?") ? NULL : own_name};
 }
 
 void ht_filters_add_alloc_fn(const HChar* pattern)

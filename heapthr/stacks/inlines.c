@@ -96,10 +96,21 @@ static HtLevel plain_level(DiEpoch epoch, Addr ip)
    return (HtLevel){.file = ht_text_of(take_scratch()), .line = line};
 }
 
-HtLevels ht_levels_at(DiEpoch epoch, Addr ip)
+/* Without its symbol's version, as in fopen@@GLIBC_2.2.5. */
+static HtText function_around(DiEpoch epoch, Addr ip)
 {
    const HChar* name;
-   const HtText real_function = VG_(get_fnname)(epoch, ip, &name) ? ht_text_of(name) : 0;
+   if (!VG_(get_fnname)(epoch, ip, &name) || !*name)
+      return 0;
+   do
+      *ht_push(scratch) = *name++;
+   while (*name && *name != '@');
+   return ht_text_of(take_scratch());
+}
+
+HtLevels ht_levels_at(DiEpoch epoch, Addr ip)
+{
+   const HtText real_function = function_around(epoch, ip);
 
    levels.n = 0;
    const HtLevel innermost = plain_level(epoch, ip);
