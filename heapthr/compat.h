@@ -61,6 +61,7 @@ extern Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arg
 
 extern Bool VG_(clo_read_inline_info);
 extern Bool VG_(clo_keep_debuginfo);
+extern Bool VG_(clo_run_libc_freeres);
 extern Int VG_(clo_sanity_level);
 extern UInt VG_(clo_vgdb); /* 0 for no */
 extern const HChar* VG_(clo_vgdb_prefix);

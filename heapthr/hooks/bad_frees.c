@@ -58,7 +58,7 @@ void ht_report_bad_free(ThreadId tid, const HChar* call, Addr address)
    VG_(umsg)
    ("Invalid %s of %#lx in thread %u, ignored\n", call, address, ht_threads[tid].row->number);
    if (frames.n_ips > 0)
-      VG_(pp_StackTrace)(frames.epoch, (Addr*)frames.ips, frames.n_ips);
+      VG_(pp_StackTrace)(frames.epoch, CONST_CAST(Addr*, frames.ips), frames.n_ips);
    describe(address);
    if (n_reported == MOST_REPORTS)
       VG_(umsg)("That makes %d reports. Further invalid frees are only counted.\n", MOST_REPORTS);

@@ -208,6 +208,9 @@ void ht_options_settle(void)
    if (ht_clo.pages_as_heap && ht_clo.leak_check)
       refuse("--leak-check searches the blocks of malloc, which --pages-as-heap=yes leaves to the "
              "program. Give one of the two.");
+   /* Without the preload, libc's clean-up would flush streams even after _exit. */
+   if (ht_clo.pages_as_heap)
+      VG_(clo_run_libc_freeres) = False;
    if (ht_clo.log_min_szB && !ht_clo.log_allocs)
       refuse("--log-min-size has no effect without --log-allocs=FILE.");
 }

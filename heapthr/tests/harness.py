@@ -70,12 +70,12 @@ def execute(command, **keywords):
     """Runs a command to its end, and keeps its output as text."""
     if "input" not in keywords:
         keywords.setdefault("stdin", subprocess.DEVNULL)
+    keywords.setdefault("timeout", TIMEOUT_S)
     return subprocess.run(
         list(map(str, command)),
         capture_output=True,
         encoding="utf-8",
         errors="surrogateescape",
-        timeout=TIMEOUT_S,
         check=False,
         **keywords,
     )

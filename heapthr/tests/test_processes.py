@@ -69,6 +69,11 @@ def test_traced_spawned_programs_leave_their_own_profiles(run, name):
     assert sorted(kept_by_name(done).values()) == [0, 0, 0, 1000]
 
 
+@pytest.mark.parametrize("pages", ["no", "yes"])
+def test_immediate_exit_flushes_nothing(run, pages):
+    assert run("child_drops_buffered_output", f"--pages-as-heap={pages}").stdout == "once\n"
+
+
 @pytest.mark.parametrize(
     ("scenario", "status", "reason"),
     [

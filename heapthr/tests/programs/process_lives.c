@@ -103,6 +103,15 @@ static void spawn_children(void)
    await(child);
 }
 
+static void child_drops_buffered_output(void)
+{
+   printf("once\n");
+   pid_t child = fork();
+   if (child == 0)
+      _exit(0);
+   await(child);
+}
+
 static void immediate_exit(void)
 {
    _exit(3);
@@ -138,6 +147,7 @@ int main(int argc, char** argv)
    SCENARIO(exec_twice);
    SCENARIO(exec_by_descriptor);
    SCENARIO(spawn_children);
+   SCENARIO(child_drops_buffered_output);
    SCENARIO(immediate_exit);
    SCENARIO(abort);
    SCENARIO(crash);

@@ -1,0 +1,109 @@
+"""Runs one command under one profiler, and measures it.
+
+SPDX-License-Identifier: GPL-2.0-or-later
+"""
+
+from __future__ import annotations
+
+import gzip
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+WORK = Path(os.environ.get("HEAPTHR_WORK", tempfile.gettempdir())).resolve() / "bench"
+VALGRIND = os.environ.get("HEAPTHR_VALGRIND", "valgrind")
+
+# What goes before the program's own command line.
+RUNNERS = {
+    "native": [],
+    "none": [VALGRIND, "--tool=none"],
+    "massif": [VALGRIND, "--tool=massif", "--depth=64"],
+    "dhat": [VALGRIND, "--tool=dhat"],
+    "heaptrack": ["heaptrack", "--raw"],
+    "heapthr": [VALGRIND, "--tool=heapthr"],
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_bytes: float  # resident, of the largest process
+    file_bytes: float
+
+
+def program(name: str) -> str:
+    """Debian's own before any other, such as a Python shim."""
+    found = shutil.which(name, path=os.pathsep.join(["/usr/bin", os.environ["PATH"]]))
+    if not found:
+        raise SystemExit(f"the benchmark needs {name}")
+    return found
+
+
+def compile_c(source: Path, *flags: str) -> str:
+    output = WORK / source.stem
+    if not output.exists() or output.stat().st_mtime < source.stat().st_mtime:
+        WORK.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["cc", "-O2", "-g", "-pthread", source, *flags, "-o", output], check=True)
+    return str(output)
+
+
+def empty_folder(name: str) -> Path:
+    folder = WORK / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def measure(command: Sequence[str], folder_name: str) -> Cost:
+    """The command's files stay in WORK / folder_name, and its output in that name plus `.log`."""
+    folder = empty_folder(folder_name)
+    environment = {**os.environ, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
+    if "HEAPTHR_LIB" in os.environ:
+        environment["VALGRIND_LIB"] = os.environ["HEAPTHR_LIB"]
+    log, memory = WORK / f"{folder_name}.log", WORK / "peak"
+    with log.open("wb") as output:
+        started = time.perf_counter()
+        # Through time(1), since a child of this process would start with our own peak as its own.
+        done = subprocess.run(
+            [program("time"), "--format=%M", f"--output={memory}", *command],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            check=False,
+        )
+        seconds = time.perf_counter() - started
+    if done.returncode != 0:
+        raise SystemExit(f"{' '.join(command)} ended with status {done.returncode}: see {log}")
+    written = sum(file.stat().st_size for file in folder.iterdir())
+    return Cost(seconds, int(memory.read_text()) * 1024, written)
+
+
+def medians(commands: dict[str, list[str]], runs: int) -> dict[str, Cost]:
+    """Runs the commands in turn, `runs` times over, so that a slow spell hits them all alike."""
+    rounds = [{name: measure(c, name) for name, c in commands.items()} for _ in range(runs)]
+    return {
+        name: Cost(
+            statistics.median(costs[name].seconds for costs in rounds),
+            statistics.median(costs[name].peak_bytes for costs in rounds),
+            statistics.median(costs[name].file_bytes for costs in rounds),
+        )
+        for name in commands
+    }
+
+
+def last_profile() -> Path:
+    [file] = (WORK / "heapthr").glob("heapthr.out.*")
+    return file
+
+
+def gzipped_size(file: Path) -> int:
+    return len(gzip.compress(file.read_bytes(), compresslevel=6))

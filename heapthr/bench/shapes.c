@@ -1,0 +1,115 @@
+/* Loads that each stress one thing, at a size that the caller chooses.
+ *
+ *    shapes SHAPE COUNT
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void* take(size_t size)
+{
+   void* volatile block = malloc(size);
+   if (!block)
+      abort();
+   return block;
+}
+
+static pthread_t start(void* (*function)(void*), size_t argument)
+{
+   pthread_t thread;
+   if (pthread_create(&thread, NULL, function, (void*)argument) != 0)
+      abort();
+   return thread;
+}
+
+static pthread_barrier_t all_running;
+
+static void* churn(void* count)
+{
+   void* slots[64] = {0};
+   pthread_barrier_wait(&all_running);
+   for (size_t i = 0; i < (size_t)count; i++) {
+      free(slots[i % 64]);
+      slots[i % 64] = take(16 + i * 7 % 113);
+   }
+   pthread_barrier_wait(&all_running);
+   return NULL;
+}
+
+/* 40 million allocations, shared out among threads that all run at once. */
+static void threads_at_once(size_t count)
+{
+   pthread_t* threads = take(count * sizeof *threads);
+   pthread_barrier_init(&all_running, NULL, (unsigned)count);
+   for (size_t i = 0; i < count; i++)
+      threads[i] = start(churn, 40000000 / count);
+   for (size_t i = 0; i < count; i++)
+      pthread_join(threads[i], NULL);
+}
+
+static void* keep_one(void* size)
+{
+   return take((size_t)size);
+}
+
+static void short_threads(size_t count)
+{
+   while (count-- > 0)
+      pthread_join(start(keep_one, 100), NULL);
+}
+
+static void untouched_gibibytes(size_t count)
+{
+   while (count-- > 0)
+      take(1 << 30);
+}
+
+static void every_second_freed(size_t count)
+{
+   void** blocks = take(count * sizeof *blocks);
+   for (size_t i = 0; i < count; i++)
+      blocks[i] = take(256 << 10);
+   for (size_t i = 0; i < count; i += 2)
+      free(blocks[i]);
+}
+
+/* Fills and frees 200 MB in one size after another. */
+static void size_after_size(size_t count)
+{
+   for (size_t size = 48; count-- > 0; size += size / 2) {
+      void* list = NULL;
+      for (size_t i = 0; i < 200000000 / size; i++) {
+         void** block = memset(take(size), 1, size);
+         *block = list;
+         list = block;
+      }
+      while (list) {
+         void* next = *(void**)list;
+         free(list);
+         list = next;
+      }
+   }
+}
+
+int main(int argc, char** argv)
+{
+   static const struct {
+      const char* name;
+      void (*run)(size_t count);
+   } shapes[] = {{"threads-at-once", threads_at_once},
+                 {"short-threads", short_threads},
+                 {"untouched-gibibytes", untouched_gibibytes},
+                 {"every-second-freed", every_second_freed},
+                 {"size-after-size", size_after_size}};
+
+   for (size_t i = 0; argc == 3 && i < sizeof shapes / sizeof *shapes; i++) {
+      if (strcmp(argv[1], shapes[i].name) == 0) {
+         shapes[i].run(strtoul(argv[2], NULL, 10));
+         return 0;
+      }
+   }
+   fputs("usage: shapes SHAPE COUNT\n", stderr);
+   return 2;
+}

@@ -1,0 +1,23 @@
+/* The core has glibc free its own buffers at the end, so that they don't look like leaks. That also
+ * flushes every stream, which _exit must not do: a forked child would repeat its parent's output.
+ * After exit nothing is left to flush, so dropping what is buffered is right either way.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "client/preload.h"
+
+#include <stdio.h>
+
+#ifdef __GLIBC__
+extern FILE* all_streams __asm__("_IO_list_all") __attribute__((weak));
+extern void drop_buffered(FILE* stream) __asm__("__fpurge") __attribute__((weak));
+
+HT_DEFINE(void, VG_WRAP_FUNCTION_ZU(VG_Z_LIBC_SONAME, __libc_freeres), (void))
+{
+   OrigFn original;
+   VALGRIND_GET_ORIG_FN(original);
+   if (&all_streams && drop_buffered)
+      for (FILE* stream = all_streams; stream; stream = stream->_chain)
+         drop_buffered(stream);
+   CALL_FN_v_v(original);
+}
+#endif
