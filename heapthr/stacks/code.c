@@ -6,6 +6,7 @@
 
 #include "port.h"
 
+#include "pub_tool_aspacemgr.h"
 #include "pub_tool_mallocfree.h"
 #include "pub_tool_rangemap.h"
 
@@ -51,16 +52,19 @@ static __attribute__((noinline)) const Entry* learn(Addr ip)
    const NSegment* segment = VG_(am_find_nsegment)(ip);
    if (ip == 0 || !segment || !segment->hasX)
       return NULL;
+   /* Any allocation of ours may add a segment, and so move this one in the core's array. */
+   const Addr start = segment->start, end = segment->end;
+   const HChar* path = VG_(am_get_filename)(segment);
    UWord first, last, known;
    VG_(lookupRangeMap)(&first, &last, &known, segments, ip);
    if (!known)
-      VG_(bindRangeMap)(segments, segment->start, segment->end, 1);
+      VG_(bindRangeMap)(segments, start, end, 1);
 
    if (++n_used > (1u << bits) / 2)
       grow();
    Entry* entry = place_of(ip);
    entry->ip = ip;
-   entry->role = ht_role_of(ip, segment);
+   entry->role = ht_role_of(ip, path);
    entry->rule = ht_rule_at(ip);
    return entry;
 }

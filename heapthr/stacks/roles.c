@@ -15,9 +15,8 @@ static Bool starts_with(const HChar* text, const HChar* prefix)
    return VG_(strncmp)(text, prefix, VG_(strlen)(prefix)) == 0;
 }
 
-static const HChar* object_name(const NSegment* segment)
+static const HChar* object_name(const HChar* path)
 {
-   const HChar* path = VG_(am_get_filename)(segment);
    const HChar* slash = path ? VG_(strrchr)(path, '/') : NULL;
    return slash ? slash + 1 : "";
 }
@@ -58,9 +57,9 @@ static Bool starts_the_linker(const HChar* object, Addr ip)
 #endif
 }
 
-HtRole ht_role_of(Addr ip, const NSegment* segment)
+HtRole ht_role_of(Addr ip, const HChar* path)
 {
-   const HChar* object = object_name(segment);
+   const HChar* object = object_name(path);
    if (starts_with(object, "vgpreload_heapthr"))
       return HT_ROLE_PRELOAD;
    if (starts_the_linker(object, ip))

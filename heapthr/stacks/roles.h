@@ -6,7 +6,6 @@
 #define HT_STACKS_ROLES_H
 
 #include "pub_tool_basics.h"
-#include "pub_tool_aspacemgr.h"
 #include "pub_tool_options.h"
 
 typedef enum {
@@ -18,8 +17,8 @@ typedef enum {
    HT_ROLE_BEYOND,   /* no part of the stack: start-up code, or no code at all */
 } HtRole;
 
-/* The role of an address in an executable segment. Slow: it may search the symbols. */
-HtRole ht_role_of(Addr ip, const NSegment* segment);
+/* The role of code mapped from `path`, or from no file if NULL. Slow: it may search the symbols. */
+HtRole ht_role_of(Addr ip, const HChar* path);
 
 /* A stack that is being put together, from the innermost frame outward. */
 typedef struct {
