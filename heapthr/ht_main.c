@@ -15,8 +15,10 @@
 #include "hooks/allocator.h"
 #include "hooks/events.h"
 #include "hooks/installation.h"
+#include "hooks/mappings.h"
 #include "hooks/options.h"
 #include "hooks/process.h"
+#include "hooks/resident.h"
 #include "hooks/threads.h"
 #include "leaks/leaks.h"
 #include "model/sites.h"
@@ -30,12 +32,14 @@ static void ht_post_clo_init(void)
    if (ht_clo.lifetimes)
       ht_feature_turn_on(HT_LIFETIMES);
    ht_sites_init();
-   ht_snapshots_init(ht_clo.snapshot_interval_us, NULL);
+   ht_snapshots_init(ht_clo.snapshot_interval_us, ht_resident_measure);
    ht_stacks_init(ht_clo.check_unwind);
    ht_threads_register();
    ht_collect_init(ht_clo.collect_atstart);
    ht_leaks_init(ht_clo.leak_check);
    ht_allocator_init();
+   ht_mappings_init();
+   ht_resident_init();
    ht_process_init();
 }
 

@@ -8,38 +8,64 @@
 #include "hooks/bad_frees.h"
 #include "hooks/blocks.h"
 #include "hooks/originals.h"
+#include "hooks/pools.h"
+#include "hooks/resident.h"
 #include "hooks/shortcut.h"
 #include "hooks/threads.h"
+#include "model/pieces.h"
 
+#include "pub_tool_libcbase.h"
 #include "pub_tool_tooliface.h"
 
-static inline void record_allocation(ThreadId tid, uint32_t site, Addr address, SizeT szB)
+/* Whether an option or a pool wants more of each block than its accounting. While none does, this
+ * one test is all that they cost. */
+static Bool watched;
+
+static void observe(ThreadId tid, const HtBlock* old, uint64_t birth_us, const HtBlock* new)
 {
-   if (HT_UNLIKELY(ht_clo.lifetimes))
-      *ht_heap_birth(address) = ht_clock_now_us();
-   ht_account_allocate(&ht_threads[tid], site, address, szB);
+   birth_us = ht_blocks_observe(tid, HT_FROM_MALLOC, old, birth_us, new);
+   if (ht_clo.lifetimes && new)
+      *ht_heap_birth(new->address) = birth_us;
+   if (ht_clo.resident)
+      ht_resident_follow(old, new);
 }
 
-static inline uint64_t birth_of(Addr address)
+static uint64_t birth_of(const HtBlock* block)
+{
+   return ht_clo.lifetimes ? *ht_heap_birth(block->address) : 0;
+}
+
+static __attribute__((noinline)) void before_watched_free(ThreadId tid, Addr address)
 {
    HtBlock block;
-   return HT_UNLIKELY(ht_clo.lifetimes) && ht_heap_find(address, &block) ? *ht_heap_birth(address)
-                                                                         : 0;
+   if (!ht_heap_find(address, &block))
+      return;
+   ht_pools_memory_gone(tid, address, block.szB);
+   observe(tid, &block, birth_of(&block), NULL);
 }
 
-static inline void record_free(ThreadId tid, const HtBlock* block, uint64_t birth_us)
+/* Returns whether it has done the accounting too, as it must for a block that holds pieces. */
+static __attribute__((noinline)) Bool after_watched_resize(ThreadId tid, HtBlock old,
+                                                           uint64_t birth_us, HtBlock new)
 {
-   if (HT_UNLIKELY(ht_clo.lifetimes))
-      ht_record_lifetime(block->site, block->szB, birth_us);
-   ht_account_free(&ht_threads[tid], block->site, block->address, block->szB);
+   const SizeT kept_szB = new.address == old.address ? VG_MIN(old.szB, new.szB) : 0;
+   ht_pools_memory_gone(tid, old.address + kept_szB, old.szB - kept_szB);
+   observe(tid, &old, birth_us, &new);
+   HtPiece* chunk = ht_chunk_at(old.address);
+   if (chunk)
+      ht_chunk_resize(&ht_threads[tid], chunk, new.szB, new.site);
+   return chunk != NULL;
 }
 
 static Addr allocate(ThreadId tid, SizeT szB, SizeT alignment, Bool zeroed)
 {
    uint32_t site = ht_site_of_block(tid, ht_stack_of_allocation, szB);
    Addr address = ht_heap_allocate(szB, alignment, zeroed, site);
-   if (HT_LIKELY(address))
-      record_allocation(tid, site, address, szB);
+   if (HT_UNLIKELY(!address))
+      return 0;
+   if (HT_UNLIKELY(watched))
+      observe(tid, NULL, 0, &(HtBlock){address, szB, site});
+   ht_account_allocate(&ht_threads[tid], site, address, szB);
    return address;
 }
 
@@ -67,10 +93,11 @@ static UWord call_calloc(ThreadId tid, SizeT count, SizeT element_szB)
 static UWord call_free(ThreadId tid, Addr address, Addr original)
 {
    HtBlock block;
-   uint64_t birth_us = birth_of(address);
+   if (HT_UNLIKELY(watched))
+      before_watched_free(tid, address);
    if (HT_UNLIKELY(!ht_heap_free(address, &block)))
       return not_a_block(tid, "free", address, original);
-   record_free(tid, &block, birth_us);
+   ht_account_free(&ht_threads[tid], block.site, address, block.szB);
    return 0;
 }
 
@@ -87,12 +114,15 @@ static UWord call_realloc(ThreadId tid, Addr address, SizeT szB, Addr original)
    /* As in Massif, a block that --ignore-fn has left out stays out. */
    uint32_t site =
       old.site == HT_FILTERED ? HT_FILTERED : ht_site_of_block(tid, ht_stack_of_allocation, szB);
-   uint64_t birth_us = birth_of(address);
+   uint64_t birth_us = HT_UNLIKELY(watched) ? birth_of(&old) : 0;
    Addr moved = ht_heap_resize(&old, szB, site);
-   if (HT_LIKELY(moved)) {
-      record_free(tid, &old, birth_us);
-      record_allocation(tid, site, moved, szB);
-   }
+   if (HT_UNLIKELY(!moved))
+      return 0;
+   if (HT_UNLIKELY(watched) &&
+       after_watched_resize(tid, old, birth_us, (HtBlock){moved, szB, site}))
+      return moved;
+   ht_account_free(&ht_threads[tid], old.site, address, old.szB);
+   ht_account_allocate(&ht_threads[tid], site, moved, szB);
    return moved;
 }
 
@@ -182,6 +212,7 @@ static void* quick(void* function, int n_arguments)
 
 void ht_allocator_init(void)
 {
+   watched = ht_clo.lifetimes || ht_clo.resident || ht_clo.log_allocs;
    ht_heap_init((HtHeapOptions){.alignment = VG_(clo_alignment),
                                 .clear_reused = ht_clo.leak_check,
                                 .keep_births = ht_clo.lifetimes});
@@ -203,4 +234,9 @@ void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings)
 {
    *calls = tool_calls;
    ht_originals_bind(bindings);
+}
+
+void ht_allocator_expect_pieces(void)
+{
+   watched = True;
 }

@@ -15,4 +15,7 @@ void ht_allocator_init(void);
 /* Answers the preload's HT_USERREQ_CONNECT. */
 void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings);
 
+/* From now on, a block that is freed or resized may hold pieces. */
+void ht_allocator_expect_pieces(void);
+
 #endif

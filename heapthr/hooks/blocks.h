@@ -1,12 +1,12 @@
-/* What every source of blocks does: choose the site, and record the allocation and the free.
+/* What every source of blocks does: choose the site, and record what the options ask for.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_HOOKS_BLOCKS_H
 #define HT_HOOKS_BLOCKS_H
 
-#include "clock.h"
 #include "hooks/options.h"
 #include "model/accounting.h"
+#include "output/log.h"
 #include "stacks/filters.h"
 
 /* The site for a block that the thread allocates now. `unwind` is one of stacks.h's two ways, and
@@ -22,11 +22,9 @@ static inline uint32_t ht_site_of_block(ThreadId tid, HtStack (*unwind)(ThreadId
    return ht_site_for(thread->row->index, stack, thread->tag, szB);
 }
 
-/* For --lifetimes=yes: a block that was allocated at `birth_us` is freed now. */
-static inline void ht_record_lifetime(uint32_t site, SizeT szB, uint64_t birth_us)
-{
-   if (ht_is_counted(site))
-      ht_tally_add(&ht_lifetimes, site, ht_time_bucket(ht_clock_now_us() - birth_us), szB);
-}
+/* For --lifetimes and --log-allocs: the thread frees `old`, which was born at `birth_us`, and
+ * allocates `new`. Either may be NULL. Returns the birth time to keep for `new`. */
+uint64_t ht_blocks_observe(ThreadId tid, HtSource source, const HtBlock* old, uint64_t birth_us,
+                           const HtBlock* new);
 
 #endif

@@ -46,6 +46,12 @@ static void explain_empty_profile(void)
          empty, "no-allocation",
          "Saw no allocation while collection was on. It starts off in this run: turn it on with "
          "HEAPTHR_START, heapthr_control start, or a --toggle-collect function that is called.");
+   else if (ht_clo.pages_as_heap)
+      note_if(
+         empty, "no-allocation",
+         "Saw no page: %s mapped no anonymous memory and didn't raise its break, or --ignore-fn "
+         "matched every call. If it only starts another program, add --trace-children=yes.",
+         program);
    else
       note_if(empty, "no-allocation",
               "Saw no allocation: %s never called malloc or new, or --ignore-fn matched every "

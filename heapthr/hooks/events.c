@@ -10,7 +10,10 @@
 #include "control/triggers.h"
 #include "heap/heap.h"
 #include "hooks/allocator.h"
+#include "hooks/bypasses.h"
+#include "hooks/mappings.h"
 #include "hooks/originals.h"
+#include "hooks/pools.h"
 #include "hooks/process.h"
 #include "hooks/shortcut.h"
 #include "hooks/threads.h"
@@ -18,13 +21,17 @@
 #include "model/accounting.h"
 #include "model/snapshots.h"
 #include "output/checkpoints.h"
+#include "output/log_file.h"
 #include "output/objects.h"
 #include "stacks/stacks.h"
+
+#include "pub_tool_threadstate.h"
 
 IRSB* ht_events_instrument(VgCallbackClosure* closure, IRSB* block, const VexGuestLayout* layout,
                            const VexGuestExtents* extents, const VexArchInfo* host,
                            IRType guest_word, IRType host_word)
 {
+   ht_bypasses_notice(extents);
    block = ht_shortcut_instrument(ht_triggers_instrument(block, layout), layout);
    ht_leaks_instrument(block, layout);
    return block;
@@ -44,6 +51,7 @@ static void before_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_a
    ht_threads_before_syscall(tid, number, arguments);
    ht_process_before_syscall(number, arguments);
    ht_remote_before_syscall(tid, number, arguments);
+   ht_log_file_before_syscall(number);
    ht_checkpoints_before_syscall(tid, number, arguments);
 }
 
@@ -54,6 +62,7 @@ static void after_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_ar
    ht_threads_after_syscall(tid, number, arguments, result);
    ht_process_after_syscall(number);
    ht_objects_notice();
+   ht_mappings_after_syscall(tid, number, arguments, result);
    ht_remote_after_syscall(tid, number, arguments, result);
 }
 
@@ -61,6 +70,12 @@ static void range_unmapped(Addr start, SizeT szB)
 {
    ht_stacks_forget_range(start, szB);
    ht_originals_forget_range(start, szB);
+   ht_pools_memory_gone(VG_(get_running_tid)(), start, szB);
+}
+
+static void break_lowered(Addr start, SizeT szB)
+{
+   ht_pools_memory_gone(VG_(get_running_tid)(), start, szB);
 }
 
 /* A new mapping may replace an old one, with no event for that. */
@@ -72,6 +87,10 @@ static void range_mapped(Addr start, SizeT szB, Bool readable, Bool writable, Bo
 
 static Bool client_request(ThreadId tid, UWord* arguments, UWord* result)
 {
+   if (ht_pools_request(tid, arguments, result)) {
+      ht_allocator_expect_pieces();
+      return True;
+   }
    if (arguments[0] != HT_USERREQ_CONNECT)
       return ht_control_request(tid, arguments, result);
    ht_allocator_connect((HtCalls*)arguments[1], (const HtBindings*)arguments[2]);
@@ -100,6 +119,7 @@ void ht_events_register(void)
    VG_(track_pre_deliver_signal)(ht_remote_before_signal);
    VG_(track_new_mem_mmap)(range_mapped);
    VG_(track_die_mem_munmap)(range_unmapped);
+   VG_(track_die_mem_brk)(break_lowered);
    VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
    VG_(needs_client_requests)(client_request);
    VG_(needs_sanity_checks)(cheap_sanity_check, expensive_sanity_check);

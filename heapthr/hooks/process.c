@@ -9,10 +9,14 @@
 #include "control/triggers.h"
 #include "hooks/caveats.h"
 #include "hooks/options.h"
+#include "hooks/resident.h"
 #include "hooks/threads.h"
+#include "hooks/unseen.h"
 #include "leaks/leaks.h"
 #include "model/snapshots.h"
 #include "output/checkpoints.h"
+#include "output/log.h"
+#include "output/log_file.h"
 #include "output/summary.h"
 #include "stacks/stacks.h"
 
@@ -28,13 +32,17 @@ enum { MAY_EXECUTE = 1 }; /* X_OK */
 static void prepare_write(void)
 {
    ht_threads_refresh_names();
+   ht_log_file_flush();
+   ht_resident_measure();
+   ht_unseen_refresh_note();
    ht_caveats_refresh();
 }
 
-/* The child can't read the names of the threads that it loses. */
 static void before_fork(ThreadId tid)
 {
+   /* The child can't read the names of the threads that it loses. */
    ht_threads_refresh_names();
+   ht_log_file_flush();
 }
 
 static void in_forked_child(ThreadId tid)
@@ -43,6 +51,7 @@ static void in_forked_child(ThreadId tid)
    ht_threads_after_fork(tid);
    ht_snapshot_take_fork();
    ht_output_after_fork();
+   ht_log_after_fork();
    ht_checkpoints_after_fork();
    ht_remote_forked();
 }
@@ -54,6 +63,7 @@ void ht_process_init(void)
                                     .lineage = ht_clo.lineage,
                                     .parts = ht_clo.separate_threads,
                                     .prepare = prepare_write});
+   ht_log_init(ht_clo.log_allocs, ht_clo.log_min_szB, ht_clo.lineage != NULL);
    ht_checkpoints_init(ht_clo.checkpoints);
    VG_(atfork)(before_fork, NULL, in_forked_child);
 }
@@ -70,7 +80,9 @@ static void before_exec(Word folder, const HChar* path, const HChar** arguments,
        !arguments[0])
       arguments = NULL;
    in_exec = True;
-   ht_output_before_exec(VG_(should_we_trace_this_child)(path, arguments));
+   const Bool traced = VG_(should_we_trace_this_child)(path, arguments);
+   ht_log_file_before_exec(traced);
+   ht_output_before_exec(traced);
 }
 
 void ht_process_before_syscall(UInt number, const UWord* arguments)
@@ -89,11 +101,13 @@ void ht_process_after_syscall(UInt number)
    if (in_exec && (number == __NR_execve || number == __NR_execveat)) {
       in_exec = False;
       ht_output_after_failed_exec();
+      ht_log_file_after_failed_exec();
    }
 }
 
 void ht_process_finish(Int exit_status)
 {
+   ht_log_file_flush();
    ht_triggers_note_unmatched();
    if (ht_clo.leak_check)
       ht_leaks_search(NULL);
