@@ -17,6 +17,7 @@ _STRING = re.compile(r"std::basic_string<char, std::char_traits<char>, std::allo
 _DEFAULT_ARGUMENT = re.compile(
     r", std::(?:allocator|less|hash|equal_to|default_delete|char_traits)<"
 )
+_PLAIN = re.compile(r"(?!std::|.*operator)([\w:~]+)(?:\([^()]*\)(?: const)?)?")
 _ANGLE = re.compile("[<>]")
 
 
@@ -107,6 +108,8 @@ def shorten(function: str) -> str:
 
     Long template arguments become `<...>`. Any other language's name stays as it is.
     """
+    if plain := _PLAIN.fullmatch(function):
+        return plain[1]
     if function.startswith(("<", "(")) and not function.startswith("(anonymous namespace)"):
         return function
     parts = qualified_name(function) if re.search(r"::|\w[(<]|operator", function) else None

@@ -53,7 +53,9 @@ class Diff(View):
     def __init__(self, new: View, base: View) -> None:
         super().__init__(new.profile, new.options, new.metric, [], new.start, new.end)
         self._new, self.base, self.signed = new, base, True
-        self.notes = new.notes + [Note(n.kind, f"In the base: {n.text}") for n in base.notes]
+        texts = {note.text for note in new.notes}
+        others = [note for note in base.notes if note.text not in texts]
+        self.notes = new.notes + [Note(note.kind, f"In the base: {note.text}") for note in others]
         self._pools = self._match_threads()
         self.pool_of = self._pools[0]  # For each thread row of the newer profile, its row here.
         self.threads = self.all_threads

@@ -9,13 +9,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache, partial
-from itertools import chain, filterfalse, islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from . import names, units
 from .names import printable
 from .profile import Thread
-from .stacks import Frame
+from .stacks import Frame, Stacks
 from .view import Span, View
 
 
@@ -120,6 +120,22 @@ def telling_frames(view: View, row: int, most: int) -> list[Frame]:
     return frames or list(islice(stacks.walk(node), most))
 
 
+def past_cxx_library(stacks: Stacks) -> Callable[[int], int]:
+    """Maps a stack to its innermost node outside the C++ library, if it has one."""
+    in_library = cache(lambda frame: names.is_cxx_library(stacks.frames[frame]))
+    ups, frames = stacks.node_up, stacks.node_frame
+
+    def own_node(innermost: int) -> int:
+        node = innermost
+        while in_library(frames[node]):
+            if not ups[node]:
+                return innermost
+            node -= ups[node]
+        return node
+
+    return own_node
+
+
 def site_label(view: View, row: int, lines: bool = True) -> str:
     """A site in few words."""
     label = names.line_label if lines else names.function_label
@@ -158,18 +174,18 @@ def _by_charged_frame(view: View, lines: bool) -> _Grouping:
     """The allocator's caller; but a script's line, or past the C++ library, where there is such."""
     stacks, name = view.stacks, names.line_label if lines else names.function_label
 
+    own_node = past_cxx_library(stacks)
+
     @cache
-    def identity(frame: Frame | None) -> tuple[str, str | None]:
-        if frame is None:
-            return names.NO_FRAMES, None
+    def identity(frame: Frame) -> tuple[str, str | None]:
         return name(frame, view.options.full_names), frame.file if lines else None
 
     def key(row: int) -> tuple[str, str | None]:
         node = view.site_node[row]
-        own = filterfalse(names.is_cxx_library, stacks.walk(node))
-        return identity(
-            next(chain(stacks.interpreted_frames(node, 1), own, stacks.walk(node)), None)
-        )
+        if node is None:
+            return names.NO_FRAMES, None
+        script = stacks.interpreted_frames(node, 1)
+        return identity(script[0] if script else stacks.frames[stacks.node_frame[own_node(node)]])
 
     return key, lambda row: key(row)[0]
 

@@ -11,7 +11,7 @@ import re
 import signal
 from collections.abc import Sequence
 
-from . import units
+from . import caveats, units
 from .diff import Diff
 from .errors import ReportError, suggest
 from .metrics import METRICS, PEAKS, Metric, comes_from_search
@@ -49,7 +49,7 @@ def _view(profile: Profile, options: Options, metric: Metric) -> View:
     require(view, metric)
     if options.by == "lifetime" and "lifetimes" not in profile.header.features:
         raise ReportError(f"{profile.name} has no lifetimes: profile again with --lifetimes=yes.")
-    view.notes[:0] = _state_notes(view)
+    view.notes[:0] = caveats.notes(view)
     view.notes += notes
     return view
 
@@ -167,22 +167,3 @@ def ending(profile: Profile) -> str:
         "checkpoint": "checkpoint at",
     }
     return f"{phrases.get(header.reason, 'written at')} {units.duration(header.time_us)}"
-
-
-def _state_notes(view: View) -> list[Note]:
-    """What makes this profile's figures other than final, unless the file says so itself."""
-    profile, notes = view.profile, []
-    if profile.header.reason == "checkpoint":
-        text = (
-            f"This is a checkpoint, written {units.duration(profile.header.time_us)} into the run."
-            " The program was still running, and what it did later is not here."
-        )
-        notes.append(Note("checkpoint", text))
-    shared = [thread.threads for thread in view.threads if thread.threads > 1]
-    if shared:
-        text = (
-            f"{sum(shared):,} threads are counted in {units.plural(len(shared), 'shared row')}, by"
-            " the stack that created them. Totals are exact. Raise --max-thread-rows to part them."
-        )
-        notes.append(Note("shared-rows", text))
-    return [note for note in notes if all(note.kind != own.kind for own in profile.notes)]

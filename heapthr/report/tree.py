@@ -78,11 +78,15 @@ def callers(
     minimum: float = 0,
     name: str = "",
     values: Callable[[int], int] | None = None,
+    start: Callable[[int], int] = int,
 ) -> Branch:
-    """Allocator's callers first, as in ms_print. `values` maps a row to other than the metric."""
+    """Allocator's callers first, as in ms_print.
+
+    `values` maps a row to other than the metric, and `start` a stack to the first node to show.
+    """
     root, by_node = _root(view, rows, name, values)
     ups, frames = view.stacks.node_up, view.stacks.node_frame
-    pending = [(root, list(by_node.items()))]
+    pending = [(root, list(zip(map(start, by_node), by_node.values())))]
     while pending:
         progress.step("building the call tree")
         parent, stacks = pending.pop()
@@ -110,7 +114,7 @@ def callees(
     name: str = "",
     values: Callable[[int], int] | None = None,
 ) -> Branch:
-    """Outermost frames first, as in a flame graph. The arguments are those of `callers`."""
+    """Outermost frames first, as in a flame graph. The arguments are as for `callers`."""
     root, by_node = _root(view, rows, name, values)
     ups, frames = view.stacks.node_up, view.stacks.node_frame
 

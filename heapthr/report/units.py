@@ -89,4 +89,6 @@ def percent(part: float, whole: float) -> str:
     if not whole or not part:
         return "0%"
     share = 100 * part / whole
-    return "100%" if part == whole else "<0.1%" if 0 < share < 0.05 else f"{share:.1f}%"
+    if 99.95 <= share <= 100:
+        return "100%" if part == whole else ">99.9%"
+    return "<0.1%" if 0 < share < 0.05 else f"{share:.1f}%"

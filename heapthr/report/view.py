@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from operator import sub
 from typing import NamedTuple
 
@@ -156,7 +157,7 @@ class View:
             return None
         if key not in self._thread_totals:
             totals = self._thread_totals[key] = [0] * len(self.all_threads)
-            for thread, value in zip(self.site_thread, column):
+            for thread, value in compress(zip(self.site_thread, column), column):
                 totals[thread] += value
         return self._thread_totals[key]
 

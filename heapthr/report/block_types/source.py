@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from .. import cxx
+from .. import cxx, names
 from ..stacks import CALL, INLINED, Frame
 
 _MAX_FILE_BYTES = 16 << 20
@@ -171,7 +171,7 @@ class Sources:
     def allocation_at(self, frame: Frame) -> Allocation | None:
         if not (frame.file and frame.line and _C_FILE.search(frame.file)):
             return None
-        if frame.kind not in (CALL, INLINED):
+        if frame.kind not in (CALL, INLINED) or names.is_library(frame):
             return None
         key = frame.file, (frame.object and frame.object.mtime_s) or self._run_start_s
         if key not in self._files:

@@ -59,11 +59,10 @@ def draw(page: Page, view: View, teams: Teams) -> None:
 
 
 def _layers(view: View, teams: Teams) -> list[_Layer]:
-    timeline, peaks = view.profile.timeline, view.profile.tables["sites"]
-    own_peaks = [0] * len(view.all_threads)
-    if "thread_peak_bytes" in peaks.schema:
-        for thread, peak in zip(view.site_thread, peaks["thread_peak_bytes"]):
-            own_peaks[thread] += peak
+    profile, timeline = view.profile, view.profile.timeline
+    final = View(profile, view.options, view.metric, view.threads, None, profile.snapshots[-1])
+    own_peaks = (view if view.at_end else final).thread_totals("thread_peak_bytes")
+    own_peaks = own_peaks or [0] * len(view.all_threads)
     ranked = sorted(teams.ranked, key=lambda team: -team.sum(own_peaks))
     # The process's highest moment may miss a spike of the chosen threads.
     figure = "at_high" if view.whole_process else "high"

@@ -3,14 +3,14 @@
 
 Stacks are deep and terminals narrow, so only a fork indents: a frame's only caller stands right
 under it, with figures only where they differ. Unless --full-stacks asks for every frame, the middle
-of a long run is folded, and so are the standard library's inlined layers.
+of a long run is folded, and so are the C++ library's layers and outer frames that were just shown.
 """
 
 from __future__ import annotations
 
 from itertools import groupby
 
-from ... import names, tree, units
+from ... import groups, names, tree, units
 from ...stacks import CUT, INLINED, INTERPRETED, Frame
 from ...tree import Branch
 from ...view import View
@@ -39,12 +39,14 @@ def draw(page: Page, view: View, teams: Teams) -> None:
     if not any(sum(abs(values[row]) for row in rows) >= minimum for _, rows in parts):
         minimum = 0 if view.options.threshold is None else minimum
     label = names.labeller(view.stacks, view.options.full_names, lines=True)
+    start = int if view.options.full_stacks else groups.past_cxx_library(view.stacks)
     most = _TREES if view.options.threshold is None else len(parts)
     drawing, rest = _Drawing(page, view), []
     for team, rows in parts:
         weight = sum(abs(values[row]) for row in rows)
         if most and weight >= minimum:
-            root = tree.callers(view, rows, label, minimum or weight * percent / 100, team.label)
+            least = minimum or weight * percent / 100
+            root = tree.callers(view, rows, label, least, team.label, start=start)
             if root.weight:
                 most -= 1
                 drawing.tree(root)
@@ -59,13 +61,19 @@ def draw(page: Page, view: View, teams: Teams) -> None:
         page.paragraph("--full-stacks shows the frames that are folded here.", style=DIM)
 
 
+def _small(places: int) -> str:
+    return units.plural(places, "smaller place")
+
+
 class _Drawing:
     def __init__(self, page: Page, view: View) -> None:
         self.page, self.view, self.folded = page, view, False
+        self._tails: set[tuple[str, ...]] = set()  # The outer ends of this tree's stacks so far.
         self.tee, self.corner = page.glyph("├─ ", "|- "), page.glyph("└─ ", "`- ")
         self.bar, self.dots = page.glyph("│  ", "|  "), page.glyph("…", "...")
 
     def tree(self, root: Branch) -> None:
+        self._tails.clear()
         self.page.line()
         self.line(root.value, "", root.label, BOLD)
         pending = self._fork(root, "", 1)
@@ -79,6 +87,8 @@ class _Drawing:
                 run.append(run[-1].children[0])
             self._run(run, lead, indent)
             if not run[-1].children:
+                if run[-1].hidden:
+                    self.line(None, indent, f"{self.dots} from {_small(run[-1].hidden)}", DIM)
                 continue
             if forks < _FORKS or self.view.options.full_stacks or self._leads_to_script(run):
                 pending += self._fork(run[-1], indent, forks + 1)
@@ -102,8 +112,7 @@ class _Drawing:
             text = names.NO_FRAMES if parent.frame is None else "(no caller)"
             branches.append(Branch(text, None, parent.own))
         if parent.hidden:
-            places = units.plural(parent.hidden, "smaller place")
-            branches.append(Branch(f"in {places}", None, parent.hidden_value))
+            branches.append(Branch(f"in {_small(parent.hidden)}", None, parent.hidden_value))
         entries = [
             (branch, indent + self.tee, indent + self.bar, forks) for branch in branches[:-1]
         ]
@@ -113,6 +122,8 @@ class _Drawing:
         return entries[::-1]
 
     def _run(self, run: list[Branch], lead: str, indent: str) -> None:
+        repeated = self._repeated(run)
+        run = run[: len(run) - repeated]
         keep, value = self._kept(run), None
         for kept, part in groupby(zip(keep, run), key=lambda pair: pair[0]):
             branches = [branch for _, branch in part]
@@ -123,6 +134,19 @@ class _Drawing:
             for branch in branches:
                 self._frame_line(branch, branch.value != value, lead)
                 value, lead = branch.value, indent
+        if repeated:
+            self.folded = True
+            self.line(None, indent, f"{self.dots} called as above", DIM)
+
+    def _repeated(self, run: list[Branch]) -> int:
+        """How many outer frames of a stack's last run were shown already, under the one before."""
+        if self.view.options.full_stacks or run[-1].children or run[-1].hidden:
+            return 0
+        labels = tuple(branch.label for branch in run)
+        tails = [labels[first:] for first in range(min(_RUN_HEAD, len(run) - _RUN_TAIL))]
+        known = [len(tail) - 1 for tail in tails if tail in self._tails]
+        self._tails.update(tails)
+        return known[0] if known else 0
 
     def _kept(self, run: list[Branch]) -> list[bool]:
         if self.view.options.full_stacks:
@@ -152,7 +176,7 @@ class _Drawing:
         if value is not None:
             figures = f"{units.percent(abs(value), view.weight):>7} {view.amount(value):>11}"
             figures = page.paint(figures, (RED if value > 0 else GREEN) if view.signed else "")
-        room = page.width - len(figures if not page.colour else " " * _FIGURES) - 2
+        room = page.width - _FIGURES - 2
         if page.clips and len(lead) > room // 2:
             lead = self.dots + lead[len(lead) - room // 2 + len(self.dots) :]
         room -= len(lead)

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The notes that a report adds to the file's own: what makes its figures partial or its names poor."""
+
+from __future__ import annotations
+
+from . import names, units
+from .profile import Note
+from .view import View
+
+_UNNAMED_SHARE = 0.2
+
+
+def notes(view: View) -> list[Note]:
+    """Those that apply, but for any kind that the file has a note of."""
+    kinds = {"checkpoint": _checkpoint, "shared-rows": _shared_rows, "unnamed": _unnamed}
+    present = {note.kind for note in view.profile.notes}
+    texts = {kind: find(view) for kind, find in kinds.items() if kind not in present}
+    return [Note(kind, text) for kind, text in texts.items() if text]
+
+
+def _checkpoint(view: View) -> str | None:
+    header = view.profile.header
+    if header.reason != "checkpoint":
+        return None
+    return (
+        f"This is a checkpoint, written {units.duration(header.time_us)} into the run."
+        " The program was still running, and what it did later is not here."
+    )
+
+
+def _shared_rows(view: View) -> str | None:
+    shared = [thread.threads for thread in view.threads if thread.threads > 1]
+    if not shared:
+        return None
+    return (
+        f"{sum(shared):,} threads are counted in {units.plural(len(shared), 'shared row')}, by the"
+        " stack that created them. Totals are exact. Raise --max-thread-rows to tell them apart."
+    )
+
+
+def _unnamed(view: View) -> str | None:
+    """The standard libraries don't count: their callers tell what a block is for."""
+    stacks, values = view.stacks, view.values
+    unnamed = {
+        row: frame.object.path
+        for row, frame in enumerate(stacks.frames)
+        if not frame.function and frame.object and not names.is_library(frame)
+    }
+    sums: dict[str, int] = {}
+    for row in view.rows if unnamed else ():
+        node = view.site_node[row]
+        if node is not None and (path := unnamed.get(stacks.node_frame[node])):
+            sums[path] = sums.get(path, 0) + abs(values[row])
+    part = sum(sums.values())
+    whole = sum(abs(values[row]) for row in view.rows) if part else 0
+    if part <= _UNNAMED_SHARE * whole:
+        return None
+    path = max(sums, key=sums.__getitem__)
+    return (
+        f"{units.percent(part, whole)} of these {view.metric.unit} come from frames with no name,"
+        f"{' mostly' * (len(sums) > 1)} in {names.printable(path)}, which has no symbols. Build it"
+        " with -g or install its debug package (such as a -dbgsym one), and profile again; or"
+        " give this report the unstripped file's folder with --debug-dir=DIR."
+    )
