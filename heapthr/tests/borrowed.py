@@ -55,7 +55,12 @@ def massif_trees(text):
 def against_massif(program, options, folder):
     kept = [o for o in options if o.startswith(("--alloc-fn", "--ignore-fn"))]
     exact = ["--peak-inaccuracy=0", "--threshold=0", "--heap-admin=0", "--detailed-freq=1"]
-    exact += ["--time-unit=B", "--read-inline-info=yes", "--massif-out-file=massif.out"]
+    exact += [
+        "--max-snapshots=1000",
+        "--time-unit=B",
+        "--read-inline-info=yes",
+        "--massif-out-file=massif.out",
+    ]
     status = under(folder, "--tool=massif", *exact, *kept, program).returncode
     theirs = massif_trees((folder / "massif.out").read_text())
     figures = profile(folder, *kept, program, status=status).figures()
