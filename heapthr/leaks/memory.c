@@ -23,7 +23,7 @@
 #define PAGE_IS_GUARD (1ULL << 58)
 
 static Int page_map = -1;
-static Bool may_miss_swapped;
+static Bool went_by_residence;
 /* The readable anonymous segment last seen. Nearly every block lies in it. */
 static Addr plain_start, plain_end;
 
@@ -32,7 +32,7 @@ void ht_memory_open(void)
    /* /proc/self has no memory once the main thread has ended. */
    page_map = VG_(fd_open)("/proc/thread-self/pagemap", VKI_O_RDONLY, 0);
    plain_start = plain_end = 0;
-   may_miss_swapped = False;
+   went_by_residence = False;
 }
 
 void ht_memory_close(void)
@@ -42,9 +42,21 @@ void ht_memory_close(void)
    page_map = -1;
 }
 
+static Bool has_nothing_in_swap(void)
+{
+   HChar status[4096] = "";
+   Int file = VG_(fd_open)("/proc/thread-self/status", VKI_O_RDONLY, 0);
+   if (file < 0)
+      return False;
+   VG_(read)(file, status, sizeof status - 1);
+   VG_(close)(file);
+   const HChar* line = VG_(strstr)(status, "\nVmSwap:");
+   return line && VG_(strtoll10)(line + sizeof "\nVmSwap:" - 1, NULL) == 0;
+}
+
 Bool ht_memory_may_miss_swapped(void)
 {
-   return may_miss_swapped;
+   return went_by_residence && !has_nothing_in_swap();
 }
 
 /*--- What can be read ---*/
@@ -132,7 +144,7 @@ static void find_touched(Addr first_page, SizeT count, UChar* touched)
    if (sr_isError(ht_syscall(__NR_mincore, first_page, count * VKI_PAGE_SIZE, touched)))
       VG_(memset)(touched, 1, count);
    else
-      may_miss_swapped = True;
+      went_by_residence = True;
 }
 
 static void visit_touched(Addr start, Addr end, HtWordsVisitor* visit)

@@ -18,7 +18,7 @@ void ht_memory_visit(Addr start, Addr end, HtWordsVisitor* visit);
 /* Whether these bytes can be read. Meant for a few, as it may page them in. */
 Bool ht_memory_is_readable(Addr start, SizeT szB);
 
-/* Whether the latest search could not tell a page in swap from an untouched one. */
+/* Whether the latest search may have taken pages in swap for untouched ones. */
 Bool ht_memory_may_miss_swapped(void);
 
 #endif

@@ -5,7 +5,7 @@ import struct
 from collections import Counter
 
 import pytest
-from harness import VALGRIND, build, execute, profile, report
+from harness import VALGRIND, Figures, build, execute, profile, report
 
 POINTER = struct.calcsize("P")
 LOSS_RECORD = re.compile(
@@ -134,3 +134,18 @@ def test_hard_memory_neither_faults_nor_is_paged_in(tmp_path):
     assert figures.sum_in("unreadable_block", "possibly_lost_bytes") == 65536
     assert figures.sum_in("long_list", "reachable_blocks") == 300000
     assert figures.sum_in("long_list", "lost_blocks") == 300000
+
+
+@pytest.mark.parametrize("ending", ["main-first", "signal", "fork", "no-page-map"])
+def test_search_holds_however_the_process_ends(tmp_path, ending):
+    # The C library's clean-up would unmap the stacks that a child has inherited.
+    options = [
+        "--run-libc-freeres=no",
+        f"--leak-check={'no' if ending == 'no-page-map' else 'yes'}",
+    ]
+    run = profile(tmp_path, *options, build("leak_endings.c"), ending, status=None)
+    assert len(run.files) == (2 if ending == "fork" else 1)
+    for figures in map(Figures, run.files):
+        assert keepers(figures, "on_stack", 2) == [("stack", 2, 10)]
+        assert figures.sum_in("in_dead_frame", "lost_bytes") == 20
+        assert figures.sum_in("behind_a_big_block", "reachable_bytes") == 1000030
