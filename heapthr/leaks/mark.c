@@ -10,7 +10,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "leaks/mark.h"
 
-#include "heap/heap.h"
+#include "leaks/blocks.h"
 #include "leaks/heuristics.h"
 #include "leaks/memory.h"
 #include "leaks/roots.h"
@@ -50,18 +50,10 @@ static Addr spared;
 static inline Bool find_block(Addr pointer, HtBlock* block, UChar** class)
 {
    size_t number;
-   if (pointer < LOWEST_POINTER || !ht_heap_find_numbered(pointer, block, &number))
+   if (pointer < LOWEST_POINTER || !ht_leak_block_around(pointer, block, &number))
       return False;
    *class = &classes[number];
    return True;
-}
-
-static UChar* class_of(const HtBlock* block)
-{
-   HtBlock found;
-   UChar* class = NULL;
-   find_block(block->address, &found, &class);
-   return class;
 }
 
 /*--- Pass 1 ---*/
@@ -195,9 +187,9 @@ static void find_possibly_lost(void)
    }
 }
 
-static void find_indirectly_lost(const HtBlock* block, void* context)
+static void find_indirectly_lost(const HtBlock* block, size_t number)
 {
-   if (*class_of(block) == UNSEEN)
+   if (classes[number] == UNSEEN)
       spread(block, HT_INDIRECTLY_LOST);
 }
 
@@ -209,11 +201,11 @@ static void add_to_gauges(HtCounter bytes, HtCounter blocks, const HtBlock* bloc
    ht_gauge_add(blocks, block->site, 1);
 }
 
-static void count_block(const HtBlock* block, void* context)
+static void count_block(const HtBlock* block, size_t number)
 {
    if (!ht_is_counted(block->site))
       return;
-   HtLeakClass class = *class_of(block);
+   HtLeakClass class = classes[number];
    totals.blocks[class]++;
    totals.bytes[class] += block->szB;
    if (class == HT_REACHABLE)
@@ -238,17 +230,17 @@ static void drop_uncounted_rows(void)
 
 HtLeakTotals ht_mark_blocks(void)
 {
-   classes = ht_alloc("ht.leaks.classes", ht_heap_number_blocks());
+   classes = ht_alloc("ht.leaks.classes", ht_leak_blocks_number());
    ht_keepers.kept.n = 0;
    find_reachable();
    find_possibly_lost();
-   ht_heap_each(find_indirectly_lost, NULL);
+   ht_leak_blocks_each(find_indirectly_lost);
 
    totals = (HtLeakTotals){0};
    for (HtCounter gauge = HT_FIRST_GAUGE; gauge < HT_N_COUNTERS; gauge++)
       if (ht_counters[gauge].feature == HT_LEAK_CHECK)
          ht_gauge_clear(gauge);
-   ht_heap_each(count_block, NULL);
+   ht_leak_blocks_each(count_block);
    drop_uncounted_rows();
 
    ht_free(classes);

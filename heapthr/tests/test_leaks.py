@@ -10,7 +10,7 @@ from harness import VALGRIND, Figures, build, execute, profile, report
 POINTER = struct.calcsize("P")
 LOSS_RECORD = re.compile(
     r"== ([\d,]+) (?:\(([\d,]+) direct, [\d,]+ indirect\) )?bytes in ([\d,]+) blocks are "
-    r"(\w+ \w+) in loss record.*\n(?:.*(?:vgpreload|vg_replace|: calloc ).*\n)+.*: (\w+)"
+    r"(\w+ \w+) in loss record.*\n(?:.*(?:vgpreload|vg_replace|: calloc ).*\n)*.*: (\w+)"
 )
 
 
@@ -60,6 +60,13 @@ def test_classes_equal_memchecks(tmp_path, level, ending):
             for unit in ("bytes", "blocks")
         )
         assert f"{kind}: {size:,} bytes in {blocks:,} blocks" in run.stderr
+
+
+def test_pieces_of_pools_are_classed_as_by_memcheck(tmp_path):
+    program = build("leak_pieces.c")
+    expected = memcheck_classes(program)
+    assert expected["lost_list", "indirectly lost", "blocks"] == 2
+    assert our_classes(profile(tmp_path, "--leak-check=yes", program).figures()) == expected
 
 
 @pytest.fixture(scope="module", params=["at exit", "on demand"])
