@@ -1,10 +1,15 @@
-"""Ends pytest's output with the plain count that `make check` promises."""
+"""How pytest runs this suite."""
 
 import pytest
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "xdist_group: with xdist, tests that share one worker")
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_unconfigure(config):
+    """Ends the output with the plain count that `make check` promises."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(config, "workerinput") or config.option.collectonly:
         return
