@@ -44,7 +44,7 @@ def _unnamed(view: View) -> str | None:
     unnamed = {
         row: frame.object.path
         for row, frame in enumerate(stacks.frames)
-        if not frame.function and frame.object and not names.is_library(frame)
+        if not (frame.function or frame.file) and frame.object and not names.is_library(frame)
     }
     sums: dict[str, int] = {}
     for row in view.rows if unnamed else ():

@@ -19,8 +19,10 @@ def name_frames(profile: Profile, folders: Sequence[str]) -> None:
     frames = profile.stacks.frames
     wanted: dict[str, list[int]] = {}
     for row, frame in enumerate(frames):
-        bare = frame.kind == CALL and frame.offset is not None and not frame.file
-        if bare and frame.object and frame.object.build_id:
+        bare = (
+            not frame.file if frame.kind == CALL else frame.kind == INLINED and not frame.function
+        )
+        if bare and frame.offset is not None and frame.object and frame.object.build_id:
             wanted.setdefault(frame.object.build_id, []).append(row)
     files = addr2line.find_files(set(wanted), folders)
     named: dict[int, list[Frame]] = {}
@@ -35,7 +37,9 @@ def name_frames(profile: Profile, folders: Sequence[str]) -> None:
     unmatched = {
         f"{base_name(frame.object.path)} (build ID {frame.object.build_id or 'unknown'})": None
         for frame in frames
-        if not frame.function and frame.object and frame.object.build_id not in files
+        if not (frame.function or frame.file)
+        and frame.object
+        and frame.object.build_id not in files
     }
     if unmatched:
         more = f" and {len(unmatched) - 3} more" * (len(unmatched) > 3)
@@ -45,6 +49,9 @@ def name_frames(profile: Profile, folders: Sequence[str]) -> None:
 
 def _frames(bare: Frame, answer: addr2line.Answer) -> list[Frame]:
     """Outermost first."""
+    if bare.kind == INLINED:  # Older cores can't name some of these, but do know their lines.
+        functions = {function for function, _, line in answer[:-1] if line == bare.line}
+        return [bare._replace(function=functions.pop() if len(functions) == 1 else None)]
     (function, file, line), *inlined = reversed(answer)
     real = bare._replace(function=function or bare.function, file=file, line=line)
     return [real, *(Frame(*inner, bare.object, bare.offset, INLINED) for inner in inlined)]

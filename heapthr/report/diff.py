@@ -30,6 +30,8 @@ def _stable(function: str | None) -> str | None:
 def _frame_key(frame: Frame, same_builds: set[str]) -> Hashable:
     if frame.function:
         return _stable(frame.function)
+    if frame.file:
+        return (base_name(frame.file),)
     if frame.object is None:
         return None
     # An offset means the same only in the same build. Otherwise the object is all there is.

@@ -13,7 +13,7 @@ from functools import cache
 
 from .cxx import shorten
 from .profile import Thread
-from .stacks import CUT, Frame, Stacks
+from .stacks import CUT, INLINED, Frame, Stacks
 
 NO_FRAMES = "(no frames)"
 
@@ -48,9 +48,11 @@ def thread_label(thread: Thread) -> str:
 
 
 def function_label(frame: Frame, full: bool = False) -> str:
-    """A frame with no name goes by its object and offset, so that it stays apart from others."""
+    """A real frame with no name goes by its object and offset, so that it stays apart from others."""
     if frame.function:
         return printable(frame.function if full else shorten(frame.function))
+    if frame.kind == INLINED and frame.file:
+        return f"(inlined from {printable(base_name(frame.file))})"
     offset = "???" if frame.offset is None else f"{frame.offset:#x}"
     return f"{printable(base_name(frame.object.path))}+{offset}" if frame.object else offset
 

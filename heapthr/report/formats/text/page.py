@@ -59,8 +59,12 @@ class Page:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
 
     def clip(self, text: str, room: int) -> str:
-        """Cuts the middle out, since both ends of a name tell more."""
+        """Drops the callers in `f < g < h`; then the middle, since a name's ends tell more."""
         if not self.clips or width_of(text) <= room:
+            return text
+        while " < " in text and width_of(text) > room:
+            text = text.rpartition(" < ")[0]
+        if width_of(text) <= room:
             return text
         dots = self.glyph("…", "..")
         for keep in range(room - len(dots), 0, -1):

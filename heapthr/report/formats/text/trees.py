@@ -122,6 +122,8 @@ class _Drawing:
         return entries[::-1]
 
     def _run(self, run: list[Branch], lead: str, indent: str) -> None:
+        if not (self.view.options.full_stacks or run[-1].children or run[-1].hidden):
+            run = self._without_start_up(run)
         repeated = self._repeated(run)
         run = run[: len(run) - repeated]
         keep, value = self._kept(run), None
@@ -137,6 +139,14 @@ class _Drawing:
         if repeated:
             self.folded = True
             self.line(None, indent, f"{self.dots} called as above", DIM)
+
+    def _without_start_up(self, run: list[Branch]) -> list[Branch]:
+        """Drops the library's frames that every thread starts in."""
+        for end in range(len(run), 0, -1):
+            frame = self._frame(run[end - 1])
+            if frame.kind == CUT or not names.is_library(frame):
+                return run[:end]
+        return run
 
     def _repeated(self, run: list[Branch]) -> int:
         """How many outer frames of a stack's last run were shown already, under the one before."""
@@ -164,7 +174,9 @@ class _Drawing:
         frame, full = self._frame(branch), self.view.options.full_names
         function, place = names.function_label(frame, full), names.place_label(frame, full)
         style = CYAN if frame.kind == INTERPRETED else DIM if names.is_library(frame) else ""
-        if frame.kind == CUT:
+        if frame.kind == INLINED and not frame.function:
+            function = "(inlined)"
+        elif frame.kind == CUT:
             place = "raise --num-callers"
         elif frame.kind == INLINED and self.view.options.full_stacks:
             place += " (inlined)"

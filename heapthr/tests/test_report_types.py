@@ -1,0 +1,177 @@
+"""Types from the standard library's frames and from source lines; and --debug-dir."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import build, missing, need, profile
+from synthetic import Synthetic, figures, refusal, show
+
+BUCKETS = "(hash table buckets)"
+# From programs/typed_blocks.cpp. A function that only ends in a call may leave no frame.
+TYPES = {
+    "in_vector": {"Item<1>"},
+    "in_list": {"Item<2>"},
+    "in_set": {"Item<3>"},
+    "in_map": {"std::pair<int const, Item<4>>"},
+    "in_hash_map": {"std::pair<int const, Item<5>>", BUCKETS},
+    "in_deque": {"Item<6>", "Item<6>*"},
+    "shared": {"Item<7>"},
+    "unique": {"Item<8>"},
+    "plain_new": {"Item<9>"},
+    "plain_malloc": {"Item<10>"},
+    "strings_in_vector": {"Named", "char"},
+    "string_keys": {"std::pair<std::string const, int>", "char"},
+    "vectors_in_vector": {"Item<11>", "std::vector<Item<11>>"},
+}
+
+
+def types_by_case(found):
+    """For each function of TYPES, its sites' types by their order in the report."""
+    cases = {}
+    for site in found["sites"]:
+        for frame in site["frames"]:
+            if (case := (frame["function"] or "").removesuffix("()")) in TYPES:
+                cases.setdefault(case, []).append(site["type"])
+    return cases
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags"),
+    [("g++", ["-O0"]), ("g++", ["-O2"]), ("clang++", ["-O2", "-stdlib=libc++"])],
+)
+def test_containers_and_smart_pointers_give_the_user_s_type(tmp_path, compiler, flags):
+    if "-stdlib=libc++" in flags and not Path("/usr/include/c++/v1").exists():
+        missing("libc++-dev")
+    built = build("typed_blocks.cpp", *flags, "-fno-optimize-sibling-calls", compiler=compiler)
+    program = shutil.copy(built, tmp_path)
+    file = profile(tmp_path, program).file
+    exact = types_by_case(figures(file))
+    assert {case: set(types) for case, types in exact.items()} == TYPES
+
+    # Away from the program fewer are known, and none is wrong.
+    os.unlink(program)
+    alone = types_by_case(figures(file))
+    assert all(
+        name in (None, right) for case in TYPES for name, right in zip(alone[case], exact[case])
+    )
+    assert (alone["shared"], alone["unique"]) == (["Item<7>"], ["Item<8>"])
+
+
+PRELUDE = (
+    "typedef struct node Node; template <class T> struct Box; char buffer[9];\n#define ITEM int\n"
+)
+
+
+def typed(folder, code, *options, sizes=(8,), file=None, built_s=2**40):
+    """The types of sites on the line that holds a @."""
+    source = folder / "a.cpp"
+    source.write_text(PRELUDE + code.replace("@", ""))
+    line = (PRELUDE + code).split("@")[0].count("\n") + 1
+    made = Synthetic()
+    thread, frame = made.thread("app"), made.frame("f", file or str(source), line, mtime_s=built_s)
+    for size in sizes:
+        made.held(thread, [frame, f"caller{size}"], size)
+    return {site["type"] for site in figures(made.write(folder), *options)["sites"]}
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("@p = new Node;", "Node"),
+        ("@p = new (std::nothrow) ns::Pair<int,Node *>(1, q);", "ns::Pair<int, Node*>"),
+        ("@p = new unsigned char[n];", "unsigned char"),
+        ("@p = new const Node*[n];", "Node*"),
+        ("p = new Node(1,\n@2);", "Node"),
+        ('@p = new Node("new Leaf"); // new Leaf', "Node"),
+        ("q = new Leaf;\n@p = new Node;\nr = new Leaf;", "Node"),
+        ("@p = malloc(sizeof(struct node));", "struct node"),
+        ("@p = (Node*)calloc(n + 1, sizeof(Node));", "Node"),
+        ("@p = realloc(p,\n(v->n + 1) * sizeof (Node *));", "Node*"),
+        ("@if (!(p = xmalloc(sizeof(uint32_t) * v->n))) {", "uint32_t"),
+        ("@struct leaf *p = malloc(sizeof *p);", "struct leaf"),
+        ("@p = new Node(new Leaf);", None),
+        ("@p = new Node; q = malloc(8);", None),
+        ("p = new Node(\n@new Leaf);", None),
+        ("@p = new (arena) Node;", None),
+        ("@p = new T;", None),
+        ("@p = new ITEM;", None),
+        ("@p = malloc(sizeof(Node) + length);", None),
+        ("@p = malloc(n * sizeof(Node) / 2);", None),
+        ("@p = malloc(sizeof(buffer));", None),
+        ("@p = malloc(sizeof(*p));", None),
+        ("@p = malloc(n); memset(p, 0, sizeof(Node));", None),
+        ("@p = make(sizeof(Node));", None),
+        ("/*\n@p = new Node; */", None),
+    ],
+)
+def test_a_source_line_gives_a_type_only_if_it_has_one_reading(tmp_path, code, name):
+    assert typed(tmp_path, code) == {name}
+
+
+def test_one_object_cannot_have_two_sizes(tmp_path):
+    assert typed(tmp_path, "@p = new Node(name());", sizes=(8, 100)) == {None}
+    assert typed(tmp_path, "@p = new Node[n];", sizes=(8, 96)) == {"Node"}
+
+
+def test_source_newer_than_the_program_is_not_trusted(tmp_path):
+    assert typed(tmp_path, "@p = new Node;", built_s=1000) == {None}
+    text = " ".join(show(tmp_path / "heapthr.out.1000", "--by=type").split())
+    assert "0% of these bytes have a known type" in text and "newer than the program" in text
+    assert "? f (a.cpp:3), 8 B each" in text
+
+
+def test_source_that_has_moved_is_found_under_source_dir(tmp_path):
+    moved = {"code": "@p = new Node;", "file": "/no/such/build/a.cpp"}
+    assert typed(tmp_path, **moved) == {None}
+    assert typed(tmp_path, moved["code"], f"--source-dir={tmp_path}", file=moved["file"]) == {
+        "Node"
+    }
+
+
+DEVICE = """#include <stdlib.h>
+void* volatile kept;
+static inline __attribute__((always_inline)) void inner(void) { kept = malloc(4321); }
+static __attribute__((noinline)) void outer(void)
+{
+   inner();
+}
+int main(void) { outer(); return 0; }
+"""
+
+
+@pytest.fixture(scope="module")
+def stripped(tmp_path_factory):
+    """The profile of a stripped program; its folder has `right` and `wrong` debug files."""
+    folder = tmp_path_factory.mktemp("device")
+    for name, text in (("wrong", DEVICE.replace("4321", "1234")), ("right", DEVICE)):
+        (folder / name / "any" / "depth").mkdir(parents=True)
+        (folder / name / "device.c").write_text(text)
+        program = build(folder / name / "device.c", "-Wl,--build-id")
+        debug_file = folder / name / "any" / "depth" / "symbols"
+        subprocess.run([need("objcopy"), "--only-keep-debug", program, debug_file], check=True)
+        subprocess.run([need("strip"), program, "-o", folder / name / "device"], check=True)
+    return profile(folder, shutil.copy(folder / "right" / "device", folder)).file
+
+
+@pytest.mark.parametrize("tool", ["addr2line", "eu-addr2line"])
+def test_debug_dir_names_frames_and_inlined_ones(stripped, tmp_path, monkeypatch, tool):
+    (tmp_path / tool).symlink_to(need(tool))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    found = figures(stripped, f"--debug-dir={stripped.parent}")
+    [site] = [site for site in found["sites"] if site["live_bytes"] == 4321]
+    frames = [(frame["function"], frame["line"], frame["kind"]) for frame in site["frames"][:3]]
+    assert frames == [("inner", 3, "inlined"), ("outer", 6, "call"), ("main", 8, "call")]
+    assert "no name" not in str(found["notes"])
+
+
+def test_another_build_lends_no_names(stripped):
+    text = " ".join(show(stripped, f"--debug-dir={stripped.parent / 'wrong'}").split())
+    assert "no symbols for device (build ID" in text and "outer" not in text
+
+
+def test_debug_dir_names_the_missing_tools(stripped, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "Install binutils or elfutils" in refusal(stripped, f"--debug-dir={stripped.parent}")
