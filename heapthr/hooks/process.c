@@ -26,6 +26,7 @@
 /* The core tells fini nothing about a signal, so an end without an exit call is one. */
 static Bool called_exit;
 static Bool in_exec;
+static Bool in_vfork;
 
 enum { MAY_EXECUTE = 1 }; /* X_OK */
 
@@ -51,6 +52,8 @@ static void in_forked_child(ThreadId tid)
    ht_threads_after_fork(tid);
    ht_snapshot_take_fork();
    ht_output_after_fork();
+   if (in_vfork)
+      ht_output_child_is_spawning();
    ht_log_after_fork();
    ht_checkpoints_after_fork();
    ht_remote_forked();
@@ -74,8 +77,10 @@ static void before_exec(Word folder, const HChar* path, const HChar** arguments,
 {
    /* execvp tries each folder of the path in turn. The kernel also checks the pointer for us. */
    SysRes access = ht_syscall(__NR_faccessat, folder, path, MAY_EXECUTE);
-   if (sr_isError(access) && !(path_may_be_empty && sr_Err(access) == VKI_ENOENT && !path[0]))
+   if (sr_isError(access) && !(path_may_be_empty && sr_Err(access) == VKI_ENOENT && !path[0])) {
+      ht_output_child_is_spawning();
       return;
+   }
    if (!VG_(am_is_valid_for_client)((Addr)arguments, sizeof *arguments, VKI_PROT_READ) ||
        !arguments[0])
       arguments = NULL;
@@ -85,8 +90,33 @@ static void before_exec(Word folder, const HChar* path, const HChar** arguments,
    ht_output_before_exec(traced);
 }
 
+static Bool is_vfork(UInt number, const UWord* arguments)
+{
+#ifdef __NR_vfork
+   if (number == __NR_vfork)
+      return True;
+#endif
+   return number == __NR_clone && (arguments[0] & VKI_CLONE_VFORK);
+}
+
+static void notice_user_change(UInt number, const UWord* arguments)
+{
+#if defined(VGA_x86)
+   enum { SETUID = __NR_setuid32, SETREUID = __NR_setreuid32, SETRESUID = __NR_setresuid32 };
+#else
+   enum { SETUID = __NR_setuid, SETREUID = __NR_setreuid, SETRESUID = __NR_setresuid };
+#endif
+   if (number == SETUID)
+      ht_output_before_user_change((UInt)arguments[0]);
+   else if (number == SETREUID || number == SETRESUID)
+      ht_output_before_user_change((UInt)arguments[1]);
+}
+
 void ht_process_before_syscall(UInt number, const UWord* arguments)
 {
+   /* The core forks before any other thread can run. */
+   in_vfork = is_vfork(number, arguments);
+   notice_user_change(number, arguments);
    if (number == __NR_exit_group || (number == __NR_exit && VG_(count_living_threads)() == 1))
       called_exit = True;
    else if (number == __NR_execve)
