@@ -98,6 +98,17 @@ build_heapthr() {
     quietly make -C "$build" -j "$(nproc)"
 }
 
+profile_name() {
+    name=heapthr.out.%p
+    for argument; do
+        case $argument in
+        --heapthr-out-file=*) name=${argument#*=} ;;
+        [!-]*) break ;;
+        esac
+    done
+    printf '%s\n' "$name"
+}
+
 run() {
     install_packages run
     build_heapthr
@@ -108,10 +119,13 @@ run() {
         set -- "$build/uploads"
     fi
 
+    # Ctrl-C ends the program, and the report still follows.
+    trap : INT
     # exec keeps the process number, which names the profile.
     status=0
     sh -c 'echo $$ >"$0" && exec "$@"' "$build/pid" "$build/install/bin/heapthr" "$@" || status=$?
-    profile=heapthr.out.$(cat "$build/pid")
+    trap - INT
+    profile=$(profile_name "$@" | sed "s/%p/$(cat "$build/pid")/g")
     if [ -f "$profile" ]; then
         "$build/install/bin/heapthr_print" "$profile"
     else
@@ -124,6 +138,8 @@ run() {
 check() {
     install_packages run check ${CI:+heavy}
     build_heapthr "$@"
+    # npm may have come since auto-gen.sh ran. Without it, the HTML page's tests are skipped.
+    "$top/heapthr/report/web/fetch-libraries.sh" || true
     cd "$build"
     exec make check
 }

@@ -50,12 +50,12 @@ def entries(command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_documented_options_are_the_real_ones(command):
     documented = {name for entry in entries(command) for name in re.findall(OPTION, entry)}
+    real = real_options(command)
+    assert EVERYWHERE < real
     if command == "heapthr":
-        # The manual also tells of those of the core's options that matter to a profile.
-        core = output(os.environ["HEAPTHR_VALGRIND"], "--tool=none", "--help")
-        documented -= set(re.findall(OPTION, core)) - real_options(command)
-    assert EVERYWHERE < real_options(command)
-    assert documented | EVERYWHERE == real_options(command)
+        debugging = output(SCRIPTS / command, "--help-debug").split("options for heapthr:")[-1]
+        real |= set(re.findall(rf"^    ({OPTION})", debugging.split("\n\n")[0], re.MULTILINE))
+    assert documented | EVERYWHERE == real
 
 
 def test_documented_verbs_are_the_real_ones():
