@@ -17,6 +17,9 @@ CPYTHON_TESTS += ["queue", "fork1"]
 
 # Figures that differ by design. Such a case passes only if they still differ.
 DIFFERENCES = {
+    "massif/malloc_usable": "it asserts Massif's rounded usable size; we give the requested one",
+    "massif/custom_alloc": "a pool's own function is left out of the stack, as malloc is",
+    "massif/deep-D": "--alloc-fn removes main, and we keep no frame below main",
     "massif/overloaded-new": "the program's own operator new runs, and takes nothing from malloc",
 }
 
@@ -61,15 +64,16 @@ def against_massif(program, options, folder):
         "--read-inline-info=yes",
         "--massif-out-file=massif.out",
     ]
-    status = under(folder, "--tool=massif", *exact, *kept, program).returncode
+    massif = under(folder, "--tool=massif", *exact, *kept, program)
     theirs = massif_trees((folder / "massif.out").read_text())
-    figures = profile(folder, *kept, program, status=status).figures()
+    done = profile(folder, *kept, program, status=None)
+    figures = done.figures()
     held = {}
     for site in figures["sites"]:
         if site["peak_bytes"]:
             function = site["frames"][0]["function"] if site["frames"] else None
             held[function] = held.get(function, 0) + site["peak_bytes"]
-    return (figures["totals"]["peak_bytes"], held), theirs
+    return (done.status, figures["totals"]["peak_bytes"], held), (massif.returncode, *theirs)
 
 
 def against_dhat(program, _, folder):
