@@ -34,6 +34,7 @@ static bool features[HT_N_FEATURES] = {[HT_ALWAYS] = true};
 /* By site. A site past the end has 0. */
 typedef HT_VECTOR(uint64_t) Gauge;
 static Gauge gauges[HT_N_COUNTERS];
+static int last_gauge_used;
 
 void ht_feature_turn_on(HtFeature feature)
 {
@@ -68,7 +69,7 @@ HtCounts ht_site_counts(uint32_t number)
       [HT_FREES] = site->frees,
       [HT_TEMPORARY] = site->temporary,
    }};
-   for (int gauge = HT_FIRST_GAUGE; gauge < HT_N_COUNTERS; gauge++)
+   for (int gauge = HT_FIRST_GAUGE; gauge <= last_gauge_used; gauge++)
       if (number < gauges[gauge].n)
          counts.of[gauge] = gauges[gauge].at[number];
    return counts;
@@ -95,6 +96,8 @@ void ht_gauge_add(HtCounter gauge, uint32_t site, int64_t change)
    ht_assert(gauge >= HT_FIRST_GAUGE);
    if (!ht_is_counted(site) || change == 0)
       return;
+   if ((int)gauge > last_gauge_used)
+      last_gauge_used = (int)gauge;
    while (gauges[gauge].n <= site)
       *ht_push(gauges[gauge]) = 0;
    gauges[gauge].at[site] += (uint64_t)change;

@@ -29,9 +29,11 @@ static uint32_t size_bucket_of(uint64_t szB)
 uint32_t ht_site_for(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
 {
    uint32_t bucket = size_bucket_of(szB);
-   uint32_t hash = ht_hash((uint64_t)row << 32 | stack, (uint64_t)tag << 6 | bucket);
+   /* A stack's buckets lie side by side in the index, since they are often used together. */
+   uint32_t hash = ht_hash((uint64_t)row << 32 | stack, tag) + bucket;
    for (HtProbe probe = ht_index_probe(&by_key, hash); ht_index_next(&probe);) {
       const HtSite* site = ht_site(probe.number);
+      __builtin_prefetch(&site->thread_peak_bytes, 1); /* its other cache line */
       if (site->stack == stack && site->row == row && site->size_bucket == bucket &&
           site->tag == tag)
          return probe.number;
