@@ -22,7 +22,7 @@ void ht_misuse_print(const HtMisuse* misuse, HtStack stack, const HChar* explana
 {
    const HtStackFrames frames = ht_stack_frames(stack);
    if (frames.n_ips > 0)
-      VG_(pp_StackTrace)(frames.epoch, (Addr*)frames.ips, frames.n_ips);
+      VG_(pp_StackTrace)(frames.epoch, CONST_CAST(Addr*, frames.ips), frames.n_ips);
    VG_(umsg)(" %s\n", explanation);
    if (misuse->n_reported == HT_MOST_MISUSE_REPORTS)
       VG_(umsg)
