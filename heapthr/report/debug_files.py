@@ -34,6 +34,7 @@ def name_frames(profile: Profile, folders: Sequence[str]) -> None:
                 named[row] = _frames(frames[row], answer)
     if named:
         _replace(profile, named)
+        profile.notes = [note for note in profile.notes if note.kind != "unnamed"]
     unmatched = {
         f"{base_name(frame.object.path)} (build ID {frame.object.build_id or 'unknown'})": None
         for frame in frames

@@ -234,8 +234,14 @@ def test_a_short_run_shows_no_growth(tmp_path, seconds, steps, size):
     )
 
 
+def test_a_slow_start_and_a_teardown_hide_no_growth(tmp_path):
+    shapes = {"leak": lambda t: 100 * MIB * max(0, t - 0.7) * (t < 0.96)}
+    [site] = figures(run_of(tmp_path, shapes, seconds=100, steps=100))["growing"]
+    assert round(site["bytes"] / MIB) == 25
+
+
 def test_short_threads_that_each_leak_once_are_one_growing_site(tmp_path):
-    made = Synthetic(time_us=51_000_000)
+    made = Synthetic(time_us=50_000_000)
     made.thread("app")
     for second in range(1, 51):
         site = made.held(made.thread("job"), "handle h.c:2", 2048)

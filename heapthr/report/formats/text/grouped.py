@@ -15,6 +15,7 @@ from .teams import Team, Teams
 _ROWS = 20
 _HISTOGRAMS = 8
 _SITES_BEHIND = 3
+_TEAMS_BEHIND = 4
 _BAR = 20
 
 
@@ -29,6 +30,11 @@ def table(page: Page, view: View, teams: Teams, by: str, usual: int = _ROWS) -> 
         parts = [part for part in groups.group(view, "thread", group.rows) if part.value]
         threads = teams.naming(view.site_thread[part.rows[0]] for part in parts)
         rows.append([*figures.of_sites(group.rows), group.label, threads * several])
+        shares = teams.split(row for part in parts for row in part.rows) if by == "type" else []
+        if len(shares) > 1:
+            shares.sort(key=lambda share: -abs(view.sum(view.metric.key, share[1]) or 0))
+            for team, sites in shares[:_TEAMS_BEHIND]:
+                rows.append([*figures.of_sites(sites), f"  in {team.label}", ""])
     if found[shown:]:
         rest = [row for group in found[shown:] for row in group.rows]
         rows.append([*figures.of_sites(rest), f"{len(found) - shown:,} more", ""])
