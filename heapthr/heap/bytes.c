@@ -6,6 +6,8 @@
 typedef uint64_t Unit __attribute__((vector_size(HT_BYTES_UNIT), may_alias));
 
 #define STRETCH_UNITS (4096 / sizeof(Unit))
+/* Whole pieces of this size are left to the kernel, as glibc leaves its largest blocks. */
+#define PIECE_SZB ((size_t)16 << 20)
 
 static size_t units_in(size_t szB)
 {
@@ -36,6 +38,11 @@ static void copy_units(Unit* to, const Unit* from, size_t count)
 
 void ht_bytes_clear(uintptr_t start, size_t szB)
 {
+   if (HT_UNLIKELY(szB >= 2 * PIECE_SZB)) {
+      ht_discard(start, szB - szB % PIECE_SZB);
+      start += szB - szB % PIECE_SZB;
+      szB %= PIECE_SZB;
+   }
    Unit* units = (Unit*)start;
    size_t left = units_in(szB);
    for (; left >= STRETCH_UNITS; left -= STRETCH_UNITS, units += STRETCH_UNITS)
@@ -44,7 +51,7 @@ void ht_bytes_clear(uintptr_t start, size_t szB)
    clear_units(units, left);
 }
 
-void ht_bytes_copy(uintptr_t to, uintptr_t from, size_t szB)
+static void copy(uintptr_t to, uintptr_t from, size_t szB)
 {
    Unit* target = (Unit*)to;
    const Unit* source = (const Unit*)from;
@@ -56,4 +63,14 @@ void ht_bytes_copy(uintptr_t to, uintptr_t from, size_t szB)
       source += STRETCH_UNITS;
    }
    copy_units(target, source, left);
+}
+
+void ht_bytes_move(uintptr_t to, uintptr_t from, size_t szB)
+{
+   /* So that a huge block is never in memory twice. */
+   for (; szB >= 2 * PIECE_SZB; szB -= PIECE_SZB, to += PIECE_SZB, from += PIECE_SZB) {
+      copy(to, from, PIECE_SZB);
+      ht_discard(from, PIECE_SZB);
+   }
+   copy(to, from, szB);
 }

@@ -1,7 +1,8 @@
-/* Clears and copies the program's bytes without making untouched pages real: reading such a page
+/* Clears and moves the program's bytes without making untouched pages real: reading such a page
  * costs no memory, and writing to it does.
  *
- * Addresses are multiples of HT_BYTES_UNIT, and each size is rounded up to one.
+ * Addresses are multiples of HT_BYTES_UNIT, and each size is rounded up to one. A range of
+ * megabytes starts on a page.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_HEAP_BYTES_H
@@ -12,7 +13,7 @@
 #define HT_BYTES_UNIT 16
 
 void ht_bytes_clear(uintptr_t start, size_t szB);
-/* The ranges don't overlap. */
-void ht_bytes_copy(uintptr_t to, uintptr_t from, size_t szB);
+/* The ranges don't overlap, and what is left in the source is undefined. */
+void ht_bytes_move(uintptr_t to, uintptr_t from, size_t szB);
 
 #endif

@@ -310,7 +310,7 @@ uintptr_t ht_heap_resize(const HtBlock* block, size_t szB, uint32_t site)
       address = ht_heap_allocate(szB, 0, false, site);
    if (!address)
       return 0;
-   ht_bytes_copy(address, block->address, szB < block->szB ? szB : block->szB);
+   ht_bytes_move(address, block->address, szB < block->szB ? szB : block->szB);
    HtBlock freed;
    ht_heap_free(block->address, &freed);
    return address;

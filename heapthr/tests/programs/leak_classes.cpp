@@ -168,6 +168,7 @@ CASE void old_string()
    size_t* header = (size_t*)malloc(3 * sizeof(size_t) + 40 + 1);
    header[0] = 30;
    header[1] = 40;
+   use(header);
    kept[13] = header + 3;
 }
 
@@ -175,6 +176,7 @@ CASE void length_first()
 {
    uint64_t* header = (uint64_t*)malloc(8 + 123);
    *header = 123;
+   use(header);
    kept[14] = header + 1;
 }
 
@@ -182,6 +184,7 @@ CASE void wrong_length_first()
 {
    uint64_t* header = (uint64_t*)malloc(8 + 123);
    *header = 122;
+   use(header);
    kept[15] = header + 1;
 }
 

@@ -112,6 +112,25 @@ static void growth_copies_little(void)
    ht_assert(copied_szB < 8 * (uint64_t)szB);
 }
 
+static void huge_blocks_are_moved_and_cleared_whole(void)
+{
+   size_t szB = 70 * MIB + 5, step = 99991;
+   char* bytes = (char*)allocate(szB);
+   for (size_t i = 0; i < szB; i += step)
+      bytes[i] = 1 + i % 100;
+   bytes = (char*)resize((uintptr_t)bytes, 3 * szB);
+   for (size_t i = 0; i < szB; i += step)
+      ht_assert(bytes[i] == (char)(1 + i % 100));
+
+   /* After a few rounds, the buffer is no longer fresh. */
+   for (int round = 0; round < 8; round++) {
+      release((uintptr_t)bytes);
+      bytes = (char*)ht_heap_allocate(szB, 0, true, 1);
+      for (size_t i = 0; i < szB; i += step)
+         ht_assert(bytes[i]++ == 0);
+   }
+}
+
 static void loop_over_big_buffers_stops_discarding(void)
 {
    for (int round = 0; round < 200; round++) {
@@ -156,6 +175,7 @@ int main(int argc, char** argv)
       CASE(full_address_space_serves_any_size_once_freed),
       CASE(latest_free_is_reused_first),
       CASE(growth_copies_little),
+      CASE(huge_blocks_are_moved_and_cleared_whole),
       CASE(loop_over_big_buffers_stops_discarding),
       CASE(wild_writes_leave_the_records_whole),
    };
