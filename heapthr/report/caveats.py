@@ -5,14 +5,19 @@ from __future__ import annotations
 
 from . import names, units
 from .profile import Note
-from .view import View
+from .view import View, snapshot_label
 
 _UNNAMED_SHARE = 0.2
 
 
 def notes(view: View) -> list[Note]:
     """Those that apply, but for any kind that the file has a note of."""
-    kinds = {"checkpoint": _checkpoint, "shared-rows": _shared_rows, "unnamed": _unnamed}
+    kinds = {
+        "checkpoint": _checkpoint,
+        "shared-rows": _shared_rows,
+        "unnamed": _unnamed,
+        "earlier-search": _earlier_search,
+    }
     present = {note.kind for note in view.profile.notes}
     texts = {kind: find(view) for kind, find in kinds.items() if kind not in present}
     return [Note(kind, text) for kind, text in texts.items() if text]
@@ -36,6 +41,17 @@ def _shared_rows(view: View) -> str | None:
         f"{sum(shared):,} threads are counted in {units.plural(len(shared), 'shared row')}, by the"
         " stack that created them. Totals are exact. Raise --max-thread-rows to tell them apart."
     )
+
+
+def _earlier_search(view: View) -> str | None:
+    """Only --leak-check searches as the program ends; a request leaves figures that grow stale."""
+    profile = view.profile
+    searches = [snapshot for snapshot in profile.snapshots[:-1] if snapshot.searched]
+    asked = [word for word in profile.header.options if word.startswith("--leak-check=")]
+    final = profile.header.reason in ("exit", "signal") and asked and asked[-1] != "--leak-check=no"
+    if final or not searches or view.end != profile.snapshots[-1]:
+        return None
+    return f"What is lost and kept is as the search {snapshot_label(searches[-1])} found it."
 
 
 def _unnamed(view: View) -> str | None:

@@ -2,7 +2,7 @@
 """One view minus another, from different runs and perhaps different builds.
 
 Nothing that a rebuild or another run changes takes part in matching: not addresses, line numbers,
-folders, a library's version, the compiler's clone suffixes, or thread numbers. Threads match by
+folders, inlining, a library's version, the compiler's clone suffixes, or thread numbers. Threads match by
 name and start function, so a pool becomes one row; stacks match by their functions.
 """
 
@@ -12,11 +12,11 @@ import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
-from . import progress
+from . import cxx, progress
 from .block_types import Types
 from .names import base_name
 from .profile import Note, Thread
-from .stacks import Frame, Merger, Stacks
+from .stacks import CALL, INLINED, Frame, Merger, Stacks
 from .view import Handoff, Span, View
 
 _CLONE = re.compile(r" \[clone [^]]*\]|\.(?:isra|constprop|part|cold|lto_priv|llvm)(?:\.\d+)?")
@@ -27,9 +27,28 @@ def _stable(function: str | None) -> str | None:
     return function and _RUST_HASH.sub("", _CLONE.sub("", function))
 
 
-def _frame_key(frame: Frame, same_builds: set[str]) -> Hashable:
+def _bare(frame: Frame) -> tuple[str, str]:
+    """What is left of a C++ function's name when it is inlined, and its file."""
+    parts = cxx.qualified_name(_stable(frame.function) or "") or ()
+    words = [piece.text for piece in parts if not piece.bracket]
+    return words[-1] if words else "", base_name(frame.file or "")
+
+
+def _whole_names(frames: list[Frame]) -> dict[Frame, str]:
+    """An inlined C++ frame has a bare name: this gives it that of the one real frame that fits."""
+    inlined = [frame for frame in frames if frame.kind == INLINED and frame.function]
+    files = {frame.file and base_name(frame.file) for frame in inlined}
+    fitting: dict[tuple[str, str], set[str]] = {}
+    for frame in frames:
+        if frame.kind == CALL and frame.function and base_name(frame.file or "") in files:
+            fitting.setdefault(_bare(frame), set()).add(_stable(frame.function) or "")
+    choices = {frame: fitting.get(_bare(frame), ()) for frame in inlined}
+    return {frame: min(names) for frame, names in choices.items() if len(names) == 1}
+
+
+def _frame_key(frame: Frame, same_builds: set[str], whole_names: dict[Frame, str]) -> Hashable:
     if frame.function:
-        return _stable(frame.function)
+        return whole_names.get(frame) or _stable(frame.function)
     if frame.file:
         return (base_name(frame.file),)
     if frame.object is None:
@@ -88,13 +107,15 @@ class Diff(View):
         sides = self._new, self.base
         new_ids, base_ids = ({o.build_id or "" for o in side.profile.objects} for side in sides)
         same_builds = new_ids & base_ids
+        whole_names = _whole_names([*self._new.stacks.frames, *self.base.stacks.frames])
         merger, maps = Merger(), []
         frames: dict[Frame, int] = {}
         node_frame: list[int] = []
         for side in sides:
             progress.step("matching stacks")
             stacks, known = side.stacks, len(node_frame)
-            maps.append(merger.add(stacks, [_frame_key(f, same_builds) for f in stacks.frames]))
+            keys = [_frame_key(frame, same_builds, whole_names) for frame in stacks.frames]
+            maps.append(merger.add(stacks, keys))
             exact = [frames.setdefault(frame, len(frames)) for frame in stacks.frames]
             shown = list(frames)
             for node, row in zip(maps[-1], stacks.node_frame):

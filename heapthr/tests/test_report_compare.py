@@ -53,6 +53,15 @@ def test_a_diff_sees_through_a_rebuild(tmp_path):
     assert "+600 B" in text and "-70 B" in text and f"against {base}" in " ".join(text.split())
 
 
+def test_a_call_that_one_build_inlines_still_matches(tmp_path):
+    files = []
+    for name, kind in (("Cache::insert(Key const&)", 0), ("insert", 1)):
+        made = Synthetic()
+        made.held(made.thread("app"), [made.frame(name, "cache.h", 7, kind=kind), "main"], 100)
+        files.append(made.write(tmp_path, f"build-{kind}"))
+    assert figures(files[1], f"--diff={files[0]}")["sites"] == []
+
+
 def test_a_member_of_a_pool_selects_the_pool_in_a_diff(tmp_path):
     base, new = two_builds(tmp_path)
     [pool] = figures(new, f"--diff={base}", "--thread=5")["threads"]

@@ -66,6 +66,7 @@ def test_a_long_stack_is_folded_but_keeps_its_script_and_its_cut(tmp_path):
     text = show(file)
     assert "load_table  job.py:12" in text and "(stack cut)  raise --num-callers" in text
     assert "100 B 100% 1 load_table (job.py:12)" in words(section(text, "By line"))
+    assert "100% of these bytes have a cut stack" in words(text)
     assert "native700" not in text and "native700" in show(file, "--full-stacks")
 
 

@@ -62,10 +62,10 @@ class Page:
         """Drops the callers in `f < g < h`; then the middle, since a name's ends tell more."""
         if not self.clips or width_of(text) <= room:
             return text
-        while " < " in text and width_of(text) > room:
-            text = text.rpartition(" < ")[0]
-        if width_of(text) <= room:
-            return text
+        if " < " in text:
+            text = text[: max(text.find(" < "), text.rfind(" < ", 0, room + 3))]
+            if width_of(text) <= room:
+                return text
         dots = self.glyph("…", "..")
         for keep in range(room - len(dots), 0, -1):
             tail = keep * 3 // 5

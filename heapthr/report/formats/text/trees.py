@@ -56,9 +56,28 @@ def draw(page: Page, view: View, teams: Teams) -> None:
         page.line()
         threads, value = map(sum, zip(*rest))
         drawing.line(value, "", f"in {units.plural(threads, 'more thread')}; see --thread", DIM)
-    if drawing.folded:
+    remarks = ["--full-stacks shows the frames that are folded here."] * drawing.folded
+    if cut := _cut_share(view):
+        text = (
+            f"{cut} of these {view.metric.unit} have a cut stack: raise --num-callers to see more."
+        )
+        remarks.append(text)
+    if remarks:
         page.line()
-        page.paragraph("--full-stacks shows the frames that are folded here.", style=DIM)
+        page.paragraph(" ".join(remarks), style=DIM)
+
+
+def _cut_share(view: View) -> str | None:
+    stacks, values = view.stacks, view.values
+    marks = {row for row, frame in enumerate(stacks.frames) if frame.kind == CUT}
+    if not marks:
+        return None
+    cut = bytearray()
+    for up, frame in zip(stacks.node_up, stacks.node_frame):
+        cut.append(cut[-up] if up else frame in marks)
+    sites = ((row, view.site_node[row]) for row in view.rows)
+    part = sum(abs(values[row]) for row, node in sites if node is not None and cut[node])
+    return units.percent(part, sum(abs(values[row]) for row in view.rows)) if part else None
 
 
 def _small(places: int) -> str:
