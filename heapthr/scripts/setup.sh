@@ -69,7 +69,7 @@ install_packages() {
         [ -n "$packages" ] || continue
         command -v apt-get >/dev/null ||
             fail "install your system's packages for these, then run this again:$packages"
-        by_hand="Run this as root, then try again: apt-get install$packages"
+        by_hand="Run this as root, then try again: apt-get update && apt-get install$packages"
         [ "$(id -u)" = 0 ] || command -v sudo >/dev/null || fail "packages are missing. $by_hand"
         say "installing$packages"
         # One unreachable source fails the update, though the others may have all we need.
