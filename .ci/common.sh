@@ -26,7 +26,7 @@ retry() {
     "$@" || { sleep 10 && "$@"; } || { sleep 30 && "$@"; }
 }
 
-# conda_prefix [OPTION] PACKAGE...: prints a folder that has these packages of conda-forge.
+# conda_prefix PACKAGE...: prints a folder that has these packages of conda-forge.
 conda_prefix() {
     local prefix
     prefix=$CI_CACHE/$(tr -cs 'a-z0-9.\n' - <<<"conda $*")
@@ -47,6 +47,13 @@ linters_prefix() {
 
 valgrind_prefix() {
     conda_prefix "valgrind=$1"
+}
+
+# The tests of heapthr --python find two more Pythons through these.
+export_pythons() {
+    HEAPTHR_OLD_PYTHON=$(conda_prefix python=3.9)/bin/python
+    HEAPTHR_ARROW_PYTHON=$(conda_prefix python=3.14 pyarrow=24.0.0 numpy=2.5)/bin/python
+    export HEAPTHR_OLD_PYTHON HEAPTHR_ARROW_PYTHON
 }
 
 # apt_get_from TYPE ARCHITECTURE ARGUMENT...: runs apt-get on the archive that has this machine's
