@@ -47,7 +47,7 @@ typedef enum {
 } Vg_HeapthrClientRequest;
 
 #if defined(NVALGRIND)
-#define HEAPTHR_REQUEST_(name, a, b, c) ((void)(0 && (a)), (void)(0 && (b)), (void)(0 && (c)))
+#define HEAPTHR_REQUEST_(name, a, b, c) ((void)(0 ? (size_t)(a) + (size_t)(b) + (size_t)(c) : 0))
 #else
 #define HEAPTHR_REQUEST_(name, a, b, c) \
    ((void)VALGRIND_DO_CLIENT_REQUEST_EXPR(0, VG_USERREQ__HEAPTHR_##name, (a), (b), (c), 0, 0))

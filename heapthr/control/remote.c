@@ -75,6 +75,9 @@ static Bool can_make_files(void)
    if (VG_(getrlimit)(FILE_SIZE, &size_limit) != 0 || size_limit.rlim_cur < VKI_PAGE_SIZE)
       return False;
    const HChar* path = path_of("shared-mem-vgdb");
+   struct vg_stat found;
+   if (!sr_isError(VG_(stat)(path, &found)))
+      return found.uid == (UInt)VG_(geteuid)(); /* as with --trace-children=yes */
    const Int fd = VG_(fd_open)(path, VKI_O_CREAT | VKI_O_EXCL | VKI_O_WRONLY, 0600);
    if (fd < 0)
       return False;

@@ -1,13 +1,13 @@
 """heapthr_control's verbs, and gdb's monitor, on a program whose threads are all blocked."""
 
 import os
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from controlled import Server, control, status_of
 from harness import CONTROL, TIMEOUT_S, VALGRIND, Figures, build, execute, need
-
-from report.remote import vgdb
 
 
 def test_a_session(tmp_path):
@@ -53,7 +53,8 @@ def test_top_shows_growth_and_ends_with_the_program(tmp_path):
 def test_gdb_monitor(tmp_path):
     with Server(tmp_path) as server:
         server.do("grow", 1234567)
-        commands = [f"target remote | {vgdb.program()} --pid={server.pid}"]
+        vgdb = Path(shutil.which(VALGRIND)).with_name("vgdb")
+        commands = [f"target remote | {vgdb} --pid={server.pid}"]
         commands += ["monitor help", "monitor snap in-gdb", "monitor status", "monitor stop now"]
         script = [word for command in [*commands, "detach"] for word in ("-ex", command)]
         done = execute([need("gdb"), "-nx", "-batch", "--readnever", *script, build("server.c")])

@@ -74,7 +74,9 @@ def test_header_is_clean_under_a_prefix_of_its_own_and_idle_outside_the_tool(tmp
     compiler, *language = flags.split()
     strict = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-I", tmp_path, "-isystem", system]
     program = tmp_path / "program"
-    done = execute([need(compiler), *language, *strict, PROGRAMS / "every_request.c", "-o", program])
+    done = execute(
+        [need(compiler), *language, *strict, PROGRAMS / "every_request.c", "-o", program]
+    )
     assert (done.returncode, done.stderr) == (0, "")
     for runner in [[], [VALGRIND, "-q", "--tool=none"]][: 2 if flags == "gcc -std=c89" else 1]:
         done = execute([*runner, program], cwd=system)

@@ -57,7 +57,9 @@ def test_one_pair_of_snapshots_for_each_outermost_call(tmp_path, program):
     names[1] += ".2"
     taken = named(run.figures())
     assert [name for name in taken if name.startswith("after-")] == [f"after-{n}" for n in names]
-    assert sorted(n for n in taken if n.startswith("before-")) == sorted(f"before-{n}" for n in names)
+    assert sorted(n for n in taken if n.startswith("before-")) == sorted(
+        f"before-{n}" for n in names
+    )
     for name, size in (CALLS[2], CALLS[4], CALLS[5], CALLS[10]):
         window = run.figures(f"--from=before-watched_{name}", f"--to=after-watched_{name}")
         assert window.sum_in("inside", "allocated_bytes") == size

@@ -48,15 +48,18 @@ class Pipes:
         """As the process names them."""
         return [self.inside("-from-vgdb-to-"), self.inside("-to-vgdb-from-")]
 
+    def are_there(self) -> bool:
+        return all(map(os.path.lexists, [self.shared, *(self.root + f for f in self.fifos)]))
+
 
 def find(pid: int) -> tuple[Process, Pipes]:
     """A process that is safe to call. One that is still starting gets time to."""
     while True:
         process = processes.read(pid)
-        ours = process.tool == "heapthr"
-        pipes = _pipes_of(process) if ours else None
-        hopeless = process.option("--vgdb") == "no" or (process.tool is not None and not ours)
-        if pipes or hopeless or _age_s(process) > (_STARTUP_S if ours else _LAUNCH_S):
+        candidates = _candidates(process) if process.tool == "heapthr" else []
+        pipes = next((pipes for pipes in candidates if pipes.are_there()), None)
+        lost = any(not os.path.lexists(pipes.shared) for pipes in candidates)
+        if pipes or lost or not _may_be_starting(process):
             break
         time.sleep(0.05)
     _check_process(process)
@@ -66,11 +69,19 @@ def find(pid: int) -> tuple[Process, Pipes]:
     return process, pipes
 
 
-def _age_s(process: Process) -> float:
+def _may_be_starting(process: Process) -> bool:
+    if process.option("--vgdb") == "no" or process.tool not in (None, "heapthr"):
+        return False
+    if process.tool and not _is_ours(process):
+        return False
     try:
-        return process.age_s()
+        return process.age_s() < (_STARTUP_S if process.tool else _LAUNCH_S)
     except OSError:
-        raise processes.Ended(f"process {process.pid} has ended.") from None
+        return True  # It has just ended, as the next look will tell.
+
+
+def _is_ours(process: Process) -> bool:
+    return os.geteuid() in (0, process.users.real, process.users.saved)
 
 
 def _check_process(process: Process) -> None:
@@ -78,7 +89,7 @@ def _check_process(process: Process) -> None:
     if process.tool != "heapthr":
         what = f"runs under {process.tool}, not" if process.tool else "does not run under"
         raise ReportError(f"process {pid} {what} heapthr. See `heapthr_control list`.")
-    if os.geteuid() != 0 and os.geteuid() not in (users.real, users.saved):
+    if not _is_ours(process):
         owner = user_name(users.real)
         raise ReportError(f"process {pid} belongs to {owner}: call it as {owner} or as root.")
     if len(inner := process.status.get("NSpid", "").split()) > 1:
@@ -97,7 +108,7 @@ def _why_no_pipes(process: Process) -> str:
     )
 
 
-def _pipes_of(process: Process) -> Pipes | None:
+def _candidates(process: Process) -> list[Pipes]:
     mark = f"{_SHARED}{process.pid}-by-"
     try:
         root = str(process.folder / "root")
@@ -111,12 +122,7 @@ def _pipes_of(process: Process) -> Pipes | None:
         given = process.option("--vgdb-prefix")
         prefixes = [given] if given else [os.path.join(f, "vgdb-pipe") for f in folders]
         paths = [path for prefix in prefixes for path in glob.glob(f"{glob.escape(prefix)}{mark}*")]
-    for path in paths:
-        prefix, _, suffix = path.rpartition(_SHARED)
-        pipes = Pipes(root, prefix, suffix)
-        if all(os.path.lexists(root + name) for name in (path, *pipes.fifos)):
-            return pipes
-    return None
+    return [Pipes(root, *path.rsplit(_SHARED, 1)) for path in paths]
 
 
 def _may(process: Process, path: str, rights: int) -> bool:

@@ -130,7 +130,7 @@ def _run(process: Process, command: list[str]) -> tuple[str, str]:
         stderr=subprocess.PIPE,
         env={**os.environ, "LC_ALL": "C"},
         start_new_session=True,
-        preexec_fn=share_real_user,
+        preexec_fn=share_real_user,  # noqa: PLW1509 (there are no threads)
     )
     while True:
         try:
