@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import threading
@@ -10,7 +11,7 @@ import time
 from pathlib import Path
 
 from controlled import Server, control, needs_root, status_of
-from harness import CONTROL, Figures, execute, need
+from harness import CONTROL, TIMEOUT_S, VALGRIND, Figures, execute, need
 from memcached import Memcached
 
 # Root may trace anything, until it gives that right up.
@@ -95,6 +96,22 @@ def test_memcached_as_nobody(tmp_path):
         server.store_and_check("late", 1)
     assert server.process.returncode == 0
     assert "could not unlink" not in server.log.read_text()
+
+
+@needs_root
+def test_a_change_of_user_just_as_a_call_begins(tmp_path, monkeypatch):
+    with Server(tmp_path) as server:
+        server.do()
+        # A vgdb that tells when it is started, and waits to be let through.
+        os.mkfifo(tmp_path / "gate")
+        real = Path(shutil.which(VALGRIND)).with_name("vgdb")
+        (tmp_path / "vgdb").write_text(f'#!/bin/sh -p\nread _ <{tmp_path}/gate\nexec {real} "$@"\n')
+        (tmp_path / "vgdb").chmod(0o755)
+        monkeypatch.setenv("HEAPTHR_VALGRIND", str(tmp_path / "vgdb"))
+        caller = subprocess.Popen([*CONTROL, "stop", str(server.pid)], stdout=subprocess.PIPE)
+        with open(tmp_path / "gate", "w"):
+            server.do("setuid")
+        assert caller.communicate(timeout=TIMEOUT_S)[0] == b"collection is off\n"
 
 
 @needs_root

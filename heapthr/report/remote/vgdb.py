@@ -8,7 +8,7 @@ import fcntl
 import math
 import os
 import shutil
-import signal
+import struct
 import subprocess
 import time
 from collections.abc import Iterator
@@ -60,7 +60,7 @@ def call(pid: int, command: str, wait_s: float | None = None) -> str:
             f"--cmd-time-out={limit_s}",
             f"--max-invoke-ms={0 if obstacle else 100}",
         ]
-        answer, complaint = _run(process, [program(), *options, command])
+        answer, complaint = _run(process, pipes, [program(), *options, command])
     if not answer:
         raise _no_answer(process, complaint, obstacle, limit_s)
     done, _, failure = ("\n" + answer).partition("\n" + _FAILURE)
@@ -115,7 +115,7 @@ def _has_ended(process: Process) -> bool:
         return True
 
 
-def _run(process: Process, command: list[str]) -> tuple[str, str]:
+def _run(process: Process, pipes: reach.Pipes, command: list[str]) -> tuple[str, str]:
     def share_real_user() -> None:
         # The core only answers a vgdb that it may signal. The effective user keeps its rights.
         if os.geteuid() == 0:
@@ -132,10 +132,26 @@ def _run(process: Process, command: list[str]) -> tuple[str, str]:
         start_new_session=True,
         preexec_fn=share_real_user,  # noqa: PLW1509 (there are no threads)
     )
-    while True:
-        try:
-            answer, complaint = vgdb.communicate(timeout=1)
-            return answer.decode(errors="surrogateescape"), complaint.decode(errors="replace")
-        except subprocess.TimeoutExpired:
-            if _has_ended(process):
-                vgdb.send_signal(signal.SIGKILL)
+    with contextlib.ExitStack() as until_done:
+        while True:
+            try:
+                answer, complaint = vgdb.communicate(timeout=1)
+                return answer.decode(errors="surrogateescape"), complaint.decode(errors="replace")
+            except subprocess.TimeoutExpired:
+                if _has_ended(process):
+                    vgdb.kill()
+            with contextlib.suppress(OSError, processes.Ended):
+                if processes.read(process.pid).users != process.users:
+                    until_done.callback(os.close, _vouch(vgdb.pid, process, pipes))
+
+
+def _vouch(vgdb_pid: int, process: Process, pipes: reach.Pipes) -> int:
+    """Frees a call from its deadlock, if the program has changed user since vgdb was started.
+
+    The core then takes vgdb for dead and won't open the FIFO that vgdb waits for. So it is given
+    its own pid to check, and the FIFO is opened in its place: the result is that descriptor.
+    """
+    with open(os.open(pipes.shared, os.O_RDWR | os.O_NOFOLLOW), "r+b", buffering=0) as shared:
+        if (place := shared.read().rfind(struct.pack("i", vgdb_pid))) >= 0:
+            os.pwrite(shared.fileno(), struct.pack("i", process.pid), place)
+    return os.open(pipes.root + pipes.fifos[1], os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW)

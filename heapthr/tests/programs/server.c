@@ -108,6 +108,8 @@ int main(void)
          become_daemon();
       else if (strcmp(command, "undumpable") == 0)
          CHECK(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0);
+      else if (strcmp(command, "setuid") == 0)
+         CHECK(setuid(NOBODY) == 0);
       else if (strcmp(command, "seteuid") == 0)
          CHECK(seteuid(NOBODY) == 0);
       else if (strcmp(command, "chroot") == 0)
