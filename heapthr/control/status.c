@@ -90,6 +90,7 @@ static void add_text_row(const HtRow* row, const HtCounts* counts, UInt n_collec
 
 void ht_status_print(Bool as_json)
 {
+   ht_output_prepare();
    HtCounts* counts = ht_counts_by_row();
    UInt* n_collecting = ht_alloc("ht.status", ht_row_count() * sizeof *n_collecting);
    for (ThreadId tid = 1; tid < VG_N_THREADS; tid++) {

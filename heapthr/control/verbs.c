@@ -12,6 +12,7 @@
 #include "heap/heap.h"
 #include "leaks/leaks.h"
 #include "model/accounting.h"
+#include "model/pieces.h"
 #include "model/snapshots.h"
 #include "output/output.h"
 
@@ -43,7 +44,7 @@ static UWord write_profile(const HtVerbCall* call)
    if (ht_output_write(HT_WRITE_REQUEST, 0))
       answer(call, "wrote %s\n", ht_output_path());
    else
-      answer(call, "error: the profile was not written\n");
+      answer(call, "error: the profile was not written: %s\n", ht_output_error());
    return 0;
 }
 
@@ -123,15 +124,28 @@ static UWord thread_live_bytes(const HtVerbCall* call)
    return ht_threads[call->tid].row->track.live_bytes;
 }
 
+static HtTag tag_with_type(uint32_t site, const HChar* type)
+{
+   HtTagParts parts = ht_tag_parts(ht_site(site)->tag);
+   parts.type = ht_text_of(type);
+   return ht_tag_of(parts);
+}
+
 static UWord set_type(const HtVerbCall* call)
 {
-   HtBlock block;
-   if (call->text == NULL || !ht_heap_find(call->args[1], &block) || !ht_is_counted(block.site))
+   const Addr address = call->args[1];
+   if (call->text == NULL)
       return 0;
-   HtTagParts parts = ht_tag_parts(ht_site(block.site)->tag);
-   parts.type = ht_text_of(call->text);
-   ht_heap_set_site(block.address,
-                    ht_account_retag(block.site, ht_tag_of(parts), block.address, block.szB));
+   HtBlock block;
+   HtPiece* piece = ht_piece_at(address);
+   if (piece != NULL && ht_is_counted(piece->site)) {
+      ht_piece_retag(piece, tag_with_type(piece->site, call->text));
+      if (piece->pool == NULL)
+         ht_heap_set_site(address, piece->site);
+   } else if (piece == NULL && ht_heap_find(address, &block) && ht_is_counted(block.site)) {
+      const HtTag tag = tag_with_type(block.site, call->text);
+      ht_heap_set_site(address, ht_account_retag(block.site, tag, address, block.szB));
+   }
    return 0;
 }
 

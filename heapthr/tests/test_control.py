@@ -63,9 +63,18 @@ def test_gdb_monitor(tmp_path):
             assert expected in output
 
 
-def test_a_failed_write_is_a_failure(tmp_path):
-    with Server(tmp_path, "--heapthr-out-file=/dev/full", "--checkpoints=no") as server:
+def test_a_failed_write_is_a_failure(tmp_path, monkeypatch):
+    build("server.c")
+    fallback = tmp_path / "fallback"
+    fallback.mkdir()
+    monkeypatch.setenv("TMPDIR", str(fallback))
+    options = ["--heapthr-out-file=/dev/full", "--checkpoints=no", f"--vgdb-prefix={tmp_path}/pipe"]
+    with Server(tmp_path, *options) as server:
+        server.do()
+        fallback.rmdir()
         assert "No space left" in control("write", server.pid, status=1)
+        fallback.mkdir()
+        assert f"wrote {fallback}/" in control("write", server.pid)
 
 
 @pytest.mark.parametrize(

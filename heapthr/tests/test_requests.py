@@ -19,8 +19,8 @@ def test_snapshots_names_types_and_a_write(tmp_path):
     figures = Figures(tmp_path / "requested")
     assert named(figures) == ["load", "load.2"]
     assert figures.thread("a name of more than fifteen characters")["live_bytes"] == 50
-    typed = [site for site in figures.sites_in("typed") if site["type"] == "Node"]
-    assert [site["live_bytes"] for site in typed] == [24]
+    typed = {site["type"]: site["live_bytes"] for site in figures["sites"] if site["type"]}
+    assert typed == {"Node": 24, "Piece": 30, "Chunk": 70}
     assert figures.sum_in("typed", "live_bytes") == 48
 
     window = Figures(tmp_path / "requested", "--from=load", "--to=load.2")

@@ -1,7 +1,9 @@
 """--toggle-collect, --snapshot-before and --snapshot-after."""
 
+import re
+
 import pytest
-from harness import build, profile
+from harness import build, profile, report
 
 # In order of their end: each outermost call of a watched function, and what it gets from inside().
 CALLS = [
@@ -75,7 +77,6 @@ def test_names_match_as_users_write_them_and_a_miss_is_told(tmp_path, program):
     figures = run.figures()
     assert figures["totals"]["allocated_bytes"] == 1 + 2 + 4 + 8 + 16 + 32 + 64
     assert named(figures) == ["after-store::Table::grow"]
-    for text in (run.stderr, run.file.read_text()):
-        assert text.count("matched") == 1
-        assert "--toggle-collect=inlined" in text
-        assert "inlined:" in text
+    for text in (re.sub(r"\s*==\d+==\s*", " ", run.stderr), " ".join(report(run.file).split())):
+        assert re.findall(r"(\S+) never matched", text) == ["--toggle-collect=inlined"]
+        assert "may have been inlined" in text

@@ -15,7 +15,7 @@ from typing import NoReturn
 from .. import VERSION, units
 from ..errors import ReportError, suggest
 from ..names import printable
-from . import process, status, top, vgdb
+from . import process, receive, status, top, vgdb
 
 DONE, FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
 _DAY_S = 86400
@@ -78,7 +78,8 @@ _VERBS: dict[str, tuple[str, str, Callable[[argparse.Namespace], int | None]]] =
     "start": ("PID", "count new blocks, in all threads", _forward),
     "stop": ("PID", "stop counting new blocks", _forward),
     "write": ("PID", "write the profile", _forward),
-    "leak-check": ("PID [NAME]", "search for lost blocks, then as snapshot", _forward),
+    "leak-check": ("PID [NAME]", "search for lost blocks, and write the result", _forward),
+    "receive": ("[[ADDRESS:]PORT]", "store the profiles that --out-socket sends", receive.run),
 }
 
 
@@ -98,6 +99,8 @@ def _verb_parser(verb: str) -> _Parser:
         add("--interval", metavar="SECONDS", type=_seconds, default=2, help="between tables [2]")
         add("--count", metavar="N", type=_positive, help="print N tables, and end")
         add("--sort", choices=top.ORDERS, default="live", help="the order of threads [live]")
+    if verb == "receive":
+        receive.add_arguments(parser)
     return parser
 
 
@@ -106,23 +109,28 @@ def _help() -> str:
     options: dict[str, tuple[str, list[str]]] = {}
     for verb in _VERBS:
         for action in _verb_parser(verb)._actions[1:]:
-            value = "|".join(action.choices) if action.choices else action.metavar
+            value = (
+                "|".join(action.choices)
+                if action.choices
+                else action.metavar or action.dest.upper()
+            )
+            meaning = (action.help or "") % vars(action)
             for name in action.option_strings:
-                spelled = f"{name}={value}" if value else name
-                options.setdefault(spelled, (action.help or "", []))[1].append(verb)
+                spelled = f"{name}={value}" if action.nargs != 0 else name
+                options.setdefault(spelled, (meaning, []))[1].append(verb)
     return "\n".join(
         [
             "usage: heapthr_control VERB [PID] [NAME] [OPTION...]",
             "\nControls a program that runs under valgrind --tool=heapthr.",
             "\nverbs:",
-            *(f"  {f'{verb} {entry[0]}':<26}{entry[1]}" for verb, entry in _VERBS.items()),
+            *(f"  {f'{verb} {entry[0]}':<27}{entry[1]}" for verb, entry in _VERBS.items()),
             "\noptions:",
             *(
-                f"  {spelled:<26}{f'{verbs[0]}: ' if len(verbs) == 1 else ''}{meaning}"
+                f"  {spelled:<27}{f'{verbs[0]}: ' if len(verbs) == 1 else ''}{meaning}"
                 for spelled, (meaning, verbs) in options.items()
             ),
-            f"  {'-h, --help':<26}show this message",
-            f"  {'--version':<26}show the version",
+            f"  {'-h, --help':<27}show this message",
+            f"  {'--version':<27}show the version",
             "\nExit status: 0 done, 1 the tool could not do it all, 2 bad call or out of reach.",
         ]
     )

@@ -12,6 +12,7 @@
 ALLOCATOR(counted)
 ALLOCATOR(uncounted)
 ALLOCATOR(typed)
+ALLOCATOR(chunk_of)
 
 static void* hold(void* unused)
 {
@@ -36,6 +37,10 @@ static void windows(void)
    HEAPTHR_SNAPSHOT("load");
    HEAPTHR_SET_TYPE(typed(24), "Node");
    typed(24);
+   char* chunk = chunk_of(100);
+   VALGRIND_MALLOCLIKE_BLOCK(chunk + 16, 30, 0, 0);
+   HEAPTHR_SET_TYPE(chunk + 16, "Piece");
+   HEAPTHR_SET_TYPE(chunk, "Chunk");
    HEAPTHR_WRITE;
    CHECK(link("profile", "requested") == 0);
 }
