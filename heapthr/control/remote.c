@@ -89,6 +89,7 @@ static Bool can_make_files(void)
 void ht_remote_forked(void)
 {
    state = FORKED;
+   ht_restart_forked();
 }
 
 void ht_remote_before_syscall(ThreadId tid, UInt number, const UWord* args)

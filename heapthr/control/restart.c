@@ -204,3 +204,8 @@ void ht_restart_before_signal(ThreadId tid)
    }
    call->phase = FIRST_TRY;
 }
+
+void ht_restart_forked(void)
+{
+   VG_(memset)(calls, 0, VG_N_THREADS * sizeof *calls);
+}

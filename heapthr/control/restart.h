@@ -13,5 +13,7 @@
 void ht_restart_before_syscall(ThreadId tid, UInt number, const UWord* args);
 void ht_restart_after_syscall(ThreadId tid, UInt number, const UWord* args, SysRes result);
 void ht_restart_before_signal(ThreadId tid);
+/* In the child, whose new threads must not take over the calls of those that vanished. */
+void ht_restart_forked(void);
 
 #endif

@@ -2,7 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from harness import CONTROL, TIMEOUT_S, build, execute, tool_command, tool_environment
@@ -19,6 +22,13 @@ def control(*arguments, status=0, wrapper=()):
 
 def status_of(pid):
     return json.loads(control("status", pid, "--json"))
+
+
+def remove_fallback(pid):
+    """Removes the folders that a process makes when it can't write its profile in place."""
+    for parent in {tempfile.gettempdir(), "/tmp"}:
+        for folder in Path(parent).glob(f"heapthr-{pid}-*"):
+            shutil.rmtree(folder)
 
 
 class Server:

@@ -1,12 +1,13 @@
 """heapthr_control's verbs, and gdb's monitor, on a program whose threads are all blocked."""
 
 import os
+import resource
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from controlled import Server, control, status_of
+from controlled import Server, control, remove_fallback, status_of
 from harness import CONTROL, TIMEOUT_S, VALGRIND, Figures, build, execute, need
 
 
@@ -63,18 +64,17 @@ def test_gdb_monitor(tmp_path):
             assert expected in output
 
 
-def test_a_failed_write_is_a_failure(tmp_path, monkeypatch):
-    build("server.c")
-    fallback = tmp_path / "fallback"
-    fallback.mkdir()
-    monkeypatch.setenv("TMPDIR", str(fallback))
-    options = ["--heapthr-out-file=/dev/full", "--checkpoints=no", f"--vgdb-prefix={tmp_path}/pipe"]
-    with Server(tmp_path, *options) as server:
+def test_a_failed_write_is_a_failure(tmp_path):
+    with Server(tmp_path, "--checkpoints=no") as server:
         server.do()
-        fallback.rmdir()
-        assert "No space left" in control("write", server.pid, status=1)
-        fallback.mkdir()
-        assert f"wrote {fallback}/" in control("write", server.pid)
+        limits = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (100, limits[1]))
+        complaint = control("snapshot", server.pid, "kept", status=1)
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, limits)
+        remove_fallback(server.pid)
+        assert "took snapshot kept" in complaint
+        assert "not written" in complaint
+        assert "too large" in complaint
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import threading
 import time
 from pathlib import Path
 
-from controlled import Server, control, needs_root, status_of
+from controlled import Server, control, needs_root, remove_fallback, status_of
 from harness import CONTROL, TIMEOUT_S, VALGRIND, Figures, execute, need
 from memcached import Memcached
 
@@ -65,6 +65,8 @@ def test_without_ptrace_a_blocked_program_is_refused_and_waiting_works(tmp_path)
         refusal = control("snapshot", server.pid, "refused", status=2, wrapper=NO_PTRACE)
         assert "ptrace is forbidden" in refusal
         assert "--wait=" in refusal
+        control("snapshot", server.pid, "refused", "--wait=1", status=2, wrapper=NO_PTRACE)
+        server.do()
 
         command = [*NO_PTRACE, *CONTROL, "snapshot", str(server.pid), "waited", "--wait=200"]
         caller = subprocess.Popen(command, stdout=subprocess.DEVNULL)
@@ -94,6 +96,7 @@ def test_memcached_as_nobody(tmp_path):
         # A slab page is 1 MiB, and a worker takes one for each new size of value.
         assert max(t["live_bytes"] for t in window["threads"] if t["number"] != 1) >= 1 << 20
         server.store_and_check("late", 1)
+    remove_fallback(server.pid)
     assert server.process.returncode == 0
     assert "could not unlink" not in server.log.read_text()
 

@@ -60,7 +60,7 @@ def call(pid: int, command: str, wait_s: float | None = None) -> str:
             f"--cmd-time-out={limit_s}",
             f"--max-invoke-ms={0 if obstacle else 100}",
         ]
-        answer, complaint = _run(process, pipes, [program(), *options, command])
+        answer, complaint = _run(process, pipes, [program(), *options, command], not obstacle)
     if not answer:
         raise _no_answer(process, complaint, obstacle, limit_s)
     done, _, failure = ("\n" + answer).partition("\n" + _FAILURE)
@@ -115,14 +115,14 @@ def _has_ended(process: Process) -> bool:
         return True
 
 
-def _run(process: Process, pipes: reach.Pipes, command: list[str]) -> tuple[str, str]:
+def _run(process: Process, pipes: reach.Pipes, command: list[str], traces: bool) -> tuple[str, str]:
     def share_real_user() -> None:
         # The core only answers a vgdb that it may signal. The effective user keeps its rights.
         if os.geteuid() == 0:
             os.setresuid(process.users.effective, 0, 0)
 
     # A vgdb that dies while it holds the program under ptrace ends the program. So no signal from
-    # the terminal reaches it, and nothing stops it while the program lives.
+    # the terminal reaches it, and one that traces is left to finish.
     vgdb = subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -133,6 +133,8 @@ def _run(process: Process, pipes: reach.Pipes, command: list[str]) -> tuple[str,
         preexec_fn=share_real_user,  # noqa: PLW1509 (there are no threads)
     )
     with contextlib.ExitStack() as until_done:
+        if not traces:
+            until_done.callback(vgdb.terminate)
         while True:
             try:
                 answer, complaint = vgdb.communicate(timeout=1)
