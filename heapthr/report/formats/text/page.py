@@ -120,11 +120,10 @@ class Page:
             texts = [column for column in widths if headings[column].text]
             for column in texts:
                 widths[column] = min(widths[column], self.width)
-            while (
-                texts
-                and excess() > 0
-                and widths[widest := max(texts, key=widths.__getitem__)] > least
-            ):
+            while texts and excess() > 0:
+                widest = max(texts, key=widths.__getitem__)
+                if widths[widest] <= least:
+                    break
                 widths[widest] -= 1
 
         if not self.clips:
