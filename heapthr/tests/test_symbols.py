@@ -1,0 +1,120 @@
+"""Frames get the names, lines and objects that they had when the stack was taken."""
+
+import os
+import re
+import shutil
+
+import pytest
+from harness import PROGRAMS, build, execute, need, profile
+from records import Records
+
+SOURCE = PROGRAMS / "named_frames.c"
+
+
+def line_marked(word):
+    lines = SOURCE.read_text().split("\n")
+    [number] = [n for n, line in enumerate(lines, 1) if line.endswith(f"/* {word} */")]
+    return number
+
+
+def frames_of(figures, size):
+    [site] = [site for site in figures["sites"] if site["allocated_bytes"] == size]
+    return site["frames"]
+
+
+def functions_of(figures, size):
+    return [frame["function"] for frame in frames_of(figures, size)]
+
+
+def build_id(file):
+    return re.search(r"Build ID: (\w+)", execute([need("readelf"), "-n", file]).stdout)[1]
+
+
+def assert_inlined_calls_are_frames(figures):
+    assert [(f["function"], f["file"], f["line"]) for f in frames_of(figures, 1001)] == [
+        (name, str(SOURCE), line_marked(name)) for name in ("innermost", "middle", "outer", "main")
+    ]
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return profile(tmp_path_factory.mktemp("plain"), build(SOURCE))
+
+
+def test_inlined_calls_are_frames(plain):
+    assert_inlined_calls_are_frames(plain.figures())
+    assert "unnamed" not in Records(plain.file).notes
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", ["-O0", "-no-pie"]), ("clang", ["-O3"])])
+def test_other_compilers_and_levels(tmp_path, compiler, flags):
+    program = build(SOURCE, *flags, compiler=compiler)
+    done = profile(tmp_path, program)
+    assert_inlined_calls_are_frames(done.figures())
+    assert build_id(program) in Records(done.file).texts
+
+
+def test_link_time_optimisation_keeps_lines(tmp_path):
+    frames = frames_of(profile(tmp_path, build(SOURCE, "-O2", "-flto")).figures(), 1001)
+    assert [frame["line"] for frame in frames] == [
+        line_marked(name) for name in ("innermost", "middle", "outer", "main")
+    ]
+    assert frames[-1]["function"] == "main"
+
+
+def test_cut_stack_says_so(plain):
+    figures = plain.figures()
+    assert functions_of(figures, 1002) == ["recurse"] * 3 + ["main"]
+    assert functions_of(figures, 1003) == ["recurse"] * 64 + ["(stack cut)"]
+
+
+def test_offsets_are_those_of_addr2line(plain):
+    program, records = build(SOURCE), Records(plain.file)
+    [frame] = [f for f in records.table("frames") if records.text(f["function"]) == "innermost"]
+    found = execute([need("addr2line"), "-fe", program, hex(frame["offset"])]).stdout.split()
+    assert found[:2] == ["innermost", f"{SOURCE}:{line_marked('innermost')}"]
+    owner = records.table("objects")[frame["object"]]
+    assert records.text(owner["path"]) == str(program)
+    assert records.text(owner["build_id"]) == build_id(program)
+    assert owner["mtime_s"] == int(program.stat().st_mtime)
+
+
+def test_library_that_is_unloaded_replaced_and_deleted(tmp_path):
+    ids = {}
+    for name, size in [("first", 2001), ("second", 2002)]:
+        library = build(
+            "swapped_library.c", "-shared", "-fpic", f"-DFUNCTION={name}", f"-DSIZE={size}"
+        )
+        shutil.copy(library, tmp_path / f"{name}.so")
+        os.utime(tmp_path / f"{name}.so", (size, size))
+        ids[name] = (build_id(library), size)
+    done = profile(tmp_path, build("swapped_library.c"))
+    figures, records = done.figures(), Records(done.file)
+    assert functions_of(figures, 2001) == ["first", "run", "main"]
+    assert functions_of(figures, 2002) == ["second", "run", "main"]
+    assert frames_of(figures, 2002)[0]["line"]
+    objects = records.table("objects")
+    assert ids == {
+        name: (
+            records.text(objects[frame["object"]]["build_id"]),
+            objects[frame["object"]]["mtime_s"],
+        )
+        for frame in records.table("frames")
+        if (name := records.text(frame["function"])) in ids
+    }
+
+
+def test_stripped_program_gets_a_note_whose_way_out_works(tmp_path):
+    program, objcopy = tmp_path / "bare", need("objcopy")
+    execute([objcopy, "--strip-all", build(SOURCE), program])
+    done = profile(tmp_path, "--heapthr-out-file=stripped", program)
+    assert re.search(rf"no symbols allocated 100% of the peak, in {program}\. Install", done.stderr)
+    assert str(program) in Records(tmp_path / "stripped").notes["unnamed"]
+    # Each address is a function of its own, or the whole program would be one.
+    assert len(set(re.findall(rb"bare\+0x\w+", (tmp_path / "stripped").read_bytes()))) > 5
+
+    execute([objcopy, "--only-keep-debug", build(SOURCE), tmp_path / "bare.debug"])
+    execute([objcopy, "--add-gnu-debuglink=bare.debug", program], cwd=tmp_path)
+    done = profile(tmp_path, program)
+    assert_inlined_calls_are_frames(done.figures())
+    assert "no symbols" not in done.stderr
