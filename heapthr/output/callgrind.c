@@ -104,8 +104,8 @@ static void put_call(const HtCallGraph* graph, const HtCost* cost, uint64_t n_al
    const HtFrame caller = frame_of(graph, cost->caller), callee = frame_of(graph, cost->callee);
    if (callee.object != caller.object)
       put_object("cob", callee.object);
-   if (callee.file != caller.file)
-      put_path("cfi", callee.file, spelled.files, callee.file);
+   /* Even for the same file: callgrind_annotate shortens paths, but not this one. */
+ put_path("cfi", callee.file, spelled.files, callee.file);
    put_function("cfn", graph, cost->callee);
    ht_put("calls=");
    ht_put_number(n_allocs > 0 ? n_allocs : 1);

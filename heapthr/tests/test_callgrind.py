@@ -14,17 +14,19 @@ def annotate(file, *options):
     command = [need("callgrind_annotate"), "--show=Peak", "--threshold=100", "--auto=no"]
     done = execute([*command, *options, file])
     assert done.returncode == 0, done.stderr
-    rows = re.findall(r"^ *([\d,]+) \( *[\d.]+%\) +(?:.*?:)?(.*?)(?: \[.*\])?$", done.stdout, re.M)
+    rows = re.findall(
+        r"^ *([\d,]+) \( *[\d.]+%\) +(?:.*?:)?(.*?)(?: \[.*\])?$", done.stdout, re.MULTILINE
+    )
     return {name: int(cost.replace(",", "")) for cost, name in rows}
 
 
 def parts(file):
     """Each part as a file of its own, by its thread's number."""
     first_half = file.read_bytes().split(b"\ntotals:")[0]
-    preamble, *bodies = re.split(rb"^(?=pid: )", first_half, flags=re.M)
+    preamble, *bodies = re.split(rb"^(?=pid: )", first_half, flags=re.MULTILINE)
     found = {}
     for body in bodies:
-        number = int(re.search(rb"^thread: (\d+)", body, re.M)[1])
+        number = int(re.search(rb"^thread: (\d+)", body, re.MULTILINE)[1])
         found[number] = file.with_name(f"part-{number}")
         found[number].write_bytes(preamble + body)
     return found
@@ -87,7 +89,7 @@ def test_recursion_is_counted_once(frames):
 
 def test_source_is_annotated(frames):
     listing = execute([need("callgrind_annotate"), "--show=Peak", frames.file]).stdout
-    assert re.search(r"^ *1,001 .*kept = malloc\(1001\)", listing, re.M)
+    assert re.search(r"^ *1,001 .*kept = malloc\(1001\)", listing, re.MULTILINE)
 
 
 def test_a_part_holds_one_threads_share_of_a_function(frames):

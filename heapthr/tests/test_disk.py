@@ -142,7 +142,7 @@ def test_closed_pipe_raises_no_signal(folder):
 
 def test_child_leaves_its_parents_pipe_alone(folder):
     done = run(folder, "fork_a_child", "--heapthr-out-file=/dev/stdout")
-    assert len(set(re.findall(r"^pid: \d+", done.stdout, re.M))) == 1
+    assert len(set(re.findall(r"^pid: \d+", done.stdout, re.MULTILINE))) == 1
     assert kept(done.file) == 1000
 
 

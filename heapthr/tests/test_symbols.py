@@ -94,14 +94,10 @@ def test_library_that_is_unloaded_replaced_and_deleted(tmp_path):
     assert functions_of(figures, 2002) == ["second", "run", "main"]
     assert frames_of(figures, 2002)[0]["line"]
     objects = records.table("objects")
-    assert ids == {
-        name: (
-            records.text(objects[frame["object"]]["build_id"]),
-            objects[frame["object"]]["mtime_s"],
-        )
-        for frame in records.table("frames")
-        if (name := records.text(frame["function"])) in ids
-    }
+    frames = {records.text(frame["function"]): frame for frame in records.table("frames")}
+    for name, expected in ids.items():
+        owner = objects[frames[name]["object"]]
+        assert (records.text(owner["build_id"]), owner["mtime_s"]) == expected
 
 
 def test_stripped_program_gets_a_note_whose_way_out_works(tmp_path):

@@ -16,7 +16,7 @@ ALLOCATOR(keep)
 
 static void write_profile(void)
 {
-   VALGRIND_MONITOR_COMMAND("write");
+   HEAPTHR_WRITE;
 }
 
 static void nothing(void)

@@ -190,7 +190,7 @@ __attribute__((noinline)) static void branch(int depth)
 static void kill_writers(void)
 {
    branch(10);
-   VALGRIND_MONITOR_COMMAND("write");
+   HEAPTHR_WRITE;
    srand(1);
    for (int i = 0; i < 100; i++) {
       CHECK(pipe(ends) == 0);
@@ -198,7 +198,7 @@ static void kill_writers(void)
       if (child == 0) {
          close(ends[1]);
          for (;;)
-            VALGRIND_MONITOR_COMMAND("write");
+            HEAPTHR_WRITE;
       }
       close(ends[1]);
       CHECK(read(ends[0], bytes, 1) == 0);
