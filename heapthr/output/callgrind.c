@@ -58,9 +58,9 @@ static void put_thread(const HtRow* row)
    ht_put_char(' ');
    ht_put_printable(row->name ? ht_text(row->name) : "?");
    if (row->shared) {
-      ht_put(" (shared by ");
+      ht_put(" (");
       ht_put_number(row->n_threads);
-      ht_put_char(')');
+      ht_put(row->n_threads == 1 ? " thread)" : " threads)");
    } else if (row->lwp) {
       ht_put(" (LWP ");
       ht_put_number(row->lwp);
@@ -105,7 +105,7 @@ static void put_call(const HtCallGraph* graph, const HtCost* cost, uint64_t n_al
    if (callee.object != caller.object)
       put_object("cob", callee.object);
    /* Even for the same file: callgrind_annotate shortens paths, but not this one. */
- put_path("cfi", callee.file, spelled.files, callee.file);
+   put_path("cfi", callee.file, spelled.files, callee.file);
    put_function("cfn", graph, cost->callee);
    ht_put("calls=");
    ht_put_number(n_allocs > 0 ? n_allocs : 1);

@@ -78,6 +78,7 @@ static Bool matches(const Patterns* patterns, HtLevels levels, uint32_t level)
       return False;
    const Bool inlined = level + 1 < levels.n;
    HChar* bare = without_parameters(name);
+   bare[VG_(strcspn)(bare, ".")] = '\0'; /* a compiler's copy, such as xmalloc.constprop.0 */
    Bool found = False;
    for (size_t i = 0; i < patterns->n && !found; i++) {
       const Pattern* pattern = &patterns->at[i];

@@ -4,7 +4,8 @@
  * out. What was inlined into it goes with it. A stack is ignored if the innermost real frame that
  * then remains, or a function inlined there, is an ignored function.
  *
- * A pattern may hold * and ?. It may leave out a C++ function's parameters.
+ * A pattern may hold * and ?. It may leave out a C++ function's parameters, and the suffix of a
+ * compiler's copy.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_STACKS_FILTERS_H

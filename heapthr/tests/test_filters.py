@@ -15,7 +15,7 @@ def stacks(tmp_path):
         return {
             site["allocated_bytes"]: [frame["function"] for frame in site["frames"]]
             for site in figures["sites"]
-            if 101 <= site["allocated_bytes"] <= 107
+            if 100 <= site["allocated_bytes"] <= 107
         }
 
     return stacks
@@ -35,17 +35,19 @@ def test_wildcard_takes_a_chain_of_wrappers_and_a_name_an_inlined_one(stacks):
 
 
 def test_wrapper_goes_only_from_the_top_and_with_what_it_inlines(stacks):
-    found = stacks("--alloc-fn=xstrdup", "--alloc-fn=pool::grow")
+    found = stacks("--alloc-fn=xstrdup", "--alloc-fn=pool::grow", "--alloc-fn=zalloc")
+    assert found[100] == ["main"]
     assert found[101] == ["xmalloc", "xstrdup", "parse", "noisy", "main"]
     assert found[103] == ["parse", "noisy", "main"]
 
 
 def test_ignored_function_loses_only_its_direct_allocations(stacks):
-    assert set(stacks("--alloc-fn=xmalloc", "--ignore-fn=n?isy")) == {101, 102, 103, 106, 107}
+    found = stacks("--alloc-fn=xmalloc", "--ignore-fn=n?isy")
+    assert set(found) == {100, 101, 102, 103, 106, 107}
 
 
 def test_ignored_function_may_be_inlined(stacks):
-    assert set(stacks("--ignore-fn=take")) == {101, 104, 105, 106, 107}
+    assert set(stacks("--ignore-fn=take")) == {100, 101, 104, 105, 106, 107}
 
 
 def test_stack_with_no_frame_left_is_counted(tmp_path):

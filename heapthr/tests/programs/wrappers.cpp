@@ -54,8 +54,16 @@ REAL void* operator new(size_t size)
    return kept = malloc(size);
 }
 
+/* As gcc names a function that it has specialised. */
+REAL void zalloc(size_t size) __asm__("zalloc.constprop.0");
+void zalloc(size_t size)
+{
+   kept = calloc(1, size);
+}
+
 int main()
 {
+   zalloc(100);
    noisy();
    xmalloc(106);
    kept = operator new(107);
