@@ -19,7 +19,7 @@
 enum {
    LEAST_PAUSE_US = 1000000,
    PAUSE_PER_COST = 24, /* 4% of the time, which leaves room for a wrong guess */
-   US_PER_NEW_SITE = 15,
+   US_PER_NEW_SITE = 6,
    LEAST_GROWTH_szB = 1000000,
    LEAST_IDLE_US = 100000 /* shorter waits add up to this */
 };
@@ -112,16 +112,17 @@ static Bool others_are_in_calls(ThreadId tid)
 /* A thread that has woken will run, and then faces the same question. */
 static Bool another_has_woken(ThreadId tid)
 {
+   uint64_t patience_us = VG_MIN(expected_cost_us(), LEAST_IDLE_US);
    for (ThreadId other = 1; other <= highest_tid; other++)
-      if (is_other(other, tid) && ht_lwp_has_woken(ht_threads[other].lwp))
+      if (is_other(other, tid) && ht_lwp_has_woken(ht_threads[other].lwp, &patience_us))
          return True;
    return False;
 }
 
 void ht_checkpoints_before_syscall(ThreadId tid, UInt number, const UWord* args)
 {
-   threads[tid] =
-      (Thread){enabled && ht_call_may_wait(number), number == __NR_futex ? (UInt)args[2] : 0};
+   threads[tid] = (Thread){enabled && ht_call_may_wait(number) && !ht_call_only_wakes(number, args),
+                           number == __NR_futex ? (UInt)args[2] : 0};
    if (!threads[tid].in_call)
       return;
    highest_tid = VG_MAX(highest_tid, tid);

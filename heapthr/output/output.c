@@ -4,8 +4,8 @@
 #include "output/output.h"
 
 #include "clock.h"
-#include "model/counters.h"
 #include "model/sites.h"
+#include "model/snapshots.h"
 #include "model/timeline.h"
 #include "output/callgrind.h"
 #include "output/descriptors.h"
@@ -25,7 +25,7 @@
 #include "pub_tool_libcproc.h"
 
 /* A shell or an interpreter allocates a little between fork and exec. */
-enum { CHORES_BEFORE_EXEC_szB = 256 * 1024 };
+enum { CHORES_BEFORE_EXEC_szB = 64 * 1024 };
 
 static HtOutputOptions options;
 static HtLastWrite last_write;
@@ -41,7 +41,8 @@ static struct Process {
    Int held_fd;
    Bool forked, was_asked, is_spawning;
    uint64_t allocated_at_fork;
-   HChar* exec_path; /* what the exec in progress has written under its own name */
+   uint32_t named_at_fork; /* snapshots */
+   HChar* exec_path;       /* what the exec in progress has written under its own name */
    Bool passes_lineage;
 } process = {.held_fd = -1};
 
@@ -202,10 +203,18 @@ static uint64_t allocated_bytes(void)
    return sum;
 }
 
+static uint32_t named_snapshots(void)
+{
+   uint32_t count = 0;
+   for (uint32_t snapshot = 0; snapshot < ht_snapshot_count(); snapshot++)
+      count += ht_snapshot(snapshot)->name != 0;
+   return count;
+}
+
 /* Whether this is a forked child whose profile would be little more than its parent's. */
 static Bool is_bare_child(void)
 {
-   return process.forked && !process.was_asked &&
+   return process.forked && !process.was_asked && named_snapshots() == process.named_at_fork &&
           allocated_bytes() - process.allocated_at_fork < CHORES_BEFORE_EXEC_szB;
 }
 
@@ -244,8 +253,10 @@ void ht_output_after_fork(void)
    HChar* const strings[] = {process.path, process.error, process.told, process.held_path};
    for (UInt i = 0; i < HT_COUNT_OF(strings); i++)
       ht_free(strings[i]);
-   process =
-      (struct Process){.held_fd = -1, .forked = True, .allocated_at_fork = allocated_bytes()};
+   process = (struct Process){.held_fd = -1,
+                              .forked = True,
+                              .allocated_at_fork = allocated_bytes(),
+                              .named_at_fork = named_snapshots()};
    ht_fallback_forget();
    count_from_now();
 

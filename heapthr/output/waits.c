@@ -37,7 +37,8 @@ typedef struct {
 
 /* Newer than some of the cores. These have the same number everywhere. */
 enum { IO_URING_ENTER = 426, EPOLL_PWAIT2 = 441, FUTEX_WAITV = 449, FUTEX_WAIT = 455, N_CALLS };
-enum { DONT_WAIT = 0x40, WAIT_FOR_ALL = 0x100, FUTEX_LOCK_PI2 = 13, ATOMIC_WRITE_szB = 4096 };
+enum { DONT_WAIT = 0x40, WAIT_FOR_ALL = 0x100, ATOMIC_WRITE_szB = 4096 };
+enum { FUTEX_OPERATION = 0x7F, FUTEX_LOCK_PI2 = 13 };
 
 static const Call calls[N_CALLS] = {
    [__NR_read] = {INPUT, 0},
@@ -64,7 +65,7 @@ static const Call calls[N_CALLS] = {
    [__NR_pselect6] = {SELECT, 4},
    [__NR_nanosleep] = {SLEEP, 0},
    [__NR_clock_nanosleep] = {SLEEP, 2},
-   [__NR_futex] = {FUTEX, 3},
+   [__NR_futex] = {FUTEX, 0},
    [FUTEX_WAITV] = {ALWAYS, 0},
    [FUTEX_WAIT] = {ALWAYS, 0},
    [__NR_wait4] = {CHILD, 2},
@@ -108,7 +109,7 @@ static const Call calls[N_CALLS] = {
    [__NR_fcntl64] = {LOCK, 1},
    [__NR_sendfile64] = {TRANSFER, 0},
    [__NR_waitpid] = {CHILD, 2},
-   [__NR_futex_time64] = {FUTEX, 3},
+   [__NR_futex_time64] = {FUTEX, 0},
    [__NR_select] = {ALWAYS, 0},
    [__NR_socketcall] = {ALWAYS, 0},
    [__NR_ipc] = {ALWAYS, 0},
@@ -124,9 +125,28 @@ static const Call calls[N_CALLS] = {
 #endif
 };
 
+static Bool futex_locks(const UWord* args)
+{
+   const UWord operation = args[1] & FUTEX_OPERATION;
+   return operation == VKI_FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2;
+}
+
+static Bool futex_sleeps(const UWord* args)
+{
+   const UWord operation = args[1] & FUTEX_OPERATION;
+   return operation == VKI_FUTEX_WAIT || operation == VKI_FUTEX_WAIT_BITSET ||
+          operation == VKI_FUTEX_WAIT_REQUEUE_PI;
+}
+
 Bool ht_call_may_wait(UInt number)
 {
    return number < N_CALLS && calls[number].kind != NEVER;
+}
+
+Bool ht_call_only_wakes(UInt number, const UWord* args)
+{
+   return number < N_CALLS && calls[number].kind == FUTEX && !futex_sleeps(args) &&
+          !futex_locks(args);
 }
 
 static Bool is_readable(UWord address, SizeT szB)
@@ -202,16 +222,6 @@ static Bool any_is_selected(const UWord* args)
    return ht_call(__NR_pselect6, n, &sets[0], &sets[1], &sets[2], &at_once, NULL) > 0;
 }
 
-static uint64_t futex_wait_us(const UWord* args)
-{
-   const UWord operation = args[1] & 0x7F;
-   if (operation == VKI_FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2)
-      return HT_FOREVER;
-   return forever_if((operation == VKI_FUTEX_WAIT || operation == VKI_FUTEX_WAIT_BITSET ||
-                      operation == VKI_FUTEX_WAIT_REQUEUE_PI) &&
-                     is_readable(args[0], sizeof(UInt)) && *(const UInt*)args[0] == (UInt)args[2]);
-}
-
 uint64_t ht_call_wait_us(UInt number, const UWord* args)
 {
    const Call call = calls[number];
@@ -239,7 +249,8 @@ uint64_t ht_call_wait_us(UInt number, const UWord* args)
    case SLEEP: /* A point in time has seconds, and so counts as far off. */
       return from_pointer(argument, 1000);
    case FUTEX:
-      return futex_wait_us(args);
+      return forever_if(futex_locks(args) || (is_readable(args[0], sizeof(UInt)) &&
+                                              *(const UInt*)args[0] == (UInt)args[2]));
    case CHILD:
       return forever_if(!(argument & VKI_WNOHANG));
    case STOP:
@@ -261,22 +272,23 @@ static Bool is_wait_for_turn(const HChar* call)
    return number == __NR_futex && !is_readable(first, sizeof(UInt));
 }
 
-Bool ht_lwp_has_woken(UInt lwp)
+Bool ht_lwp_has_woken(UInt lwp, uint64_t* patience_us)
 {
-   enum { MOST_LOOKS = 20, BETWEEN_LOOKS_NS = 50000 };
+   enum { BETWEEN_LOOKS_US = 200 };
    HChar path[48], call[48];
    VG_(sprintf)(path, "/proc/self/task/%u/syscall", lwp);
-   for (UInt i = 0; i < MOST_LOOKS; i++) {
+   for (;; *patience_us -= BETWEEN_LOOKS_US) {
       Int fd = ht_open(VKI_AT_FDCWD, path, VKI_O_RDONLY, 0);
       const Int szB = fd < 0 ? 0 : VG_(read)(fd, call, sizeof call - 1);
       ht_close(&fd);
       if (szB <= 0)
-         break;
+         return False;
       call[szB] = '\0';
       /* A running thread is on its way into its call, or out of it. */
       if (!VG_STREQN(7, call, "running"))
          return is_wait_for_turn(call);
-      ht_syscall(__NR_nanosleep, &(struct vki_timespec){.tv_nsec = BETWEEN_LOOKS_NS}, NULL);
+      if (*patience_us < BETWEEN_LOOKS_US)
+         return False;
+      ht_syscall(__NR_nanosleep, &(struct vki_timespec){.tv_nsec = BETWEEN_LOOKS_US * 1000}, NULL);
    }
-   return False;
 }

@@ -11,12 +11,15 @@
 
 #define HT_FOREVER UINT64_MAX
 
-/* By the number alone, and quick. */
+/* These two are quick: they ask the kernel nothing. */
 Bool ht_call_may_wait(UInt number);
-/* For a call that may: how long at most, or 0 if it will return at once. It may ask the kernel. */
+Bool ht_call_only_wakes(UInt number, const UWord* args);
+/* For a call that may wait, and does more than wake: how long at most, or 0 if it will return at
+ * once. It may ask the kernel. */
 uint64_t ht_call_wait_us(UInt number, const UWord* args);
 
-/* Whether a thread's call has already returned, so that it only waits for its turn to run. */
-Bool ht_lwp_has_woken(UInt lwp);
+/* Whether a thread's call has already returned, so that it only waits for its turn to run. While
+ * that is unclear it waits, and takes the time from `*patience_us`. */
+Bool ht_lwp_has_woken(UInt lwp, uint64_t* patience_us);
 
 #endif

@@ -131,6 +131,11 @@ static int has_profile(void)
    return access(name, F_OK) == 0;
 }
 
+static void* end_at_once(void* unused)
+{
+   return unused;
+}
+
 /* Before the first second only the rule for going idle writes. */
 static void never_block(void)
 {
@@ -153,6 +158,7 @@ static void never_block(void)
    CHECK(epoll_wait(poller, &(struct epoll_event){0}, 1, -1) == 1 && read(ends[0], bytes, 1) == 1);
    usleep(1000);
    isatty(ends[0]);
+   in_thread(end_at_once, NULL); /* One of the two can always run. */
    CHECK(!has_profile() || now_s() - start_s >= 1);
    _exit(0);
 }
