@@ -59,13 +59,25 @@ def _frame_key(frame: Frame, same_builds: set[str], whole_names: dict[Frame, str
     return re.sub(r"\.so[.\d]*$", "", base_name(frame.object.path)), None
 
 
-def _pool_keys(view: View) -> list[Hashable]:
+def _pool_names(view: View) -> list[str | None]:
     """A thread that only has its program's name matches one with the other program's name."""
     program = base_name(next(iter(view.profile.header.command), ""))
-    return [
-        (None if t.name in (program, program[:15]) else t.name, _stable(t.start_function))
-        for t in view.all_threads
+    return [None if t.name in (program, program[:15]) else t.name for t in view.all_threads]
+
+
+def _pool_keys(new: View, base: View) -> list[list[Hashable]]:
+    """Where only one build can name a start function, the thread's name has to do."""
+    sides = [list(zip(_pool_names(view), view.all_threads)) for view in (new, base)]
+    unknown = [
+        {name for name, t in side if not t.start_function and t.number > 1} for side in sides
     ]
+    vague = unknown[0] ^ unknown[1]
+
+    def key(name: str | None, thread: Thread) -> Hashable:
+        is_main = thread.number == 1
+        return name, is_main, None if is_main or name in vague else _stable(thread.start_function)
+
+    return [[key(name, thread) for name, thread in side] for side in sides]
 
 
 class Diff(View):
@@ -87,9 +99,9 @@ class Diff(View):
         pools: list[Thread] = []
         maps: list[list[int]] = []
         spare_number = max((thread.number for thread in self._new.all_threads), default=0)
-        for side in (self._new, self.base):
+        for side, keys in zip((self._new, self.base), _pool_keys(self._new, self.base)):
             known = len(pools)
-            maps.append([rows.setdefault(key, len(rows)) for key in _pool_keys(side)])
+            maps.append([rows.setdefault(key, len(rows)) for key in keys])
             for thread, row in zip(side.all_threads, maps[-1]):
                 if row == len(pools):
                     if side is self.base:

@@ -137,7 +137,11 @@ def _find_snapshot(profile: Profile, option: str, when: str, notes: list[Note]) 
         )
     nearest = min(snapshots, key=lambda snapshot: abs(snapshot.time_us - time_us))
     if nearest.time_us != time_us:
-        text = f"{option}={when} was moved to the nearest snapshot, {snapshot_label(nearest)}."
+        way = "later" if nearest.time_us > time_us else "earlier"
+        text = (
+            f"{option}={when} was moved to the nearest snapshot, {snapshot_label(nearest)},"
+            f" {units.duration(abs(nearest.time_us - time_us))} {way}."
+        )
         notes.append(Note("moved", text))
     return nearest
 

@@ -62,6 +62,20 @@ def test_a_call_that_one_build_inlines_still_matches(tmp_path):
     assert figures(files[1], f"--diff={files[0]}")["sites"] == []
 
 
+def test_threads_match_by_name_when_one_build_is_stripped(tmp_path):
+    files = []
+    for start in ("work", None):
+        made = Synthetic()
+        made.held(made.thread("app", start_function=start and "main"), "setup", 1)
+        made.held(made.thread("app", start_function=start), "fill", 100)
+        files.append(made.write(tmp_path, f"build-{start}"))
+    found = figures(files[1], f"--diff={files[0]}")
+    assert [(thread["number"], thread["live_bytes"]) for thread in found["threads"]] == [
+        (1, 0),
+        (2, 0),
+    ]
+
+
 def test_a_member_of_a_pool_selects_the_pool_in_a_diff(tmp_path):
     base, new = two_builds(tmp_path)
     [pool] = figures(new, f"--diff={base}", "--thread=5")["threads"]
