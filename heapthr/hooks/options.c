@@ -67,8 +67,8 @@ typedef struct {
 static const Unit time_units[] = {{"ms", 1e3},   {"s", 1e6},    {"m", 60e6},
                                   {"min", 60e6}, {"h", 3600e6}, {NULL, 0}};
 static const Unit size_units[] = {{"", 1},       {"B", 1},        {"K", 0x1p10},   {"KiB", 0x1p10},
-                                  {"KB", 1e3},   {"M", 0x1p20},   {"MiB", 0x1p20}, {"MB", 1e6},
-                                  {"G", 0x1p30}, {"GiB", 0x1p30}, {"GB", 1e9},     {NULL, 0}};
+                                  {"KB", 0x1p10},   {"M", 0x1p20},   {"MiB", 0x1p20}, {"MB", 0x1p20},
+                                  {"G", 0x1p30}, {"GiB", 0x1p30}, {"GB", 0x1p30},     {NULL, 0}};
 
 /* A number and one of the units, such as "1.5s" or "64 MiB". */
 static Bool read_quantity(const HChar* text, const Unit* units, ULong* value)

@@ -18,7 +18,6 @@ CPYTHON_TESTS += ["queue", "fork1"]
 # Figures that differ by design. Such a case passes only if they still differ.
 DIFFERENCES = {
     "massif/malloc_usable": "it asserts Massif's rounded usable size; we give the requested one",
-    "massif/custom_alloc": "a pool's own function is left out of the stack, as malloc is",
     "massif/deep-D": "--alloc-fn removes main, and we keep no frame below main",
     "massif/overloaded-new": "the program's own operator new runs, and takes nothing from malloc",
 }
