@@ -209,24 +209,28 @@ static void change(HtPool* pool, Addr old_start, Addr start, SizeT szB)
       put(pool, piece, start, szB);
 }
 
+/* The pool's piece that has bytes on both sides of `edge`, or NULL. */
+static HtPiece* piece_astride(const HtPool* pool, Addr edge)
+{
+   HtPiece* piece = ht_piece_around(edge);
+   while (piece && (piece->pool != pool || piece->range.start == edge))
+      piece = piece->outer;
+   return piece;
+}
+
 static void trim(HtPool* pool, Addr start, SizeT szB)
 {
    const Addr end = start + VG_MIN(szB, UINTPTR_MAX - start);
-   HT_VECTOR(HtPiece*) astride = {0};
    for (HtPiece *piece = pool->newest, *older; piece; piece = older) {
       older = piece->older;
       const Addr first = piece->range.start, last = first + VG_MAX(piece->range.szB, 1) - 1;
       if (last < start || first >= end || szB == 0)
          end_piece(caller, piece, ht_piece_free);
-      else if (first < start || last >= end)
-         *ht_push(astride) = piece;
    }
-   for (SizeT i = 0; i < astride.n; i++) {
-      const HtRange* range = &astride.at[i]->range;
-      const Addr kept_start = VG_MAX(start, range->start);
-      put(pool, astride.at[i], kept_start, VG_MIN(end, ht_range_end(range)) - kept_start);
+   for (HtPiece* piece; (piece = piece_astride(pool, start) ?: piece_astride(pool, end));) {
+      const Addr kept_start = VG_MAX(start, piece->range.start);
+      put(pool, piece, kept_start, VG_MIN(end, ht_range_end(&piece->range)) - kept_start);
    }
-   ht_free(astride.at);
 }
 
 /*--- Pools ---*/

@@ -152,7 +152,7 @@ static void say_size(uint64_t szB)
    say("%u.%u %s", tenths / 10, tenths % 10, units[unit]);
 }
 
-static void write_note(Share* share_of)
+static void write_note(Share* share_of, Bool much_is_left)
 {
    HtTally libraries = {0};
    const uint64_t szB = unexplained(share_of, &libraries);
@@ -172,8 +172,8 @@ static void write_note(Share* share_of)
              "blocks.",
              switches[row].variable, switches[row].value, ht_text(each->first));
    }
-   if (share_of == share_now)
-      say(" heapthr_print --metric=mapped shows who mapped it.");
+   if (much_is_left)
+      say(" heapthr_print --metric=mapped shows who has mapped what.");
    ht_note_set("mapped", note.text);
    ht_tally_clear(&libraries);
 }
@@ -185,9 +185,9 @@ void ht_unseen_refresh_note(void)
                   most_szB = unexplained(share_of_high, NULL);
    /* What is still mapped is the easier to look into. */
    if (now_szB >= least_szB && now_szB >= most_szB - most_szB / 10)
-      write_note(share_now);
+      write_note(share_now, True);
    else if (most_szB >= least_szB)
-      write_note(share_of_high);
+      write_note(share_of_high, now_szB >= least_szB);
    else
       ht_note_set("mapped", NULL);
 }
