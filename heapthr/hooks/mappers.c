@@ -59,9 +59,14 @@ static Verdict judge(HtStack whole)
    Verdict verdict = {whole, whole, HT_MAPPER_OTHER};
    if (frames.n_ips == 0)
       return verdict;
+   /* A wrapper may call on other code of libc, which goes with it. */
    UInt caller = 0;
-   while (caller + 1 < frames.n_ips && is_wrapper(frames, caller))
-      caller++;
+   for (UInt i = 0; i + 1 < frames.n_ips; i++) {
+      if (is_wrapper(frames, i))
+         caller = i + 1;
+      else if (i > caller || !matches_any(file_of(frames, i), libc_files))
+         break;
+   }
    const HChar* file = file_of(frames, caller);
    if (matches_any(file, linker_files))
       verdict.mapper = HT_MAPPER_LINKER;

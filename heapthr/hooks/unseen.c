@@ -31,6 +31,10 @@ static const struct {
    {"libphp*", "USE_ZEND_ALLOC", "0"},
 };
 
+/* These map some memory as they start, even though the tool then serves malloc in their place. */
+static const HChar* const allocators[] = {"libjemalloc*", "libmimalloc*", "libtcmalloc*"};
+enum { MOST_IDLE_szB = 40 << 20 };
+
 typedef struct {
    uint32_t site;
    UInt excuses;
@@ -87,10 +91,31 @@ void ht_unseen_excuse(uint32_t site, HtExcuse excuse)
 
 typedef uint64_t Share(const Holder* holder);
 
-/* What no other figure shows. If `by_library` isn't NULL, it is also divided up there. */
-static uint64_t unexplained(Share* share_of, HtTally* by_library)
+static HtText library_of(Holder* holder)
 {
-   uint64_t sum_szB = 0, pieces_szB = ht_pieces_peak_outside_chunks();
+   if (!holder->library)
+      holder->library = ht_library_of(ht_site(holder->site)->stack) ?: ht_text_of("unknown code");
+   return holder->library;
+}
+
+static Bool is_idle_allocator(const HtTallyEntry* library)
+{
+   for (UInt i = 0; i < HT_COUNT_OF(allocators); i++)
+      if (VG_(string_match)(allocators[i], ht_text(library->first)))
+         return library->bytes <= MOST_IDLE_szB;
+   return False;
+}
+
+/* What no other figure shows, at one moment. */
+typedef struct {
+   HtTally libraries;
+   uint64_t szB;
+} Unseen;
+
+static Unseen unseen_at(Share* share_of)
+{
+   Unseen unseen = {0};
+   uint64_t pieces_szB = ht_pieces_peak_outside_chunks();
    for (Holder* holder = holders.at; holder < holders.at + holders.n; holder++) {
       uint64_t szB = holder->excuses & HT_HOLDS_STACKS ? 0 : share_of(holder);
       if (holder->excuses & HT_HOLDS_PIECES) {
@@ -98,15 +123,16 @@ static uint64_t unexplained(Share* share_of, HtTally* by_library)
          szB -= shown_szB;
          pieces_szB -= shown_szB;
       }
-      sum_szB += szB;
-      if (by_library && szB > 0) {
-         if (!holder->library)
-            holder->library =
-               ht_library_of(ht_site(holder->site)->stack) ?: ht_text_of("unknown code");
-         ht_tally_add(by_library, holder->library, 0, szB);
-      }
+      if (szB > 0)
+         ht_tally_add(&unseen.libraries, library_of(holder), 0, szB);
    }
-   return sum_szB;
+   for (SizeT i = 0; i < unseen.libraries.entries.n; i++) {
+      HtTallyEntry* library = &unseen.libraries.entries.at[i];
+      if (is_idle_allocator(library))
+         library->bytes = 0;
+      unseen.szB += library->bytes;
+   }
+   return unseen;
 }
 
 static Int largest_first(const void* a, const void* b)
@@ -152,42 +178,39 @@ static void say_size(uint64_t szB)
    say("%u.%u %s", tenths / 10, tenths % 10, units[unit]);
 }
 
-static void write_note(Share* share_of, Bool much_is_left)
+static void say_what_and_why(Unseen* unseen, const HChar* verb)
 {
-   HtTally libraries = {0};
-   const uint64_t szB = unexplained(share_of, &libraries);
-   const HtTallyEntry* largest = libraries.entries.at;
-   VG_(ssort)(libraries.entries.at, libraries.entries.n, sizeof *largest, largest_first);
+   HtTallyEntry* largest = unseen->libraries.entries.at;
+   const SizeT n_libraries = unseen->libraries.entries.n;
+   VG_(ssort)(largest, n_libraries, sizeof *largest, largest_first);
 
-   note.length = 0;
-   say("%s", share_of == share_now ? "" : "Up to ");
-   say_size(szB);
-   say(" more %s mapped outside malloc, %s by %s: try --pages-as-heap=yes.",
-       share_of == share_now ? "is" : "was",
-       largest->bytes >= szB / 2 ? "mostly" : "the largest part", ht_text(largest->first));
-   for (const HtTallyEntry* each = largest; each < largest + libraries.entries.n; each++) {
+   say_size(unseen->szB);
+   say(" more %s mapped outside malloc, %s by %s: try --pages-as-heap=yes.", verb,
+       largest->bytes >= unseen->szB / 2 ? "mostly" : "the largest part", ht_text(largest->first));
+   for (const HtTallyEntry* each = largest; each < largest + n_libraries; each++) {
       const Int row = each == largest || each->bytes >= LEAST_szB ? switch_for(each->first) : -1;
       if (row >= 0)
          say(" With %s=%s in the environment, %s uses malloc, and the profile shows each of its "
              "blocks.",
              switches[row].variable, switches[row].value, ht_text(each->first));
    }
-   if (much_is_left)
-      say(" heapthr_print --metric=mapped shows who has mapped what.");
-   ht_note_set("mapped", note.text);
-   ht_tally_clear(&libraries);
 }
 
 void ht_unseen_refresh_note(void)
 {
    const uint64_t least_szB = VG_MAX(LEAST_szB, ht_peak_bytes() / LEAST_PART_OF_HEAP);
-   const uint64_t now_szB = unexplained(share_now, NULL),
-                  most_szB = unexplained(share_of_high, NULL);
+   Unseen now = unseen_at(share_now), most = unseen_at(share_of_high);
+   note.length = 0;
    /* What is still mapped is the easier to look into. */
-   if (now_szB >= least_szB && now_szB >= most_szB - most_szB / 10)
-      write_note(share_now, True);
-   else if (most_szB >= least_szB)
-      write_note(share_of_high, now_szB >= least_szB);
-   else
-      ht_note_set("mapped", NULL);
+   if (now.szB >= least_szB && now.szB >= most.szB - most.szB / 10) {
+      say_what_and_why(&now, "is");
+   } else if (most.szB >= least_szB) {
+      say("Up to ");
+      say_what_and_why(&most, "was");
+   }
+   if (now.szB >= least_szB)
+      say(" heapthr_print --metric=mapped shows who has mapped what.");
+   ht_note_set("mapped", note.length > 0 ? note.text : NULL);
+   ht_tally_clear(&now.libraries);
+   ht_tally_clear(&most.libraries);
 }

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import Figures, build, need, profile, report
+from harness import SOURCE, Figures, build, need, profile, report
 
 MIB, PAGE = 1 << 20, 4096
 OUTSIDE = "mapped outside malloc"
@@ -80,12 +80,18 @@ def test_warning_names_the_library_and_its_switch(run, library):
     assert "ARROW_DEFAULT_MEMORY_POOL=system" in stderr
 
 
+def test_allocator_that_only_starts_up_raises_no_warning(run, library):
+    assert (
+        OUTSIDE not in run("only_stacks", env={"LD_PRELOAD": library("libmimalloc.so", 32)}).stderr
+    )
+
+
 def test_pythons_switch_works(tmp_path):
-    python = [need("python3"), "-S", "-c", "kept = [bytes(400) for _ in range(50000)]"]
+    python = [need("python3"), "-S", "-c", "kept = [bytes(400) for _ in range(25000)]"]
     assert "PYTHONMALLOC=malloc" in profile(tmp_path, "--heapthr-out-file=a", *python).stderr
     done = profile(tmp_path, *python, env={"PYTHONMALLOC": "malloc"})
     assert OUTSIDE not in done.stderr
-    assert done.figures()["totals"]["peak_bytes"] > 50000 * 400
+    assert done.figures()["totals"]["peak_bytes"] > 25000 * 400
 
 
 def test_a_hundred_thousand_mappings(run):
@@ -112,6 +118,15 @@ def test_traced_child_keeps_its_own_allocator(tmp_path):
     assert not figures.sites_in("large_block")
     [site] = [site for site in figures["sites"] if site["live_bytes"] >= 200 * MIB]
     assert "large_block" in [frame["function"] for frame in site["frames"]]
+
+
+def test_arenas_example(tmp_path):
+    arenas = build(SOURCE / "examples" / "arenas.c")
+    figures = profile(
+        tmp_path, "--pages-as-heap=yes", arenas, env={"MALLOC_ARENA_MAX": "9"}
+    ).figures()
+    rows = 20000 * 1008  # glibc adds a word to each block, and rounds up to 16
+    assert all(rows <= figures.thread(n)["live_bytes"] < rows + MIB for n in range(2, 10))
 
 
 def test_resident_is_what_was_written(run):

@@ -84,7 +84,10 @@ def test_piece_that_is_not_counted_leaves_its_bytes_with_the_chunk(run):
 
 def test_types_of_a_piece_and_its_chunk(run):
     done = run("typed")
-    for options, expected in [(["--at=typed"], {"Chunk": 700, "Piece": 300}), ([], {"Chunk": 1000})]:
+    for options, expected in [
+        (["--at=typed"], {"Chunk": 700, "Piece": 300}),
+        ([], {"Chunk": 1000}),
+    ]:
         sites = done.figures(*options)["sites"]
         assert {s["type"]: s["live_bytes"] for s in sites if s["live_bytes"]} == expected
 
