@@ -37,8 +37,8 @@ def test_pieces_take_their_bytes_from_the_chunk(malloclike):
 
 def test_a_thread_has_every_counter_for_its_pieces(malloclike):
     figures = malloclike.figures()
-    expected = dict(allocs=3, allocated_bytes=1500, frees=3, temporary=1, thread_peak_bytes=1500)
-    assert {key: figures.thread(2)[key] for key in expected} == expected
+    counters = ["allocs", "allocated_bytes", "frees", "temporary", "thread_peak_bytes"]
+    assert [figures.thread(2)[key] for key in counters] == [3, 1500, 3, 1, 1500]
     assert {"from": 2, "to": 1, "blocks": 2, "bytes": 1000} in figures["handoffs"]
     assert by_function(figures, "cut double_up", "allocs") == [5, 1]
     assert by_function(figures, "cut double_up", "freed_bytes") == [400, 0]
