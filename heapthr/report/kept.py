@@ -11,6 +11,8 @@ from .names import printable
 from .profile import Thread
 from .view import View
 
+FRAMES = 3  # How many of a stack's innermost frames tell sites apart here.
+
 
 class Root(NamedTuple):
     kind: str  # global, stack, tls or mapping.
@@ -29,7 +31,7 @@ class Root(NamedTuple):
 
 
 class Kept(NamedTuple):
-    """Blocks of one thread and allocating line that one root keeps by one way."""
+    """Blocks of one thread and the same innermost frames that one root keeps by one way."""
 
     thread: Thread
     site: int  # The row that has the most of them.
@@ -70,7 +72,7 @@ def kept(view: View) -> list[Kept]:
         thread = view.site_thread[site]
         if thread in chosen:
             way = None if via is None else groups.site_label(view, via, lines=False)
-            key = thread, groups.site_label(view, site), roots[root], way
+            key = thread, groups.stack_label(view, site, FRAMES), roots[root], way
             old = merged.get(key) or Kept(view.all_threads[thread], site, roots[root], via, 0, 0)
             merged[key] = old._replace(blocks=old.blocks + blocks, bytes=old.bytes + size)
     return sorted(merged.values(), key=lambda entry: -entry.bytes)

@@ -3,18 +3,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from .profile import Snapshot
 from .view import View
 
 KEYS = ("live_bytes", "live_blocks", "allocs", "frees", "allocated_bytes", "freed_bytes")
 
 
-def totals(view: View) -> list[tuple[Snapshot, dict[str, int]]]:
-    """For every snapshot, `start` and `end` too, the sum of each of KEYS."""
+def totals(view: View, keys: Sequence[str] = KEYS) -> list[tuple[Snapshot, dict[str, int]]]:
+    """For every snapshot, `start` and `end` too, the sum of each counter."""
     profile, chosen = view.profile, {thread.row for thread in view.threads}
     selected = [thread in chosen for thread in view.site_thread]
     sums: list[dict[str, int]] = [{} for _ in profile.snapshots]
-    for key in filter(view.has, KEYS):
+    for key in filter(view.has, keys):
         column, total = [0] * len(selected), 0
         sums[0][key] = 0
         for snapshot, rows, values in profile.changes(key):

@@ -188,6 +188,14 @@ def test_mapped_and_resident_are_metrics(tmp_path):
     assert "100% 10.0 MiB `- arena" in words(show(file, "--metric=resident"))
 
 
+def test_a_mapping_that_is_gone_at_the_end_is_pointed_to(tmp_path):
+    made = Synthetic()
+    made.snapshot(None, 1_250_000, {made.site(made.thread("app"), "arena"): {"mapped_bytes": MIB}})
+    file = made.write(tmp_path)
+    assert "See --at=1.250s, which has 1.00 MiB" in words(show(file, "--metric=mapped"))
+    assert "`- arena" in show(file, "--metric=mapped", "--at=1.250s")
+
+
 def run_of(folder, shapes, seconds=60, steps=60, **header):
     """Each shape gives a site's live bytes for a time from 0 to 1. All is freed at the very end."""
     made = Synthetic(time_us=int(seconds * 10**6), **header)

@@ -71,6 +71,7 @@ def keepers(page: Page, view: View) -> None:
     if not found:
         return
     shown = limit(view, [entry.bytes for entry in found], _SHOWN)
+    shown = min(shown, _SHOWN + 1) if view.options.threshold is None else shown
     page.section("Kept", "still reachable, and from where")
     for entry in found[:shown]:
         # One line where it can be, so that a search finds the whole sentence.
@@ -78,7 +79,7 @@ def keepers(page: Page, view: View) -> None:
             page.paragraph(kept.sentence(view, entry))
         else:
             page.line(f"  {kept.sentence(view, entry)}")
-        stack = groups.stack_label(view, entry.site, _CALLERS)
+        stack = groups.stack_label(view, entry.site, kept.FRAMES)
         page.line(f"      {units.plural(entry.blocks, 'block')} allocated in {stack}", DIM)
     if found[shown:]:
         size = units.size(sum(entry.bytes for entry in found[shown:]))

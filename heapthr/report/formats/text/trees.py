@@ -8,9 +8,11 @@ of a long run is folded, and so are the C++ library's layers and outer frames th
 
 from __future__ import annotations
 
+import shlex
 from itertools import groupby
 
-from ... import groups, names, tree, units
+from ... import groups, names, snapshots, tree, units
+from ...metrics import PEAKS, comes_from_search
 from ...stacks import CUT, INLINED, INTERPRETED, Frame
 from ...tree import Branch
 from ...view import View
@@ -29,8 +31,7 @@ def draw(page: Page, view: View, teams: Teams) -> None:
     parts = teams.split(row for row in view.rows if values[row])
     if not parts or not view.weight:
         page.section("Call trees")
-        nothing = "No site differs" if view.signed else "No site has any"
-        page.paragraph(f"{nothing}: {view.metric.meaning}. Try another --metric.")
+        page.paragraph(_why_empty(view))
         return
     page.section(
         "Call trees", f"allocating line first, then its callers; under {percent:g}% is summed"
@@ -65,6 +66,20 @@ def draw(page: Page, view: View, teams: Teams) -> None:
     if remarks:
         page.line()
         page.paragraph(" ".join(remarks), style=DIM)
+
+
+def _why_empty(view: View) -> str:
+    key, meaning = view.metric.key, view.metric.meaning
+    if view.signed:
+        return f"No site differs in {meaning}. Try another --metric."
+    if key not in PEAKS and not comes_from_search(key):
+        highest, sums = max(snapshots.totals(view, [key]), key=lambda entry: entry[1][key])
+        if sums[key] > 0:
+            when = names.printable(shlex.quote(highest.name or f"{highest.time_us / 10**6:.3f}s"))
+            return (
+                f"No site has {meaning} here. See --at={when}, which has {view.amount(sums[key])}."
+            )
+    return f"No site has {meaning}. Try another --metric."
 
 
 def _cut_share(view: View) -> str | None:
