@@ -19,7 +19,6 @@ CPYTHON_TESTS += ["queue", "fork1"]
 DIFFERENCES = {
     "massif/malloc_usable": "it asserts Massif's rounded usable size; we give the requested one",
     "massif/deep-D": "--alloc-fn removes main, and we keep no frame below main",
-    "massif/overloaded-new": "the program's own operator new runs, and takes nothing from malloc",
 }
 
 

@@ -1,13 +1,11 @@
 """model/ as ordinary C, against a naive reference, under ASan and UBSan."""
 
-import pytest
 from harness import SOURCE, TESTS, execute, need
 
 
-@pytest.fixture(scope="module")
-def properties(tmp_path_factory):
-    program = tmp_path_factory.mktemp("model") / "model_properties"
-    sources = [TESTS / "unit" / "model_properties.c", TESTS / "unit" / "port_libc.c"]
+def compile_with_model(folder, name):
+    program = folder / name
+    sources = [TESTS / "unit" / f"{name}.c", TESTS / "unit" / "port_libc.c"]
     flags = ["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-I", SOURCE]
     sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     model = sorted((SOURCE / "model").glob("*.c"))
@@ -16,7 +14,15 @@ def properties(tmp_path_factory):
     return program
 
 
-def test_model_equals_a_naive_reference(properties):
+def test_model_equals_a_naive_reference(tmp_path):
+    properties = compile_with_model(tmp_path, "model_properties")
     for seed in range(1, 9):
         done = execute([properties, seed])
         assert done.stdout == "model agrees\n", f"seed {seed}: {done.stderr}"
+
+
+def test_pieces_count_each_byte_once_and_make_no_false_peak(tmp_path):
+    pieces = compile_with_model(tmp_path, "pieces_random")
+    for seed in range(1, 9):
+        done = execute([pieces, seed])
+        assert done.stdout == "pieces agree\n", f"seed {seed}: {done.stderr}"
