@@ -27,6 +27,7 @@ enum { LONGEST_BUILD_ID_szB = 64 };
 typedef struct {
    const DebugInfo* info;
    Addr text;
+   PtrdiffT bias;
    uint32_t object;
 } Load;
 
@@ -136,7 +137,7 @@ static uint32_t object_of(const DebugInfo* info)
    }
    const uint32_t object = number_of(examine(info));
    ht_index_add(&loads_by_info, hash, (uint32_t)loads.n);
-   *ht_push(loads) = (Load){info, text, object};
+   *ht_push(loads) = (Load){info, text, VG_(DebugInfo_get_text_bias)(info), object};
    return object;
 }
 
@@ -160,11 +161,21 @@ void ht_objects_notice(void)
    }
 }
 
+/* The core knows an object by its .text alone, but code can lie in other sections. */
+static HtOffset offset_by_mapping(Addr ip)
+{
+   const NSegment* segment = VG_(am_find_nsegment)(ip);
+   for (size_t i = loads.n; segment && segment->kind == SkFileC && i-- > 0;)
+      if (loads.at[i].text >= segment->start && loads.at[i].text <= segment->end)
+         return (HtOffset){loads.at[i].object, ip - loads.at[i].bias};
+   return (HtOffset){HT_NONE, ip};
+}
+
 HtOffset ht_offset_of(DiEpoch epoch, Addr ip)
 {
    const DebugInfo* info = VG_(find_DebugInfo)(epoch, ip);
    if (!info)
-      return (HtOffset){HT_NONE, ip};
+      return epoch.n == VG_(current_DiEpoch)().n ? offset_by_mapping(ip) : (HtOffset){HT_NONE, ip};
    return (HtOffset){object_of(info), ip - VG_(DebugInfo_get_text_bias)(info)};
 }
 

@@ -15,12 +15,8 @@
 #include "pub_tool_clientstate.h"
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcproc.h"
-#include "valgrind.h"
 
 enum { FORMAT_VERSION = 1, MOST_COLUMNS = HT_N_COUNTERS + 5 };
-
-#define QUOTED(x) #x
-#define VERSION_TEXT(major, minor) QUOTED(major) "." QUOTED(minor)
 
 /* clang-format off */
 #define NUMBER(key) {.name = key, .assumed = HT_ASSUME_ZERO}
@@ -66,7 +62,7 @@ static void write_header(HtWriteReason reason, Int signal)
    ht_record_begin("header");
    ht_record_number("version", FORMAT_VERSION);
    ht_record_string("creator", "heapthr " HT_VERSION);
-   ht_record_string("valgrind", VERSION_TEXT(__VALGRIND_MAJOR__, __VALGRIND_MINOR__));
+   ht_record_string("valgrind", HT_VALGRIND_VERSION);
    write_words("command", VG_(args_the_exename), VG_(args_for_client));
    write_words("options", NULL, VG_(args_for_valgrind));
    ht_record_number("pid", VG_(getpid)());

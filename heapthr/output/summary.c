@@ -18,18 +18,15 @@
 #include "pub_tool_libcprint.h"
 #include "pub_tool_options.h"
 
-enum { MOST_THREADS = 10, MOST_SITES = 5, FRAMES_OF_A_SITE = 3, NAME_WIDTH = 20, LINE_WIDTH = 88 };
+enum { MOST_THREADS = 10, MOST_SITES = 5, FRAMES_OF_A_SITE = 3 };
+enum { LONGEST_NAME = 40, LONGEST_FUNCTION = 70 };
 
+enum { NUMBER, LWP, NAME, AT_PEAK, OWN_PEAK, LIVE, ALLOCS, N_COLUMNS };
+
+/* A line of the thread table, which owns its cells. */
 typedef struct {
-   HChar text[24];
-} Cell;
-
-static Cell number_cell(uint64_t number)
-{
-   Cell cell;
-   VG_(sprintf)(cell.text, "%llu", (ULong)number);
-   return cell;
-}
+   HChar* cells[N_COLUMNS];
+} Line;
 
 /* Cuts it to a number of bytes, and leaves it fit for a terminal. */
 static void shorten(HChar* text, SizeT most)
@@ -43,60 +40,101 @@ static void shorten(HChar* text, SizeT most)
    ht_make_printable(text);
 }
 
-static void print_figures(HtPrinter print, const HChar* number, const HChar* lwp, const HChar* name,
-                          const HChar* own_peak, const HtCounts* counts)
+/* Takes over `name`. `row` is NULL for a sum of rows. */
+static Line line_of(const HtRow* row, HChar* name, const HtCounts* counts)
 {
-   HChar* shown = ht_copy_string(name);
-   shorten(shown, NAME_WIDTH);
-   print("%6s %7s  %s", number, lwp, shown);
-   UInt width = 0;
-   for (const HChar* at = shown; *at; at++)
-      width += (*at & 0xC0) != 0x80;
-   for (; width < NAME_WIDTH; width++)
-      print(" ");
-   print(" %'13llu %13s %'13llu %'11llu\n", (ULong)counts->of[HT_PEAK_BYTES], own_peak,
-         (ULong)counts->of[HT_LIVE_BYTES], (ULong)counts->of[HT_ALLOCS]);
-   ht_free(shown);
+   shorten(name, LONGEST_NAME);
+   return (Line){{
+      [NUMBER] = row ? ht_format("%u", row->number) : ht_copy_string(""),
+      [LWP] = row && row->lwp ? ht_format("%u", row->lwp) : ht_copy_string(row ? "-" : ""),
+      [NAME] = name,
+      [AT_PEAK] = ht_format("%'llu", (ULong)counts->of[HT_PEAK_BYTES]),
+      [OWN_PEAK] = row ? ht_format("%'llu", (ULong)row->peak_bytes) : ht_copy_string(""),
+      [LIVE] = ht_format("%'llu", (ULong)counts->of[HT_LIVE_BYTES]),
+      [ALLOCS] = ht_format("%'llu", (ULong)counts->of[HT_ALLOCS]),
+   }};
 }
 
-static void print_row(HtPrinter print, const HtRow* row, const HtCounts* counts)
+static HChar* label_of(const HtRow* row)
 {
    const HChar* name = row->name ? ht_text(row->name) : "?";
-   HChar* label = row->shared ? ht_format("%u x %s", row->n_threads, name) : ht_copy_string(name);
-   HChar* own_peak = ht_format("%'llu", (ULong)row->peak_bytes);
-   const Cell number = number_cell(row->number), lwp = number_cell(row->lwp);
-   print_figures(print, number.text, row->lwp ? lwp.text : "-", label, own_peak, counts);
-   ht_free(own_peak);
-   ht_free(label);
+   return row->shared ? ht_format("%u x %s", row->n_threads, name) : ht_copy_string(name);
+}
+
+static UInt width_of(const HChar* text)
+{
+   UInt width = 0;
+   for (; *text; text++)
+      width += (*text & 0xC0) != 0x80;
+   return width;
+}
+
+static void print_cells(HtPrinter print, const HChar* const* cells, const UInt* widths)
+{
+   for (UInt column = 0; column < N_COLUMNS; column++) {
+      print("%s%s",
+            column == NAME     ? "  "
+            : column == NUMBER ? ""
+                               : " ",
+            column == NAME ? cells[column] : "");
+      for (UInt width = width_of(cells[column]); width < widths[column]; width++)
+         print(" ");
+      print("%s", column == NAME ? "" : cells[column]);
+   }
+   print("\n");
+}
+
+/* Frees the lines' cells. */
+static void print_table(HtPrinter print, const Line* lines, size_t n_lines)
+{
+   static const HChar* const headings[N_COLUMNS] = {"thread",   "LWP",  "name",  "at the peak",
+                                                    "own peak", "live", "allocs"};
+   UInt widths[N_COLUMNS] = {6, 7, 20, 13, 13, 13, 11};
+   for (size_t i = 0; i < n_lines; i++)
+      for (UInt column = 0; column < N_COLUMNS; column++)
+         widths[column] = VG_MAX(widths[column], width_of(lines[i].cells[column]));
+   print_cells(print, headings, widths);
+   for (size_t i = 0; i < n_lines; i++) {
+      print_cells(print, (const HChar* const*)lines[i].cells, widths);
+      for (UInt column = 0; column < N_COLUMNS; column++)
+         ht_free(lines[i].cells[column]);
+   }
 }
 
 void ht_summary_print_threads(HtPrinter print, UInt most)
 {
    HtCounts* counts = ht_counts_by_row();
    uint32_t* ranking = ht_rows_by_peak();
+   HT_VECTOR(Line) lines = {0};
    HtCounts total = {0}, others = {0};
    UInt n_others = 0;
-   print("thread     LWP  name                    at the peak      own peak          live      "
-         "allocs\n");
    for (uint32_t rank = 0; rank < ht_row_count(); rank++) {
       const HtRow* row = ht_row(ranking[rank]);
       ht_counts_add(&total, &counts[row->index]);
       if (rank < most || ht_row_count() == most + 1) {
-         print_row(print, row, &counts[row->index]);
+         *ht_push(lines) = line_of(row, label_of(row), &counts[row->index]);
       } else {
          ht_counts_add(&others, &counts[row->index]);
          n_others += row->n_threads;
       }
    }
-   if (n_others > 0) {
-      HChar* label = ht_format("%'u others", n_others);
-      print_figures(print, "", "", label, "", &others);
-      ht_free(label);
-   }
+   if (n_others > 0)
+      *ht_push(lines) = line_of(NULL, ht_format("%'u others", n_others), &others);
    if (ht_row_count() > 1)
-      print_figures(print, "", "", "all threads", "", &total);
+      *ht_push(lines) = line_of(NULL, ht_copy_string("all threads"), &total);
+   print_table(print, lines.at, lines.n);
+   ht_free(lines.at);
    ht_free(ranking);
    ht_free(counts);
+}
+
+/* A template's name starts with its result's type. */
+static Bool is_in_namespace(const HChar* function, const HChar* prefix)
+{
+   const HChar* end = function + VG_(strcspn)(function, "<(");
+   while (end > function && end[-1] != ' ')
+      end--;
+   return VG_STREQN(VG_(strlen)(prefix), end, prefix);
 }
 
 /* The frames of containers would fill every line with the same words. Of the C library's, only the
@@ -108,14 +146,16 @@ static Bool is_library_detail(HtNode node)
        ht_frame_is_in_runtime(ht_frame(ht_node(node.caller).frame)))
       return True;
    const HChar* file = ht_text(frame->file);
-   return (file && VG_(strstr)(file, "/include/c++/")) || (file && VG_STREQN(7, file, "/rustc/")) ||
-          (frame->function && VG_STREQN(5, ht_text(frame->function), "std::"));
+   const HChar* function = ht_text(frame->function);
+   return (file && (VG_(strstr)(file, "/include/c++/") || VG_STREQN(7, file, "/rustc/"))) ||
+          (function &&
+           (is_in_namespace(function, "std::") || is_in_namespace(function, "__gnu_cxx::")));
 }
 
 static void print_frame(const HChar* lead, const HtFrame* frame)
 {
    HChar* function = ht_copy_string(ht_frame_label(frame));
-   shorten(function, LINE_WIDTH - 30);
+   shorten(function, LONGEST_FUNCTION);
    HChar* line = frame->file ? ht_format("%s (%s:%u)", function,
                                          ht_last_component(ht_text(frame->file)), frame->line)
                  : frame->function && frame->object != HT_NONE
@@ -190,9 +230,12 @@ static void print_top_sites(void)
 static void print_notes(void)
 {
    for (uint32_t i = 0; i < ht_note_count(); i++) {
+      /* An option that never took effect is an error, which -q lets through. */
+      if (VG_(clo_verbosity) == 0 && !VG_STREQ(ht_text(ht_note(i)->kind), "unmatched"))
+         continue;
       HChar* text = ht_copy_string(ht_note(i)->text);
       ht_make_printable(text);
-      VG_(umsg)("\nheapthr: %s\n", text);
+      VG_(umsg)("%sheapthr: %s\n", VG_(clo_verbosity) > 0 ? "\n" : "", text);
       ht_free(text);
    }
 }
@@ -237,8 +280,12 @@ static void print_commands(const HChar* path)
 void ht_summary_print(void)
 {
    /* A child that only tried to start another program wrote nothing, and has nothing to say. */
-   if (VG_(clo_verbosity) == 0 || (!ht_output_path() && !ht_output_error()))
+   if (!ht_output_path() && !ht_output_error())
       return;
+   if (VG_(clo_verbosity) == 0) {
+      print_notes();
+      return;
+   }
    ht_tree_update();
    const ULong peak_ms = ht_peak_time_us() / 1000;
    VG_(umsg)
@@ -247,7 +294,10 @@ void ht_summary_print(void)
    ht_summary_print_threads(VG_(umsg), MOST_THREADS);
    if (ht_peak_bytes() > 0)
       print_top_sites();
-   ht_leaks_print_summary(VG_(umsg));
+   if (ht_feature_is_on(HT_LEAK_CHECK)) {
+      VG_(umsg)("\n");
+      ht_leaks_print_summary(VG_(umsg));
+   }
    print_notes();
    if (!ht_output_last_write()->failed)
       print_commands(ht_output_path());

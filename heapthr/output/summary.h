@@ -6,7 +6,7 @@
 
 #include "pub_tool_basics.h"
 
-/* Call at exit, after the write. It prints nothing under -q. */
+/* Call at exit, after the write. Under -q it prints errors alone. */
 void ht_summary_print(void);
 
 /* Such as VG_(umsg) or VG_(gdb_printf). */

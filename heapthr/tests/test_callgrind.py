@@ -150,5 +150,12 @@ def test_summary_of_many_threads_is_short_and_adds_up(crowd):
     assert len(lines) < 40 and max(map(len, lines[5:])) <= 92
 
 
-def test_quiet_run_prints_nothing(tmp_path):
-    assert profile(tmp_path, "-q", build("named_frames.c")).stderr == ""
+def test_summary_cuts_no_figure_short(tmp_path):
+    done = profile(tmp_path, "--max-thread-rows=1", build("wide_graph.c"), "threads", 4500)
+    assert re.search(r" 4500 x wide_graph +(10,127,250,000 +){3}4,500\n", done.stderr)
+
+
+def test_quiet_run_prints_errors_alone(tmp_path):
+    done = profile(tmp_path, "-q", "--snapshot-after=misspelt", build("named_frames.c"))
+    [line] = done.stderr.splitlines()
+    assert "misspelt" in line

@@ -68,6 +68,10 @@ def test_cut_stack_says_so(plain):
     assert functions_of(figures, 1003) == ["recurse"] * 64 + ["(stack cut)"]
 
 
+def test_code_outside_the_text_section_has_its_object(plain):
+    assert frames_of(plain.figures(), 1002)[0]["object"] == str(build(SOURCE))
+
+
 def test_offsets_are_those_of_addr2line(plain):
     program, records = build(SOURCE), Records(plain.file)
     [frame] = [f for f in records.table("frames") if records.text(f["function"]) == "innermost"]

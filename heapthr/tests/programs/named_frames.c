@@ -27,7 +27,7 @@ REAL void outer(void)
    kept = NULL;
 }
 
-REAL void recurse(int depth, size_t size)
+__attribute__((section("beside_text"))) REAL void recurse(int depth, size_t size)
 {
    if (depth > 1)
       recurse(depth - 1, size);
