@@ -87,7 +87,7 @@ htdocdir = $(datadir)/doc/heapthr
 htcompletiondir = $(datadir)/bash-completion/completions
 
 # A page's options are the rows of the manual's tables.
-man1_MANS = heapthr.1 heapthr_print.1
+man1_MANS = heapthr.1 heapthr_print.1 heapthr_control.1
 CLEANFILES = $(man1_MANS)
 make_page = $(AM_V_GEN)$(AWK) -v version=$(HT_VERSION) -v docs=$(srcdir)/docs \
 	-f $(srcdir)/man/fill.awk $(srcdir)/man/$@.in >$@.new && mv $@.new $@
