@@ -1,6 +1,7 @@
-/* A matched function's first instruction calls a helper, which records the stack pointer. Returns
- * and indirect jumps then compare the stack pointer with the innermost such record, inline, and
- * call a second helper once it has risen above it. That one rule covers return, longjmp and throw.
+/* A matched function's first instruction calls a helper, which records the stack pointer. Returns,
+ * calls and indirect jumps then compare the stack pointer with the innermost such record, inline,
+ * and call a second helper once it has risen above it. That one rule covers return, longjmp and
+ * throw.
  *
  * The limit to compare with lives in the shadow of the stack pointer, which the core switches with
  * the thread. It may be too low, which only costs a needless call.
@@ -211,15 +212,17 @@ static void add_entry_if_matched(IRSB* block, Addr address, const VexGuestLayout
 
 static void add_limit_check(IRSB* block, const VexGuestLayout* layout)
 {
-   /* Where a call pushes nothing, a tail call has the caller's stack pointer, just as a longjmp to
-    * the caller has. So a jump must go above it, and the caller's next call tells the rest. */
-   const Bool jumps = block->jumpkind == Ijk_Boring && block->next->tag != Iex_Const;
-   const Bool calls = block->jumpkind == Ijk_Call && RETURN_ADDRESS_szB == 0;
-   if (block->jumpkind != Ijk_Ret && !jumps && !calls)
+   /* A longjmp may land no higher than a tail call does, where a call pushes nothing, or even
+    * lower, where setjmp's argument was on the stack. The caller's next call then tells. */
+   Word adjustment = 0;
+   if (block->jumpkind == Ijk_Call)
+      adjustment = RETURN_ADDRESS_szB;
+   else if (block->jumpkind == Ijk_Boring && block->next->tag != Iex_Const)
+      adjustment = RETURN_ADDRESS_szB == 0 ? -1 : 0;
+   else if (block->jumpkind != Ijk_Ret)
       return;
    IRExpr* sp = assign(block, WORD_TYPE, IRExpr_Get(layout->offset_SP, WORD_TYPE));
-   if (jumps && RETURN_ADDRESS_szB == 0)
-      sp = assign(block, WORD_TYPE, IRExpr_Binop(WORD_OP(Sub, ), sp, mkIRExpr_HWord(1)));
+   sp = assign(block, WORD_TYPE, IRExpr_Binop(WORD_OP(Add, ), sp, mkIRExpr_HWord(adjustment)));
    IRExpr* limit = assign(block, WORD_TYPE, IRExpr_Get(limit_offset(layout), WORD_TYPE));
    IRDirty* call =
       call_that_sets_limit("on_limit_reached", on_limit_reached, mkIRExprVec_1(sp), layout);
