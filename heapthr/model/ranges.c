@@ -7,12 +7,18 @@
 enum { BELOW, ABOVE };
 
 typedef struct {
-   uintptr_t start, record;
+   uintptr_t start;
+   uintptr_t record; /* 0 for any */
 } Key;
 
 static inline Key key_of(const HtRange* range)
 {
    return (Key){range->start, (uintptr_t)range};
+}
+
+static inline bool matches(Key key, const HtRange* range)
+{
+   return key.start == range->start && (!key.record || key.record == (uintptr_t)range);
 }
 
 static inline int side_of(Key key, const HtRange* range)
@@ -27,10 +33,10 @@ static HtRange* splay(HtRange* root, Key key)
    /* What the descent has passed on each side, and where the next such range goes. */
    HtRange* passed[2];
    HtRange** hook[2] = {&passed[BELOW], &passed[ABOVE]};
-   while ((uintptr_t)root != key.record) {
+   while (!matches(key, root)) {
       const int side = side_of(key, root);
       HtRange* next = root->child[side];
-      if (next && (uintptr_t)next != key.record && side_of(key, next) == side) {
+      if (next && !matches(key, next) && side_of(key, next) == side) {
          root->child[side] = next->child[!side];
          next->child[!side] = root;
          root = next;
@@ -75,14 +81,14 @@ void ht_ranges_remove(HtRanges* set, HtRange* range)
    set->szB -= range->szB;
 }
 
-/* The last range that starts at or below `address`, or the first that starts above it. */
+/* A range that starts at `address`, or else the nearest that starts on this side of it. */
 static HtRange* nearest(HtRanges* set, uintptr_t address, int side)
 {
-   const Key key = {address, UINTPTR_MAX};
+   const Key key = {address, 0};
    if (!set->root)
       return NULL;
    HtRange* root = set->root = splay(set->root, key);
-   if (side_of(key, root) != side)
+   if (matches(key, root) || side_of(key, root) != side)
       return root;
    if (root->child[side])
       root->child[side] = splay(root->child[side], key);
@@ -91,8 +97,9 @@ static HtRange* nearest(HtRanges* set, uintptr_t address, int side)
 
 HtRange* ht_ranges_at(HtRanges* set, uintptr_t address)
 {
-   HtRange* range = nearest(set, address, BELOW);
-   return range && range->start == address ? range : NULL;
+   if (set->root)
+      set->root = splay(set->root, (Key){address, 0});
+   return set->root && set->root->start == address ? set->root : NULL;
 }
 
 HtRange* ht_ranges_first_in(HtRanges* set, uintptr_t start, uintptr_t end)

@@ -33,7 +33,7 @@ void ht_ranges_remove(HtRanges* set, HtRange* range);
 /* One of the ranges that start at `address`, or NULL. */
 HtRange* ht_ranges_at(HtRanges* set, uintptr_t address);
 
-/* The lowest range with a byte in [start, end), or NULL. For sets in which no two overlap. */
+/* The lowest range with a byte in [start, end), or NULL. No two may overlap, and none be empty. */
 HtRange* ht_ranges_first_in(HtRanges* set, uintptr_t start, uintptr_t end);
 
 /* In order. The body may change the set, but must keep its `range` readable. */
