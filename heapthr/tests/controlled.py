@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -53,17 +54,19 @@ class Server:
     def file(self):
         return self.folder / f"heapthr.out.{self.pid}"
 
-    def send(self, command, number=0):
-        print(command, number, file=self.process.stdin, flush=True)
-
     def line(self):
         return self.process.stdout.readline().strip()
 
     def do(self, command="nothing", number=0):
-        self.send(command, number)
+        print(command, number, file=self.process.stdin, flush=True)
         answer = self.line()
         assert answer.isdigit(), answer + self.log.read_text()
         self.pid = int(answer)
+
+    def wait_until_blocked(self):
+        while "State:\tS" not in Path(f"/proc/{self.pid}/status").read_text():
+            assert self.process.poll() is None, self.log.read_text()
+            time.sleep(0.01)
 
     def __enter__(self):
         return self

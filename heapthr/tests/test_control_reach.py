@@ -39,14 +39,12 @@ def test_blocked_calls_neither_fail_nor_lose_their_time_limit(tmp_path):
 
 def test_a_signal_still_interrupts_a_call_after_a_visit(tmp_path):
     with Server(tmp_path) as server:
-        server.do()
-        server.send("epoll")
-        while "poll" not in Path(f"/proc/{server.pid}/wchan").read_text():
-            time.sleep(0.01)
+        server.do("epoll")
+        server.wait_until_blocked()
         status_of(server.pid)
+        server.wait_until_blocked()
         os.kill(server.pid, signal.SIGUSR1)
         assert server.line() == "epoll_wait: Interrupted system call"
-        server.line()
 
 
 def test_a_daemon_answers_and_callers_take_turns(tmp_path):
@@ -62,6 +60,7 @@ def test_a_daemon_answers_and_callers_take_turns(tmp_path):
 def test_without_ptrace_a_blocked_program_is_refused_and_waiting_works(tmp_path):
     with Server(tmp_path, "--checkpoints=no") as server:
         server.do("undumpable")
+        server.wait_until_blocked()
         refusal = control("snapshot", server.pid, "refused", status=2, wrapper=NO_PTRACE)
         assert "ptrace is forbidden" in refusal
         assert "--wait=" in refusal

@@ -15,8 +15,8 @@ import tty
 from collections.abc import Iterator
 
 from .. import units
+from ..errors import ReportError
 from . import status, vgdb
-from .process import Ended
 from .status import Status, Thread
 
 _OWN_SCREEN, _USUAL_SCREEN = "\x1b[?1049h\x1b[?25l", "\x1b[?25h\x1b[?1049l"
@@ -84,29 +84,31 @@ def run(pid: int, wait_s: float | None, interval_s: float, count: int | None, or
     first = previous = now = status.ask(pid, wait_s)
     interactive = count is None and sys.stdin.isatty() and sys.stdout.isatty()
     remark = ""
-    try:
-        with _screen() if interactive else contextlib.nullcontext():
-            for shown in itertools.count(1):
-                deadline = time.monotonic() + interval_s
-                while interactive:
-                    keys = f"sorted by {order}; l live, g grown, a allocs, q quits"
-                    _draw(frame(first, previous, now, order), remark or keys)
-                    if (key := _key_before(deadline)) is None:
-                        break
-                    if key == "q":
-                        return
-                    order = _SORT_KEYS.get(key, order)
-                else:
-                    print(remark or "\n".join(frame(first, previous, now, order)), flush=True)
-                    if shown == count:
-                        return
-                    print()
-                    time.sleep(interval_s)
-                try:
-                    previous, now, remark = now, status.ask(pid, wait_s), ""
-                except vgdb.Unanswered:
-                    remark = "no new figures: the program is blocked, or busy with another call"
-    except Ended:
-        if interactive:
-            print("\n".join(frame(first, previous, now, order)))
-        print(f"process {pid} has ended")
+    with _screen() if interactive else contextlib.nullcontext():
+        for shown in itertools.count(1):
+            deadline = time.monotonic() + interval_s
+            while interactive:
+                keys = f"sorted by {order}; l live, g grown, a allocs, q quits"
+                _draw(frame(first, previous, now, order), remark or keys)
+                if (key := _key_before(deadline)) is None:
+                    break
+                if key == "q":
+                    return
+                order = _SORT_KEYS.get(key, order)
+            else:
+                print(remark or "\n".join(frame(first, previous, now, order)), flush=True)
+                if shown == count:
+                    return
+                print()
+                time.sleep(interval_s)
+            try:
+                previous, now, remark = now, status.ask(pid, wait_s), ""
+            except vgdb.Unanswered:
+                remark = "no new figures: the program is blocked, or busy with another call"
+            except ReportError:
+                if not vgdb.has_ended(pid):
+                    raise
+                break
+    if interactive:
+        print("\n".join(frame(first, previous, now, order)))
+    print(f"process {pid} has ended")

@@ -22,6 +22,7 @@ from .process import Process
 # Without ptrace: how long to watch for a sign of life, and then to wait for the call's turn.
 _WATCH_S, _BLOCKED_S = 1.5, 3
 _BUSY_S = 60
+_EXIT_S = 0.5
 _FAILURE = "error: "
 
 
@@ -47,7 +48,19 @@ def program() -> str:
 
 def call(pid: int, command: str, wait_s: float | None = None) -> str:
     """`wait_s` is how long the program may take to accept the command, not to carry it out."""
-    process, pipes = reach.find(pid)
+    was_ours = not has_ended(pid)
+    try:
+        return _call(*reach.find(pid), command, wait_s)
+    except (Failed, Unanswered):
+        raise
+    except (ReportError, OSError):
+        # A program on its way out fails a call in many ways, none of which is the news.
+        if was_ours and _ends_within(pid, _EXIT_S):
+            raise processes.Ended(f"process {pid} ended before it answered.") from None
+        raise
+
+
+def _call(process: Process, pipes: reach.Pipes, command: str, wait_s: float | None) -> str:
     with _turn(process, pipes, wait_s or _BUSY_S):
         process = processes.read(process.pid)
         obstacle = reach.why_no_ptrace(process)
@@ -79,8 +92,6 @@ def _blocked(process: Process, obstacle: str) -> str:
 
 def _no_answer(process: Process, complaint: str, obstacle: str | None, limit_s: int) -> ReportError:
     pid = process.pid
-    if _has_ended(process):
-        return processes.Ended(f"process {pid} ended before it answered.")
     if "Cannot acquire lock" in complaint:
         return ReportError(f"gdb or vgdb is connected to process {pid}: use its `monitor` command.")
     if "did not handle a command" not in complaint:
@@ -108,11 +119,19 @@ def _turn(process: Process, pipes: reach.Pipes, wait_s: float) -> Iterator[None]
         yield
 
 
-def _has_ended(process: Process) -> bool:
+def has_ended(pid: int) -> bool:
+    """Whether it is gone, or has replaced its program and left the tool behind."""
     try:
-        return processes.read(process.pid).tool != "heapthr"
+        return processes.read(pid).tool != "heapthr"
     except processes.Ended:
         return True
+
+
+def _ends_within(pid: int, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not (ended := has_ended(pid)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return ended
 
 
 def _run(process: Process, pipes: reach.Pipes, command: list[str], traces: bool) -> tuple[str, str]:
@@ -140,7 +159,7 @@ def _run(process: Process, pipes: reach.Pipes, command: list[str], traces: bool)
                 answer, complaint = vgdb.communicate(timeout=1)
                 return answer.decode(errors="surrogateescape"), complaint.decode(errors="replace")
             except subprocess.TimeoutExpired:
-                if _has_ended(process):
+                if has_ended(process.pid):
                     vgdb.kill()
             with contextlib.suppress(OSError, processes.Ended):
                 if processes.read(process.pid).users != process.users:

@@ -102,8 +102,6 @@ int main(void)
          in_thread(worker, (void*)number);
       else if (strcmp(command, "wait") == 0)
          wait_in_every_way(number);
-      else if (strcmp(command, "epoll") == 0)
-         report("epoll_wait", wait_in_epoll(HOUR_S * 1000));
       else if (strcmp(command, "daemon") == 0)
          become_daemon();
       else if (strcmp(command, "undumpable") == 0)
@@ -115,6 +113,8 @@ int main(void)
       else if (strcmp(command, "chroot") == 0)
          CHECK(chroot(".") == 0);
       printf("%d\n", getpid());
+      if (strcmp(command, "epoll") == 0)
+         in_epoll((void*)HOUR_S);
    }
    return 0;
 }
