@@ -87,7 +87,8 @@ static void put_function(const HChar* key, const HtCallGraph* graph, uint32_t nu
 static HtFrame frame_of(const HtCallGraph* graph, uint32_t function)
 {
    const uint32_t frame = graph->functions.at[function].frame;
-   return frame == HT_NONE ? (HtFrame){.object = HT_NONE} : *ht_frame(frame);
+   const HtFrame of_root = {.object = HT_NONE};
+   return frame == HT_NONE ? of_root : *ht_frame(frame);
 }
 
 static void put_values(const uint64_t* values, UInt n)
@@ -124,7 +125,7 @@ static void put_costs(const HtCallGraph* graph, uint32_t function)
    for (uint32_t number = graph->functions.at[function].first_cost; number != HT_NONE;
         number = graph->costs.at[number].next) {
       const HtCost* cost = &graph->costs.at[number];
-      const uint64_t* values = &graph->values.at[(size_t)number * n_events];
+      const uint64_t* values = graph->values.at + (size_t)number * n_events;
       if (cost->callee != HT_NONE)
          put_call(graph, cost, values[HT_ALLOCS]);
       else

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "output/checkpoints.h"
 
+#include "model/accounting.h"
 #include "model/counters.h"
 #include "model/sites.h"
 #include "model/snapshots.h"
@@ -82,7 +83,8 @@ void ht_checkpoints_tick(void)
    next_look_us = due_us();
    if (ht_timeline.now_us < next_look_us)
       return;
-   if (activity() != written_activity)
+   /* A program that is slow to load has nothing to show yet. */
+   if (ht_peak_bytes() > 0 && activity() != written_activity)
       write_checkpoint();
    else
       next_look_us = ht_timeline.now_us + VG_MAX(LEAST_PAUSE_US, expected_cost_us());

@@ -53,6 +53,6 @@ Bool ht_await(Int fd, Short events, Int timeout_ms);
 const HChar* ht_error_text(Int error);
 
 /* A formatted string that the caller gives to ht_free. */
-HChar* ht_format(const HChar* format, ...) PRINTF_CHECK(1, 2);
+__attribute__((format(printf, 1, 2))) HChar* ht_format(const HChar* format, ...);
 
 #endif

@@ -142,7 +142,7 @@ void ht_table_add(const uint64_t* values)
       table.cells =
          ht_realloc("ht.table", table.cells, table.room * table.n_columns * sizeof *table.cells);
    }
-   uint64_t* row = &table.cells[table.n_rows * table.n_columns];
+   uint64_t* row = table.cells + table.n_rows * table.n_columns;
    for (UInt column = 0; column < table.n_columns; column++)
       row[column] = values[column];
    if (++table.n_rows == CHUNK_ROWS)

@@ -57,7 +57,7 @@ def kcachegrind_errors(file):
                     return errors
                 if str(file) in line:
                     errors.append(line)
-            raise AssertionError("KCachegrind never came to the second file")
+            raise AssertionError(f"KCachegrind never came to the second file: {errors}")
         finally:
             os.killpg(viewer.pid, 9)
 

@@ -146,6 +146,24 @@ def test_child_leaves_its_parents_pipe_alone(folder):
     assert kept(done.file) == 1000
 
 
+def test_child_that_works_before_its_exec_leaves_a_profile(folder):
+    assert sorted(map(kept, run(folder, "exec_after_work").files)) == [3000, 101_000]
+
+
+def test_child_with_a_used_pid_leaves_the_earlier_file(folder):
+    private = [need("unshare"), "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if execute([*private, "true"]).returncode != 0:
+        pytest.skip("this system gives no private pids")
+    earlier = [folder / f"heapthr.out.{pid}" for pid in range(2, 20)]
+    for file in earlier:
+        file.write_text("earlier")
+        os.utime(file, (2**31 - 1, 2**31 - 1))  # not older than the run
+    command = tool_command("--vgdb=no", build("bad_disks.c"), "fork_a_child")
+    execute([*private, *command], cwd=folder, env=tool_environment())
+    assert {file.read_text() for file in earlier} == {"earlier"}
+    assert [kept(file) for file in folder.glob("again1.heapthr.out.*")] == [1000]
+
+
 def test_relative_name_keeps_its_folder_across_a_traced_exec(folder):
     script = f"cd spare && exec {build('named_frames.c')}"
     profile(folder, "--trace-children=yes", OUT, shutil.which("sh"), "-c", script)

@@ -76,6 +76,15 @@ static void fork_a_child(void)
    wait(NULL);
 }
 
+static void exec_after_work(void)
+{
+   if (fork() == 0) {
+      keep(100000);
+      execl("/bin/true", "true", NULL);
+   }
+   wait(NULL);
+}
+
 static int spoil(int argc, char** argv)
 {
    SCENARIO(nothing);
@@ -88,6 +97,7 @@ static int spoil(int argc, char** argv)
    SCENARIO(change_root);
    SCENARIO(wait_for_input);
    SCENARIO(fork_a_child);
+   SCENARIO(exec_after_work);
    return 1;
 }
 
