@@ -13,12 +13,14 @@ from harness import TIMEOUT_S, missing, need
 from synthetic import Synthetic, refusal, show
 from viewer_samples import HOSTILE, SECOND, counts, hostile, server
 
+# isort: split
+# synthetic has put the package on the path.
 from report.formats import html, html_data, web
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --window-size=1300,900""".split()
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+FLAGS += ["--disable-background-networking", "--disable-component-update", "--window-size=1300,900"]
 LOADER, WORKER = "thread 2 loader (LWP 1001)", "thread 3 worker (LWP 1002)"
 # A figure's exact value is its title: "40,000 bytes".
 READ_ROWS = """
@@ -302,12 +304,16 @@ def crowd():
 
 
 def test_pruning_keeps_totals_exact_and_says_what_it_cut(page, monkeypatch):
-    budgets = {"SITES": 80, "TOP_SITES": 2, "CHANGES": 90, "THREADS": 5, "BREAKDOWN_ROWS": 9}
+    budgets = {"SITES": 140, "TOP_SITES": 2, "CHANGES": 90, "THREADS": 5, "BREAKDOWN_ROWS": 9}
     for name, budget in budgets.items():
         monkeypatch.setattr(html_data, f"MOST_{name}", budget)
     page.open(crowd())
     notes = page.text("#notes")
-    for cut in ("of 600 sites end early", "of 32 snapshots are kept", "the 4 largest threads"):
+    for cut in (
+        "of 600 sites have frames replaced",
+        "of 32 snapshots are kept",
+        "the 4 largest threads",
+    ):
         assert cut in notes
     assert page.total == 20 * 4650
     assert page.rows("threads")[0][:2] == ["16 smaller threads", 16 * 4650]

@@ -74,9 +74,7 @@ def _parts(view: View) -> list[_Part]:
     parts = [_Part(thread.number, names.thread_label(thread), [thread]) for thread in own]
     others = sorted(set(threads) - set(own))
     if others:
-        count = sum(thread.threads for thread in others)
-        number = max(thread.number for thread in view.all_threads) + 1
-        parts.append(_Part(number, f"{count} other threads", others))
+        parts.append(_Part(0, "other threads", others))
     return parts
 
 
@@ -170,6 +168,8 @@ def _graph(
             caller = node - ups[node]
             below[caller] += below[node]
             graph[of_node[caller], of_node[node]] += below[node]
+    if part.threads and not graph:  # KCachegrind refuses a part with no function.
+        graph[places.root(part.threads[0]), -1] = 0
     return graph
 
 
@@ -219,12 +219,13 @@ def write(view: View, out: TextIO) -> None:
     places = _Places(view, (node for by_node in costs.values() for node in by_node))
     out.write(f"# callgrind format\nversion: 1\ncreator: heapthr_print {VERSION}\n")
     out.write(f"cmd: {printable(' '.join(header.command))}\ndesc: Selection: {view.title}\n")
+    out.writelines(f"desc: Note: {printable(note.text)}\n" for note in view.notes)
     for done, part in enumerate(parts):
         progress.step("writing parts", done, len(parts))
         out.write(f"\npid: {header.pid}\n")
         if part.number is not None:
             out.write(f"thread: {part.number}\n")
-        out.write(f"desc: Trigger: {part.title}\n")
+        out.write(f"desc: Trigger: {part.title}\npositions: line\n")
         out.writelines(f"event: {event.name} : {event.meaning}\n" for event in events)
         out.write(f"events: {' '.join(event.name for event in events)}\n")
         out.writelines(_body(_graph(view, places, part, costs), places.places))

@@ -35,7 +35,7 @@ from .html_ledgers import (
 
 # The budgets at full detail. They bound the time that the page takes to answer a click.
 MOST_SITES = 30_000
-MOST_TOP_SITES = 100  # For each metric.
+MOST_TOP_SITES = 300  # For each metric.
 MOST_CHANGES = 500_000  # Of sites, over all steps.
 MOST_MOMENTS = 300
 MOST_THREADS = 400
@@ -242,7 +242,7 @@ class PageData:
         rows = [row for row in self._used if is_pruned[pruned.places[row]]]
         if rows:
             cuts.append(
-                f"the {len(rows):,} smallest of {len(self._used):,} sites end early in {PRUNED},"
+                f"{len(rows):,} of {len(self._used):,} sites have frames replaced by {PRUNED},"
                 f" with {view.amount(view.sum(view.metric.key, rows) or 0)} of the metric"
                 f" {view.metric.name}"
             )

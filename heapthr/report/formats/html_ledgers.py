@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from .. import names, progress
@@ -19,6 +20,8 @@ from .moments import Step
 
 PRUNED = "(pruned stacks)"
 OTHER_SITES = "(other sites)"
+
+_MOST_CALLERS = 20
 
 Json = dict[str, object]
 Item = TypeVar("Item")
@@ -130,7 +133,8 @@ def breakdown(
 class StackPruner:
     """Keeps the heaviest branches of the stack tree, and the whole stacks of the top sites.
 
-    Any other site merges into a leaf named PRUNED, under the innermost of its frames that is kept.
+    Any other site merges into a frame named PRUNED, under the innermost of its frames that is kept.
+    Below that it keeps the allocator's caller, if that is one of the heaviest.
     """
 
     def __init__(self, view: View, threads: Sequence[int], weights: Sequence[float]) -> None:
@@ -138,9 +142,14 @@ class StackPruner:
         self._view, self._threads, self._weights = view, threads, weights
         ups = view.stacks.node_up
         below = self._below = [0.0] * len(ups)
+        by_frame = [0.0] * len(view.stacks.frames)
         for node, weight in zip(view.site_node, weights):
             if node is not None:
                 below[node] += weight
+                by_frame[view.stacks.node_frame[node]] += weight
+        self._callers = set(
+            heapq.nlargest(_MOST_CALLERS, range(len(by_frame)), by_frame.__getitem__)
+        )
         for node in range(len(ups) - 1, 0, -1):
             if below[node] and ups[node]:
                 below[node - ups[node]] += below[node]
@@ -164,20 +173,20 @@ class StackPruner:
                 anchors[node] = anchors[node - up]
         return anchors
 
+    def _key(self, thread: int, node: int | None, anchors: Sequence[int]) -> tuple[int, ...]:
+        if node is None or anchors[node] == node:
+            return thread, -1 if node is None else node, False, -1
+        frame = self._view.stacks.node_frame[node]
+        return thread, anchors[node], True, frame if frame in self._callers else -1
+
     def prune(self, most_rows: int, top_rows: Sequence[int]) -> Rows:
-        """Rows with a `thread`, a `node` of the profile or -1, and whether they are `pruned`."""
+        """Rows with a `thread` and a `node` or -1; if `pruned`, also a `caller` frame or -1."""
         most_nodes = 10 * most_rows
         while True:
             anchors = self._anchors(most_nodes, top_rows)
-            keys = [
-                None
-                if not weight
-                else (thread, -1, 0)
-                if node is None
-                else (thread, anchors[node], int(anchors[node] != node))
-                for thread, node, weight in zip(self._threads, self._view.site_node, self._weights)
-            ]
-            rows = merge(keys, "thread", "node", "pruned")
+            sites = zip(self._threads, self._view.site_node, self._weights)
+            keys = [self._key(t, node, anchors) if weight else None for t, node, weight in sites]
+            rows = merge(keys, "thread", "node", "pruned", "caller")
             count = len(rows.columns["thread"])
             if count <= most_rows or not (most_nodes or top_rows):
                 return rows
@@ -195,10 +204,16 @@ def page_stacks(view: View, pruned: Rows, name: Callable[[str], int]) -> tuple[R
     stacks, full = view.stacks, view.options.full_names
     frame: Numbering[tuple[int, str, int]] = Numbering()
     node: Numbering[tuple[int, int]] = Numbering()
-    frames: dict[int, int] = {}
     nodes: dict[int | None, int] = {None: -1, -1: -1}
 
-    def leaf(anchor: int, is_pruned: int) -> int:
+    @cache
+    def page_frame(row: int) -> int:
+        found = stacks.frames[row]
+        telling = 2 if found.kind == INTERPRETED else int(not names.is_library(found))
+        function = name(names.function_label(found, full))
+        return frame((function, names.place_label(found, full), telling))
+
+    def leaf(anchor: int, is_pruned: int, caller: int) -> int:
         unplaced = []
         outer: int | None = anchor
         while outer is not None and outer not in nodes:
@@ -206,18 +221,12 @@ def page_stacks(view: View, pruned: Rows, name: Callable[[str], int]) -> tuple[R
             outer = stacks.caller(outer)
         place = nodes[outer]
         for inner in reversed(unplaced):
-            row = stacks.node_frame[inner]
-            if row not in frames:
-                found = stacks.frames[row]
-                function = name(names.function_label(found, full))
-                telling = 2 if found.kind == INTERPRETED else int(not names.is_library(found))
-                frames[row] = frame((function, names.place_label(found, full), telling))
-            place = nodes[inner] = node((place, frames[row]))
+            place = nodes[inner] = node((place, page_frame(stacks.node_frame[inner])))
         if is_pruned or place < 0:
-            return node((place, frame((name(PRUNED if is_pruned else names.NO_FRAMES), "", 0))))
-        return place
+            place = node((place, frame((name(PRUNED if is_pruned else names.NO_FRAMES), "", 0))))
+        return place if caller < 0 else node((place, page_frame(caller)))
 
-    leaves = list(map(leaf, pruned.columns["node"], pruned.columns["pruned"]))
+    leaves = list(map(leaf, *(pruned.columns[key] for key in ("node", "pruned", "caller"))))
     frame_columns = _columns(frame.numbers, "name", "place", "telling")
     path: Numbering[tuple[int, int]] = Numbering()
     paths: list[int] = []

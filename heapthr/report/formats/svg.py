@@ -82,8 +82,8 @@ def _hsl(hue: float, saturation: float, lightness: float) -> str:
 
 def _colour(branch: Branch, signed: bool, is_root: bool) -> str:
     if signed:
-        lightness = 92 - 22 * abs(branch.value) / branch.weight
-        return _hsl(6 if branch.value > 0 else 212, 80, lightness) if branch.value else _GREY
+        lightness = 92 - 17 * abs(branch.value) / branch.weight
+        return _hsl(6 if branch.value > 0 else 212, 85, lightness) if branch.value else _GREY
     if branch.frame is None:
         return _ROOT_COLOUR if is_root else _GREY
     if _UNNAMED.search(branch.label):

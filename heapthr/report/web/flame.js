@@ -21,6 +21,7 @@ function stepOf(row, depth) {
   return path[state.reversed ? depth : path.length - 1 - depth];
 }
 
+const isPruned = (row) => functionPath(row).includes(data.prunedName);
 const stepName = (step) => (step < 0 ? data.threads[~step].label : data.names[step]);
 const isInFocus = (row) => state.focus.every((step, depth) => stepOf(row, depth) === step);
 
@@ -67,8 +68,8 @@ function searchMatches() {
 function boxColour(box, matches) {
   if (matches?.[box.step]) return "#e879f9";
   if (isChange(metric())) {
-    const lightness = 92 - (22 * Math.abs(box.net)) / box.value;
-    return box.net ? `hsl(${box.net > 0 ? 6 : 212} 80% ${lightness}%)` : "#d9dde2";
+    const lightness = 92 - (17 * Math.abs(box.net)) / box.value;
+    return box.net ? `hsl(${box.net > 0 ? 6 : 212} ${matches ? 35 : 85}% ${lightness}%)` : "#d9dde2";
   }
   if (box.step < 0) return `color-mix(in srgb, ${threadColour(~box.step)} 70%, white)`;
   if (box.step === undefined || box.step === data.prunedName) return "#d9dde2";
@@ -100,7 +101,8 @@ function drawFlame() {
   const matches = searchMatches();
   const found = matches && rows.filter((row) => functionPath(row).some((name) => matches[name]));
   byId("matched").textContent = !found ? "" :
-    `${formatValue(sumOf(found, values), counter)} matched (${formatShare(weightOf(found, values), whole)})`;
+    `${formatValue(sumOf(found, values), counter)} matched (${formatShare(weightOf(found, values), whole)})` +
+    (rows.some(isPruned) ? ", outside pruned frames" : "");
   byId("unzoom").hidden = state.focus.length === 0;
 
   const colours = isChange(counter) ? " Red grew and blue shrank." : "";

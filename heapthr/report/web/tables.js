@@ -78,7 +78,6 @@ function drawSites() {
   const counter = metric();
   const values = column(data.sites, counter.key);
   const all = selectedRows(data.sites, values);
-  const isPruned = (row) => functionPath(row)[0] === data.prunedName;
   const rows = all.filter(isInFocus);
   const groups = groupBy(rows.filter((row) => !isPruned(row)), (row) => (state.merged ? data.sites.node[row] : row));
   const items = [...groups.values()].map((own) => ({ rows: own, value: sumOf(own, values) })).sort(bySize);
