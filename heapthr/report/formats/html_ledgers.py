@@ -8,8 +8,10 @@ amount: every sum over a thread stays exact, at the end and at each moment that 
 from __future__ import annotations
 
 import heapq
+from array import array
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cache
+from itertools import compress, count
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from .. import names, progress
@@ -70,10 +72,10 @@ def between(steps: Sequence[Item], kept: Sequence[Snapshot]) -> list[Sequence[It
 
 def ledger(rows: Rows, source: Source, kept: Sequence[Snapshot]) -> Json:
     progress.step("summing the page's figures")
-    places, count = rows.places, len(rows.columns["thread"])
+    places, size = rows.places, len(rows.columns["thread"])
     totals = {}
     for key, column in source.columns.items():
-        sums = [0] * (count + 1)  # The last takes the rows that are left out.
+        sums = [0] * (size + 1)  # The last takes the rows that are left out.
         for place, value in zip(places, column):
             sums[place] += value
         if any(sums[:-1]):
@@ -82,7 +84,7 @@ def ledger(rows: Rows, source: Source, kept: Sequence[Snapshot]) -> Json:
     changes: list[dict[str, list[int]]] = [{} for _ in kept[1:]]
     for key, steps in source.steps.items():
         for change, interval in zip(changes, between(steps, kept)):
-            sums = change[key] = [0] * (count + 1)
+            sums = change[key] = [0] * (size + 1)
             for step in interval:
                 for row, value in zip(step.rows, step.changes):
                     sums[places[row]] += value
@@ -133,65 +135,66 @@ def breakdown(
 class StackPruner:
     """Keeps the heaviest branches of the stack tree, and the whole stacks of the top sites.
 
-    Any other site merges into a frame named PRUNED, under the innermost of its frames that is kept.
-    Below that it keeps the allocator's caller, if that is one of the heaviest.
+    Any other site merges into a frame named PRUNED, under the innermost of its frames that is kept,
+    so each kept frame has its exact sum. Below PRUNED it keeps the allocator's caller, if that is one
+    of the heaviest.
     """
 
     def __init__(self, view: View, threads: Sequence[int], weights: Sequence[float]) -> None:
         progress.step("pruning the page's stacks")
-        self._view, self._threads, self._weights = view, threads, weights
-        ups = view.stacks.node_up
-        below = self._below = [0.0] * len(ups)
+        self._view, self._threads = view, threads
+        self._nodes = [-1 if node is None else node for node in view.site_node]
+        self._weights, ups = weights, view.stacks.node_up
+        below = self._below = array("d", bytes(8 * len(ups)))
         by_frame = [0.0] * len(view.stacks.frames)
-        for node, weight in zip(view.site_node, weights):
-            if node is not None:
+        for node, weight in zip(self._nodes, weights):
+            if node >= 0:
                 below[node] += weight
                 by_frame[view.stacks.node_frame[node]] += weight
-        self._callers = set(
-            heapq.nlargest(_MOST_CALLERS, range(len(by_frame)), by_frame.__getitem__)
-        )
-        for node in range(len(ups) - 1, 0, -1):
-            if below[node] and ups[node]:
-                below[node - ups[node]] += below[node]
-        # The sort is stable, so a caller comes before a callee of the same weight.
-        used = (node for node, weight in enumerate(below) if weight)
-        self._ranked = sorted(used, key=below.__getitem__, reverse=True)
+        for node, up in zip(range(len(ups) - 1, 0, -1), reversed(ups)):
+            if up:
+                below[node - up] += below[node]
+        frames = range(len(by_frame))
+        self._callers = set(heapq.nlargest(_MOST_CALLERS, frames, by_frame.__getitem__))
 
-    def _anchors(self, most_nodes: int, top_rows: Sequence[int]) -> list[int]:
+    def _anchors(self, nodes: Sequence[int], kept: set[int]) -> list[int]:
         """For each node the innermost kept one of its stack, which may be itself, or -1."""
-        view = self._view
-        anchors = [-1] * len(self._below)
-        for kept in self._ranked[:most_nodes]:
-            anchors[kept] = kept
-        for row in top_rows:
-            node = view.site_node[row]
-            while node is not None and anchors[node] < 0:
-                anchors[node] = node
-                node = view.stacks.caller(node)
-        for node, up in enumerate(view.stacks.node_up):
-            if up and anchors[node] < 0:
-                anchors[node] = anchors[node - up]
+        ups, anchors = self._view.stacks.node_up, []
+        for node in nodes:
+            while node >= 0 and node not in kept:
+                node = node - ups[node] if ups[node] else -1
+            anchors.append(node)
         return anchors
 
-    def _key(self, thread: int, node: int | None, anchors: Sequence[int]) -> tuple[int, ...]:
-        if node is None or anchors[node] == node:
-            return thread, -1 if node is None else node, False, -1
+    def _key(self, thread: int, node: int, anchor: int, weight: float) -> tuple[int, ...] | None:
+        if not weight:
+            return None
+        if anchor == node:
+            return thread, node, False, -1
         frame = self._view.stacks.node_frame[node]
-        return thread, anchors[node], True, frame if frame in self._callers else -1
+        return thread, anchor, True, frame if frame in self._callers else -1
 
     def prune(self, most_rows: int, top_rows: Sequence[int]) -> Rows:
         """Rows with a `thread` and a `node` or -1; if `pruned`, also a `caller` frame or -1."""
-        most_nodes = 10 * most_rows
+        below, anchors = self._below, self._nodes
+        # Of equal weights the first is taken first, so a caller comes before its callee.
+        heaviest = heapq.nlargest(10 * most_rows, compress(count(), below), below.__getitem__)
         while True:
-            anchors = self._anchors(most_nodes, top_rows)
-            sites = zip(self._threads, self._view.site_node, self._weights)
-            keys = [self._key(t, node, anchors) if weight else None for t, node, weight in sites]
+            progress.step("pruning the page's stacks")
+            kept = set(heaviest)
+            for row in top_rows:
+                node = self._view.site_node[row]
+                while node is not None and node not in kept:
+                    kept.add(node)
+                    node = self._view.stacks.caller(node)
+            anchors = self._anchors(anchors, kept)
+            keys = list(map(self._key, self._threads, self._nodes, anchors, self._weights))
             rows = merge(keys, "thread", "node", "pruned", "caller")
-            count = len(rows.columns["thread"])
-            if count <= most_rows or not (most_nodes or top_rows):
+            size = len(rows.columns["thread"])
+            if size <= most_rows or not kept:
                 return rows
-            most_nodes = int(min(most_nodes, len(self._ranked)) * 0.7 * most_rows / count)
-            if most_nodes < len(top_rows):
+            del heaviest[int(len(heaviest) * 0.7 * most_rows / size) :]
+            if len(heaviest) <= len(top_rows):
                 top_rows = top_rows[: len(top_rows) // 2]
 
 
