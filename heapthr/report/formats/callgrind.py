@@ -55,7 +55,7 @@ def _events(view: View) -> list[_Event]:
         name, meaning = "".join(filter(str.isalnum, counter.event)), printable(counter.name)
         if column is None:
             continue
-        if view.base is not None or (view.signed and counter.key not in moments.FLOWS):
+        if moments.is_change(view, counter.key):
             events.append(_Event(f"{name}Grew", f"{meaning}: grew by", column, 1))
             events.append(_Event(f"{name}Shrank", f"{meaning}: shrank by", column, -1))
         else:

@@ -16,24 +16,24 @@ from .html_ledgers import Json
 def _facts(view: View) -> list[tuple[str, str, str]]:
     """Each a name, a figure, and a remark on it."""
 
-    def figure(key: str, unit: str, is_level: bool = True) -> str:
-        signed = view.base is not None or (view.signed and is_level)
-        return units.amount(view.sum(key) or 0, unit, signed)
+    def figure(key: str) -> str:
+        unit = "bytes" if key.endswith("_bytes") else "blocks"
+        return units.amount(view.sum(key) or 0, unit, moments.is_change(view, key))
+
+    def blocks(key: str) -> str:
+        return f"in {figure(key)} block{'s' * (abs(view.sum(key) or 0) != 1)}"
 
     facts = []
     if view.has("peak_bytes"):
         when = "" if view.base else f"at {units.duration(view.profile.header.peak_time_us)}"
         name = "Peak" if view.whole_process else "Held at the process's peak"
-        facts.append((name, figure("peak_bytes", "bytes"), when))
-    live = "Change in live" if view.start else f"Live at {printable(view.end.name or 'that time')}"
-    facts.append(
-        (live, figure("live_bytes", "bytes"), f"in {figure('live_blocks', 'blocks')} blocks")
-    )
-    allocs = f"in {figure('allocs', 'blocks', False)} blocks"
-    facts.append(("Allocated", figure("allocated_bytes", "bytes", False), allocs))
+        facts.append((name, figure("peak_bytes"), when))
+    moment = printable(view.end.name or units.duration(view.end.time_us))
+    live = "Change in live" if view.start else f"Live at {moment}"
+    facts.append((live, figure("live_bytes"), blocks("live_blocks")))
+    facts.append(("Allocated", figure("allocated_bytes"), blocks("allocs")))
     if view.has("lost_bytes"):
-        lost = f"in {figure('lost_blocks', 'blocks')} blocks"
-        facts.append(("Lost", figure("lost_bytes", "bytes"), lost))
+        facts.append(("Lost", figure("lost_bytes"), blocks("lost_blocks")))
     count = sum(thread.threads for thread in view.threads)
     everyone = sum(thread.threads for thread in view.all_threads)
     return [*facts, ("Threads", f"{count:,}", "" if view.whole_process else f"of {everyone:,}")]

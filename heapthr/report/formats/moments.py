@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A view through time, for the formats that have a time axis. None of this applies to a diff."""
+"""A view through time, for the formats that have a time axis."""
 
 from __future__ import annotations
 
@@ -23,6 +23,11 @@ class Step(NamedTuple):
     snapshot: Snapshot
     rows: Sequence[int]
     changes: Sequence[int]
+
+
+def is_change(view: View, key: str) -> bool:
+    """Whether a counter's figures are differences that may have either sign."""
+    return view.base is not None or (view.signed and key not in FLOWS)
 
 
 def snapshots(view: View) -> list[Snapshot]:

@@ -18,7 +18,7 @@ from typing import TextIO
 from .. import names, tree, units
 from ..tree import Branch
 from ..view import View
-from . import flames, web
+from . import flames, moments, web
 
 DEFAULT_THRESHOLD = 0.01  # Percent: a tenth of a pixel, which a zoom can still bring out.
 
@@ -112,7 +112,7 @@ def _remarks(view: View, whole: Branch, percent: float) -> list[str]:
     remarks = [f"{view.title}. In all: {view.amount(whole.value)}."]
     if not whole.weight:
         remarks[0] += " Nothing changed." if view.signed else " There is nothing to draw."
-    elif view.signed:
+    elif moments.is_change(view, view.metric.key):
         remarks[0] += " Red grew and blue shrank."
     if any(branch.hidden for _, branch in whole.walk()):
         remarks[0] += f" Boxes under {percent:g}% are left out."
@@ -126,6 +126,7 @@ def write(view: View, out: TextIO) -> None:
     minimum = tree.minimum(view, percent)
     whole, roots = _tree(view, minimum)
     boxes, remarks = list(_layout(whole, minimum)), _remarks(view, whole, percent)
+    signed = moments.is_change(view, view.metric.key)
     top = 36 + _LINE_PX * (len(remarks) + 1)
     height = top + _ROW_PX * (max((depth for depth, _, _ in boxes), default=0) + 2)
     command = names.printable(" ".join(view.profile.header.command))
@@ -147,7 +148,7 @@ def write(view: View, out: TextIO) -> None:
     out.write(f'<svg id="boxes" x="1%" y="{top}" width="98%">\n')
     for depth, start, branch in boxes:
         x, y, share = f"{start / whole.weight:.4%}", depth * _ROW_PX, branch.weight / whole.weight
-        colour = _colour(branch, view.signed, branch in roots)
+        colour = _colour(branch, signed, branch in roots)
         out.write(
             f'<g data-depth="{depth}" data-start="{start}" data-weight="{branch.weight}">'
             f"<title>{escape(branch.label)} ({escape(_figures(view, branch, whole))})</title>"

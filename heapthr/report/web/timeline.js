@@ -135,9 +135,9 @@ function drawTimeline() {
   const draggable = data.moments.length > 1;
   if (timeline.plot) timeline.plot.destroy();
   hideTip();
-  fill("timeline", draggable
-    ? "Drag to select a window, or click for a moment. Both snap to the snapshots ticked on the axis."
-    : "Of this profile alone. A comparison has no windows.");
+  fill("timeline", data.compared
+    ? "Of the newer profile alone."
+    : "Drag to select a window, or click for a moment. Both snap to the snapshots ticked on the axis.");
   const threads = data.threads.map((_, thread) => thread).filter((thread) => data.timeline.high[thread].bins.length);
   timeline.bands = makeBands(threads.filter(isSelected));
 
