@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A callgrind file for KCachegrind, laid out as the tool's own, but of any view.
 
-The metric is the first event. Costs can't be negative, so where a counter may have fallen it becomes
-two events, for what grew and what shrank. A function's repeats within a stack are renamed (`parse'2`),
-or its inclusive cost would count twice.
+The metric is the first event. Costs can't be negative, so a counter that may have fallen becomes
+two events, for what grew and what shrank. A function's repeats within a stack are renamed
+(`parse'2`), or its inclusive cost would count twice.
 """
 
 from __future__ import annotations

@@ -62,7 +62,7 @@ def head(view: View) -> Json:
 
 
 def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
-    """The page's threads, the largest first, and for each of `all_threads` its place there or -1."""
+    """The page's threads, the largest first, and the place there of each thread row, or -1."""
     sizes = view.thread_totals("thread_peak_bytes") or view.thread_totals("allocated_bytes") or []
     ranked = sorted(view.threads, key=lambda thread: -abs(sizes[thread.row]))
     places = [-1] * len(view.all_threads)

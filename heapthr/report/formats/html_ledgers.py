@@ -136,8 +136,8 @@ class StackPruner:
     """Keeps the heaviest branches of the stack tree, and the whole stacks of the top sites.
 
     Any other site merges into a frame named PRUNED, under the innermost of its frames that is kept,
-    so each kept frame has its exact sum. Below PRUNED it keeps the allocator's caller, if that is one
-    of the heaviest.
+    so each kept frame has its exact sum. Below PRUNED it keeps the allocator's caller, if that is
+    one of the heaviest.
     """
 
     def __init__(self, view: View, threads: Sequence[int], weights: Sequence[float]) -> None:

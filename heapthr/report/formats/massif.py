@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Massif's format, for ms_print and massif-visualizer, with threads at the top of each tree.
 
-Massif's figures are bytes as they stand at a moment, never a change, so a window crops the time axis
-and no more. The peak and some snapshots have trees of stacks. Between them the curve comes from the
-timeline, which knows threads but no stacks.
+Massif's figures are bytes as they stand at a moment, never a change, so a window crops the time
+axis and no more. The peak and some snapshots have trees of stacks. Between them the curve comes
+from the timeline, which knows threads but no stacks.
 """
 
 from __future__ import annotations

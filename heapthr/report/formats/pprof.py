@@ -109,7 +109,7 @@ class _Encoder:
             )
             yield _field(4, place)  # location
         for (name, whole_name, file), number in self._functions.items():
-            # pprof shortens a name that equals its system_name, so that is given only if it differs.
+            # pprof shortens a name that equals its system_name, so give that only if it differs.
             system_name = whole_name if whole_name != name else 0
             yield _field(5, _message({1: number, 2: name, 3: system_name, 4: file}))  # function
 

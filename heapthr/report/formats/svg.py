@@ -31,7 +31,7 @@ _STYLE = """
 text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1d2430; }
 #title { font: bold 16px system-ui, sans-serif; }
 .remark, #details { fill: #5b6573; }
-.button { display: none; fill: #2563c9; cursor: pointer; }
+.button { display: none; fill: #2563c9; text-anchor: end; cursor: pointer; }
 #boxes rect { rx: 2px; stroke: #fff; stroke-width: .5; cursor: pointer; }
 #boxes rect:hover { stroke: #1d2430; stroke-width: 1; }
 #boxes text { pointer-events: none; }
@@ -138,8 +138,8 @@ def write(view: View, out: TextIO) -> None:
         f"<title>{command}</title>\n<style>{_STYLE}</style>\n"
         '<rect width="100%" height="100%" fill="#fff"/>\n'
         f'<text id="title" x="1%" y="22">{command}</text>\n'
-        '<text id="search" class="button" x="99%" y="22" text-anchor="end">Search</text>\n'
-        '<text id="unzoom" class="button" x="99%" dx="-260" y="22" text-anchor="end">Zoom out</text>\n'
+        '<text id="search" class="button" x="99%" y="22">Search</text>\n'
+        '<text id="unzoom" class="button" x="99%" dx="-260" y="22">Zoom out</text>\n'
     )
     for number, remark in enumerate(remarks):
         y = 42 + _LINE_PX * number

@@ -29,7 +29,10 @@ const isInFocus = (row) => state.focus.every((step, depth) => stepOf(row, depth)
 function netOfEqualPaths(rows, values) {
   const nets = new Float64Array(values.length);
   const { path, thread } = data.sites;
-  const groups = groupBy(rows, (row) => path[row] * data.threads.length + (state.merged ? 0 : thread[row]));
+  const groups = groupBy(
+    rows,
+    (row) => path[row] * data.threads.length + (state.merged ? 0 : thread[row]),
+  );
   for (const group of groups.values()) nets[group[0]] = sumOf(group, values);
   return nets;
 }
@@ -38,7 +41,7 @@ function buildTree(rows, values, width) {
   const value = weightOf(rows, values);
   const least = (value * NARROWEST_PX) / width;
   const root = { name: "all", depth: 0, levels: 1, rows, value, net: sumOf(rows, values) };
-  for (const pending = [root]; pending.length; ) {
+  for (const pending = [root]; pending.length;) {
     const parent = pending.pop();
     parent.children = [];
     root.levels = Math.max(root.levels, parent.depth + 1);
@@ -46,7 +49,14 @@ function buildTree(rows, values, width) {
       const value = weightOf(own, values);
       if (step === undefined || value < least) continue;
       const net = sumOf(own, values);
-      parent.children.push({ name: stepName(step), step, depth: parent.depth + 1, rows: own, value, net });
+      parent.children.push({
+        name: stepName(step),
+        step,
+        depth: parent.depth + 1,
+        rows: own,
+        value,
+        net,
+      });
     }
     parent.children.sort((a, b) => b.value - a.value);
     pending.push(...parent.children);
@@ -62,18 +72,30 @@ function searchMatches() {
   try {
     pattern = new RegExp(text, "i");
   } catch {}
-  return data.names.map((name) => name.toLowerCase().includes(text.toLowerCase()) || pattern?.test(name));
+  return data.names.map(
+    (name) => name.toLowerCase().includes(text.toLowerCase()) || pattern?.test(name),
+  );
+}
+
+function matchedText(matches, rows, values, whole) {
+  const found = rows.filter((row) => functionPath(row).some((name) => matches[name]));
+  const amount = formatValue(sumOf(found, values), metric());
+  const limit = rows.some(isPruned) ? ", outside pruned frames" : "";
+  return `${amount} matched (${formatShare(weightOf(found, values), whole)})${limit}`;
 }
 
 function boxColour(box, matches) {
   if (matches?.[box.step]) return "#e879f9";
   if (isChange(metric())) {
     const lightness = 92 - (17 * Math.abs(box.net)) / box.value;
-    return box.net ? `hsl(${box.net > 0 ? 6 : 212} ${matches ? 35 : 85}% ${lightness}%)` : "#d9dde2";
+    return box.net
+      ? `hsl(${box.net > 0 ? 6 : 212} ${matches ? 35 : 85}% ${lightness}%)`
+      : "#d9dde2";
   }
   if (box.step < 0) return `color-mix(in srgb, ${threadColour(~box.step)} 70%, white)`;
   if (box.step === undefined || box.step === data.prunedName) return "#d9dde2";
-  if (/0x[0-9a-f]+$/.test(box.name)) return "#f1e3d0"; // pale, so that the frames with names stand out
+  // A frame with no name is pale, so that the others stand out.
+  if (/0x[0-9a-f]+$/.test(box.name)) return "#f1e3d0";
   let hash = 0;
   for (const character of box.name) hash = (hash * 31 + character.codePointAt(0)) % 9973;
   return `hsl(${16 + (hash % 32)} ${matches ? 35 : 88}% ${70 + (hash % 11)}%)`;
@@ -82,49 +104,72 @@ function boxColour(box, matches) {
 function showBoxTip(event, box, whole) {
   const counter = metric();
   const [grew, shrank] = [(box.value + box.net) / 2, (box.net - box.value) / 2];
-  showTip(event.clientX, event.clientY,
+  showTip(
+    event.clientX,
+    event.clientY,
     el("b", { className: "code" }, box.name),
-    el("div", {}, `${formatValue(box.net, counter)} `,
-       muted(`${formatExact(box.net, counter)}, ${formatShare(box.value, whole)} of the selection`)),
-    grew && shrank && el("div", {}, `${formatValue(grew, counter)} and ${formatValue(shrank, counter)}`));
+    el(
+      "div",
+      {},
+      `${formatValue(box.net, counter)} `,
+      muted(`${formatExact(box.net, counter)}, ${formatShare(box.value, whole)} of the selection`),
+    ),
+    grew &&
+      shrank &&
+      el("div", {}, `${formatValue(grew, counter)} and ${formatValue(shrank, counter)}`),
+  );
 }
 
 function drawFlame() {
   const counter = metric();
   const gross = column(data.sites, counter.key);
-  const values = isChange(counter) ? netOfEqualPaths(selectedRows(data.sites, gross), gross) : gross;
+  const values = isChange(counter)
+    ? netOfEqualPaths(selectedRows(data.sites, gross), gross)
+    : gross;
   const all = selectedRows(data.sites, values);
   if (!all.some(isInFocus)) state.focus = [];
   const rows = all.filter(isInFocus);
   const whole = weightOf(all, values);
 
   const matches = searchMatches();
-  const found = matches && rows.filter((row) => functionPath(row).some((name) => matches[name]));
-  byId("matched").textContent = !found ? "" :
-    `${formatValue(sumOf(found, values), counter)} matched (${formatShare(weightOf(found, values), whole)})` +
-    (rows.some(isPruned) ? ", outside pruned frames" : "");
+  byId("matched").textContent = matches ? matchedText(matches, rows, values, whole) : "";
   byId("unzoom").hidden = state.focus.length === 0;
 
   const colours = isChange(counter) ? " Red grew and blue shrank." : "";
   hideTip();
-  fill("flame", `${counter.name}.${colours} Click a box to zoom.`, !rows.length && nothing(NO_SITE));
+  fill(
+    "flame",
+    `${counter.name}.${colours} Click a box to zoom.`,
+    !rows.length && nothing(NO_SITE),
+  );
   if (!rows.length) return;
 
   const body = document.querySelector("#flame .body");
   const tree = buildTree(rows, values, body.clientWidth);
-  const chart = flamegraph.default()
+  const chart = flamegraph
+    .default()
     .width(body.clientWidth)
     .height(tree.levels * ROW_PX)
     .cellHeight(ROW_PX)
     .inverted(true)
     .transitionDuration(0)
-    .tooltip(Object.assign(() => {}, { show: (event, node) => showBoxTip(event, node.data, whole), hide: hideTip }))
+    .tooltip(
+      Object.assign(() => {}, {
+        show: (event, node) => showBoxTip(event, node.data, whole),
+        hide: hideTip,
+      }),
+    )
     .setColorMapper((node) => boxColour(node.data, matches));
   d3.select(body).datum(tree).call(chart);
-  d3.select(body).selectAll("g.frame")
+  d3.select(body)
+    .selectAll("g.frame")
     .classed("fade", (node) => node.depth < state.focus.length)
     .on("click", (_, node) => {
-      state.focus = node.ancestors().reverse().slice(1).map((box) => box.data.step);
+      state.focus = node
+        .ancestors()
+        .reverse()
+        .slice(1)
+        .map((box) => box.data.step);
       drawFlame();
       drawSites();
     });

@@ -52,7 +52,9 @@ function search(text) {
   let matched = 0;
   let counted = 0; // a match inside another adds nothing
   for (const { group, name, depth, start, weight } of boxes) {
-    const found = Boolean(text && depth && (name.toLowerCase().includes(text.toLowerCase()) || pattern?.test(name)));
+    const found = Boolean(
+      text && depth && (name.toLowerCase().includes(text.toLowerCase()) || pattern?.test(name)),
+    );
     group.classList.toggle("found", found);
     if (found && start >= counted) {
       matched += weight;

@@ -29,14 +29,18 @@ function drawThreads() {
   const sums = new Map(shown.map(({ key }) => [key, sumByThread(key)]));
   if (threadOrder.key !== "number" && !sums.has(threadOrder.key)) threadOrder.key = null;
   const sorted = sums.get(threadOrder.key ?? state.metric);
-  const rank = (thread) => (sorted ? -sorted[thread] : data.threads[thread].number ?? Infinity);
+  const rank = (thread) => (sorted ? -sorted[thread] : (data.threads[thread].number ?? Infinity));
   const threads = data.threads.map((_, thread) => thread).sort((a, b) => rank(a) - rank(b));
   if (threadOrder.reversed) threads.reverse();
 
   const values = sums.get(state.metric);
   const largest = Math.max(...values.map(Math.abs));
   const colour = (thread) =>
-    !isChange(metric()) ? threadColour(thread) : values[thread] < 0 ? "var(--shrank)" : "var(--grew)";
+    !isChange(metric())
+      ? threadColour(thread)
+      : values[thread] < 0
+        ? "var(--shrank)"
+        : "var(--grew)";
   const columns = [
     { head: sortingHead("Thread", "number"), className: "name", cell: threadName },
     { head: "LWP", className: "number", cell: (thread) => muted(data.threads[thread].lwp) },
@@ -65,8 +69,13 @@ function siteName(row) {
   const best = Math.max(...stack.map((frame) => telling[frame]));
   const [first, ...callers] = stack.filter((frame) => telling[frame] === best).slice(0, 8);
   const place = data.frames.place[first];
-  return el("span", { className: "code" }, el("b", {}, frameName(first)), place && muted(` ${place}`),
-            muted(callers.map((frame) => ` \u2190 ${frameName(frame)}`).join("")));
+  return el(
+    "span",
+    { className: "code" },
+    el("b", {}, frameName(first)),
+    place && muted(` ${place}`),
+    muted(callers.map((frame) => ` \u2190 ${frameName(frame)}`).join("")),
+  );
 }
 
 function stackList(row) {
@@ -79,30 +88,51 @@ function drawSites() {
   const values = column(data.sites, counter.key);
   const all = selectedRows(data.sites, values);
   const rows = all.filter(isInFocus);
-  const groups = groupBy(rows.filter((row) => !isPruned(row)), (row) => (state.merged ? data.sites.node[row] : row));
-  const items = [...groups.values()].map((own) => ({ rows: own, value: sumOf(own, values) })).sort(bySize);
+  const groups = groupBy(
+    rows.filter((row) => !isPruned(row)),
+    (row) => (state.merged ? data.sites.node[row] : row),
+  );
+  const items = [...groups.values()]
+    .map((own) => ({ rows: own, value: sumOf(own, values) }))
+    .sort(bySize);
   const whole = weightOf(all, values);
 
   const others = ["live_bytes", "allocated_bytes", "allocs"].filter((key) => key !== counter.key);
   const signed = isChange(counter);
-  const owner = ({ rows }) => (rows.length > 1 ? `${rows.length} threads` : threadName(data.sites.thread[rows[0]]));
+  const owner = ({ rows }) =>
+    rows.length > 1 ? `${rows.length} threads` : threadName(data.sites.thread[rows[0]]);
   const columns = [
-    { head: counter.label, className: "number current", cell: ({ value }) => figure(value, counter) },
+    {
+      head: counter.label,
+      className: "number current",
+      cell: ({ value }) => figure(value, counter),
+    },
     { className: "number", cell: ({ value }) => muted(formatShare(value, whole)) },
-    { className: "share narrow", cell: ({ rows }) => rowsBar(data.sites, rows, values, Math.abs(items[0].value), signed) },
+    {
+      className: "share narrow",
+      cell: ({ rows }) => rowsBar(data.sites, rows, values, Math.abs(items[0].value), signed),
+    },
     { head: "Thread", className: "name", cell: owner },
     { head: "Allocated by", className: "wide", cell: ({ rows }) => siteName(rows[0]) },
     ...others.map((key) => {
       const [other, own] = [counters.get(key), column(data.sites, key)];
-      return { head: other.label, className: "number", cell: ({ rows }) => figure(sumOf(rows, own), other) };
+      return {
+        head: other.label,
+        className: "number",
+        cell: ({ rows }) => figure(sumOf(rows, own), other),
+      };
     }),
   ];
   const under = state.focus.length ? ` Only those under ${stepName(state.focus.at(-1))}.` : "";
   const pruned = rows.filter(isPruned);
-  fill("sites", `${counter.name}.${under} Click one for its stack.`,
+  fill(
+    "sites",
+    `${counter.name}.${under} Click one for its stack.`,
     items.length > 0 && table(columns, items, { details: ({ rows }) => stackList(rows[0]) }),
     !rows.length && nothing(NO_SITE),
-    pruned.length > 0 && nothing(`Pruned stacks have another ${formatValue(sumOf(pruned, values), counter)}.`));
+    pruned.length > 0 &&
+      nothing(`Pruned stacks have another ${formatValue(sumOf(pruned, values), counter)}.`),
+  );
 }
 
 // ---- Handoffs ----
@@ -111,17 +141,33 @@ function drawHandoffs() {
   const ledger = data.handoffs;
   const [bytes, blocks] = [column(ledger, "bytes"), column(ledger, "blocks")];
   const items = ledger.thread
-    .map((owner, row) => ({ owner, freer: ledger.freer[row], value: bytes[row], blocks: blocks[row] }))
-    .filter((item) => (item.blocks || item.value) && (isSelected(item.owner) || isSelected(item.freer)))
+    .map((owner, row) => ({
+      owner,
+      freer: ledger.freer[row],
+      value: bytes[row],
+      blocks: blocks[row],
+    }))
+    .filter(
+      (item) => (item.blocks || item.value) && (isSelected(item.owner) || isSelected(item.freer)),
+    )
     .sort(bySize);
   const columns = [
     { head: "Allocated by", className: "name", cell: ({ owner }) => threadName(owner) },
     { head: "Freed by", className: "name", cell: ({ freer }) => threadName(freer) },
-    { className: "share wide", cell: ({ value, freer }) => bar([[value, threadColour(freer)]], Math.abs(items[0].value)) },
+    {
+      className: "share wide",
+      cell: ({ value, freer }) => bar([[value, threadColour(freer)]], Math.abs(items[0].value)),
+    },
     { head: "Bytes", className: "number", cell: ({ value }) => figure(value, BYTES) },
     { head: "Blocks", className: "number", cell: (item) => figure(item.blocks, BLOCKS) },
   ];
-  fill("handoffs", "", items.length ? table(columns, items, { limit: 8 }) : nothing("No thread freed another's block in the selection."));
+  fill(
+    "handoffs",
+    "",
+    items.length
+      ? table(columns, items, { limit: 8 })
+      : nothing("No thread freed another's block in the selection."),
+  );
 }
 
 // ---- Breakdowns: a row for each key, which unfolds to the sites behind it ----
@@ -132,7 +178,11 @@ function breakdown(ledger, head, shown, { ordered = false, span = state.span } =
   const rows = selectedRows(ledger, ...columns);
   if (!rows.length) return nothing("Nothing in the selection.");
   const itemsOf = (own, keys) =>
-    [...groupBy(own, (row) => keys[row])].map(([key, rows]) => ({ key, rows, value: sumOf(rows, values) }));
+    [...groupBy(own, (row) => keys[row])].map(([key, rows]) => ({
+      key,
+      rows,
+      value: sumOf(rows, values),
+    }));
   const items = itemsOf(rows, ledger.key).sort(ordered ? (a, b) => a.key - b.key : bySize);
   const largest = Math.max(...items.map(({ value }) => Math.abs(value)));
   const figures = shown.map((counter, i) => ({
@@ -140,19 +190,41 @@ function breakdown(ledger, head, shown, { ordered = false, span = state.span } =
     className: "number",
     cell: (item) => figure(sumOf(item.rows, columns[i]), counter),
   }));
-  const details = (item) => table(
-    [{ className: "wide", cell: ({ key }) => code(data.names[key]) }, ...figures.map((figure) => ({ ...figure, head: "" }))],
-    itemsOf(item.rows, ledger.detail).sort(bySize), { limit: 6 });
-  return table([
-    { head, className: ordered ? "name" : "wide", cell: ({ key }) => (ordered ? ledger.keys[key] : code(ledger.keys[key])) },
-    { className: ordered ? "share wide" : "share", cell: (item) => rowsBar(ledger, item.rows, values, largest, isChange(shown[0])) },
-    ...figures,
-  ], items, { limit: ordered ? items.length : 12, details });
+  const details = (item) =>
+    table(
+      [
+        { className: "wide", cell: ({ key }) => code(data.names[key]) },
+        ...figures.map((figure) => ({ ...figure, head: "" })),
+      ],
+      itemsOf(item.rows, ledger.detail).sort(bySize),
+      { limit: 6 },
+    );
+  return table(
+    [
+      {
+        head,
+        className: ordered ? "name" : "wide",
+        cell: ({ key }) => (ordered ? ledger.keys[key] : code(ledger.keys[key])),
+      },
+      {
+        className: ordered ? "share wide" : "share",
+        cell: (item) => rowsBar(ledger, item.rows, values, largest, isChange(shown[0])),
+      },
+      ...figures,
+    ],
+    items,
+    { limit: ordered ? items.length : 12, details },
+  );
 }
 
 // The metric, and beside it its twin in the other unit.
 function metricAndTwin() {
-  const twin = { live_bytes: "live_blocks", live_blocks: "live_bytes", allocated_bytes: "allocs", allocs: "allocated_bytes" };
+  const twin = {
+    live_bytes: "live_blocks",
+    live_blocks: "live_bytes",
+    allocated_bytes: "allocs",
+    allocs: "allocated_bytes",
+  };
   return [metric(), counters.get(twin[state.metric] ?? "allocs")];
 }
 
@@ -161,12 +233,17 @@ function drawTypes() {
   const rows = selectedRows(data.types, values);
   const named = rows.filter((row) => data.types.known[data.types.key[row]]);
   const share = formatShare(weightOf(named, values), weightOf(rows, values));
-  const caption = `${named.length ? `Known for ${share}` : "None is known"}. A row with ? is a site and its block size.`;
+  const known = named.length ? `Known for ${share}` : "None is known";
+  const caption = `${known}. A row with ? is a site and its block size.`;
   fill("types", caption, breakdown(data.types, "Type", metricAndTwin()));
 }
 
 function drawSizes() {
-  fill("sizes", "Click a row for its sites.", breakdown(data.sizes, "Size", metricAndTwin(), { ordered: true }));
+  fill(
+    "sizes",
+    "Click a row for its sites.",
+    breakdown(data.sizes, "Size", metricAndTwin(), { ordered: true }),
+  );
 }
 
 function drawLifetimes() {
@@ -174,10 +251,14 @@ function drawLifetimes() {
   byId("lifetimes").hidden = !data.lifetimes;
   byId("no-lifetimes").hidden = Boolean(data.lifetimes);
   byId("ages").hidden = !data.ages;
-  if (data.lifetimes) fill("lifetimes", "", breakdown(data.lifetimes, "Lived for", shown, { ordered: true }));
+  if (data.lifetimes)
+    fill("lifetimes", "", breakdown(data.lifetimes, "Lived for", shown, { ordered: true }));
   if (data.ages) {
-    fill("ages", state.span ? "At the end, whatever the window." : "",
-         breakdown(data.ages, "Age", shown, { ordered: true, span: null }));
+    fill(
+      "ages",
+      state.span ? "At the end, whatever the window." : "",
+      breakdown(data.ages, "Age", shown, { ordered: true, span: null }),
+    );
   }
 }
 
@@ -207,15 +288,27 @@ function drawLeaks() {
   const signed = data.compared || data.windowed;
   const columns = [
     { head: "Thread", className: "name", cell: ({ thread }) => threadName(thread) },
-    { className: "share wide", cell: ({ classes }) => bar(classes.map((value, i) => [value, LEAK_CLASSES[i][1]]), items[0].value) },
+    {
+      className: "share wide",
+      cell: ({ classes }) =>
+        bar(
+          classes.map((value, i) => [value, LEAK_CLASSES[i][1]]),
+          items[0].value,
+        ),
+    },
     ...LEAK_CLASSES.map(([name, colour], i) => ({
       head: el("span", {}, swatch(colour), name),
       className: "number",
       cell: ({ classes }) => figure(classes[i], BYTES, signed),
     })),
   ];
+  const remark = state.span ? ", whatever the window" : "";
   const when = signed ? "The change between two searches" : "As the latest search found it";
-  fill("leaks", `${when}${state.span ? ", whatever the window" : ""}. The metric Lost shows where it was allocated.`,
+  fill(
+    "leaks",
+    `${when}${remark}. The metric Lost shows where it was allocated.`,
     items.length ? table(columns, items) : nothing("Nothing in the selection."),
-    data.kept && breakdown(data.kept, "Reachable blocks are kept by", [BYTES, BLOCKS], { span: null }));
+    data.kept &&
+      breakdown(data.kept, "Reachable blocks are kept by", [BYTES, BLOCKS], { span: null }),
+  );
 }

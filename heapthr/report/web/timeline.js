@@ -1,4 +1,4 @@
-// The live heap over time, stacked by thread. A drag selects a span, and a click all up to a moment.
+// The live heap over time, stacked by thread. A drag selects a span; a click, all up to then.
 // Figures are exact only at snapshots, so both ends move to the nearest one.
 //
 // SPDX-License-Identifier: GPL-2.0-or-later
@@ -69,7 +69,8 @@ function drawMarks(plot) {
     const x = xOf(time);
     const width = Math.min(ctx.measureText(name).width, 200 * scale);
     const left = Math.min(Math.max(x - width / 2, bbox.left), bbox.left + bbox.width - width);
-    if (taken.some(([from, to]) => left < to + 8 * scale && from < left + width + 8 * scale)) continue;
+    if (taken.some(([from, to]) => left < to + 8 * scale && from < left + width + 8 * scale))
+      continue;
     taken.push([left, left + width]);
     ctx.fillText(name, left, bbox.top - 3 * scale, width);
     for (let y = bbox.top; y < bottom; y += 6 * scale) ctx.fillRect(x, y, scale, 3 * scale);
@@ -81,22 +82,35 @@ function showTimelineTip(plot) {
   const { left, top } = plot.cursor;
   if (left < 0) return hideTip();
   const time = plot.posToVal(left, "x");
-  const bin = Math.max(0, data.timeline.time.findLastIndex((start) => start <= time));
+  const bin = Math.max(
+    0,
+    data.timeline.time.findLastIndex((start) => start <= time),
+  );
   const held = timeline.bands.filter((band) => band.values[bin]).reverse();
   const total = held.reduce((sum, band) => sum + band.values[bin], 0);
-  const line = (name, bytes) => el("div", { className: "pair" }, name, el("span", {}, formatBytes(bytes)));
+  const line = (name, bytes) =>
+    el("div", { className: "pair" }, name, el("span", {}, formatBytes(bytes)));
   const box = plot.over.getBoundingClientRect();
-  showTip(box.left + left, box.top + top, el("b", {}, line(formatTime(time), total)),
-          ...held.map((band) => line(band.name(), band.values[bin])));
+  showTip(
+    box.left + left,
+    box.top + top,
+    el("b", {}, line(formatTime(time), total)),
+    ...held.map((band) => line(band.name(), band.values[bin])),
+  );
 }
 
 // Ticks at round numbers of KiB, MiB and so on.
 const BYTE_STEPS = [0, 1, 2, 3, 4].flatMap((power) =>
-  [1, 2, 5, 10, 20, 50, 100, 200, 500].map((step) => step * 1024 ** power));
+  [1, 2, 5, 10, 20, 50, 100, 200, 500].map((step) => step * 1024 ** power),
+);
 
 function plotOptions(width) {
   const { time } = data.timeline;
-  const axis = { stroke: themeColour("--muted"), ticks: { show: false }, font: "11px system-ui, sans-serif" };
+  const axis = {
+    stroke: themeColour("--muted"),
+    ticks: { show: false },
+    font: "11px system-ui, sans-serif",
+  };
   const grid = { stroke: themeColour("--line"), width: 1 };
   const byteLabels = (_, ticks) => ticks.map((bytes) => formatBytes(bytes).replace(/\.0+ /, " "));
   return {
@@ -104,30 +118,52 @@ function plotOptions(width) {
     height: 240,
     padding: [20, 22, 0, 0],
     legend: { show: false },
-    cursor: { y: false, points: { show: false }, drag: { x: data.moments.length > 1, setScale: false } },
+    cursor: {
+      y: false,
+      points: { show: false },
+      drag: { x: data.moments.length > 1, setScale: false },
+    },
     scales: {
       x: { time: false, range: [time[0], Math.max(time.at(-1), time[0] + 1)] },
       y: { range: (_, low, high) => [0, Math.max(high * 1.05, 10)] },
     },
     axes: [
-      { ...axis, size: 28, space: 80, grid: { show: false }, values: (_, ticks) => ticks.map(formatTime) },
+      {
+        ...axis,
+        size: 28,
+        space: 80,
+        grid: { show: false },
+        values: (_, ticks) => ticks.map(formatTime),
+      },
       { ...axis, size: 62, grid, incrs: BYTE_STEPS, values: byteLabels },
     ],
-    series: [{}, ...[...timeline.bands].reverse().map(({ colour }) => (
-      { fill: colour, width: 0, points: { show: false }, paths: uPlot.paths.stepped({ align: 1 }) }))],
+    series: [
+      {},
+      ...[...timeline.bands].reverse().map(({ colour }) => ({
+        fill: colour,
+        width: 0,
+        points: { show: false },
+        paths: uPlot.paths.stepped({ align: 1 }),
+      })),
+    ],
     hooks: { draw: [drawMarks], setCursor: [showTimelineTip] },
   };
 }
 
 function listenForSpans(plot) {
-  const timeAt = (event) => plot.posToVal(event.clientX - plot.over.getBoundingClientRect().left, "x");
+  const timeAt = (event) =>
+    plot.posToVal(event.clientX - plot.over.getBoundingClientRect().left, "x");
   plot.over.addEventListener("mousedown", (down) => {
     if (down.button !== 0) return;
-    document.addEventListener("mouseup", (up) => {
-      const [from, to] = [timeAt(down), timeAt(up)].sort((a, b) => a - b);
-      const dragged = Math.abs(up.clientX - down.clientX) > 3;
-      selectSpan(dragged ? spanOfDrag(from, to) : [0, Math.max(1, nearestMoment(to))]);
-    }, { once: true });
+    document.addEventListener(
+      "mouseup",
+      (up) => {
+        const [from, to] = [timeAt(down), timeAt(up)].sort((a, b) => a - b);
+        const dragged = Math.abs(up.clientX - down.clientX) > 3;
+        selectSpan(dragged ? spanOfDrag(from, to) : [0, Math.max(1, nearestMoment(to))]);
+      },
+      { once: true },
+    );
   });
 }
 
@@ -135,22 +171,38 @@ function drawTimeline() {
   const draggable = data.moments.length > 1;
   if (timeline.plot) timeline.plot.destroy();
   hideTip();
-  fill("timeline", data.compared
-    ? "Of the newer profile alone."
-    : "Drag to select a window, or click for a moment. Both snap to the snapshots ticked on the axis.");
-  const threads = data.threads.map((_, thread) => thread).filter((thread) => data.timeline.high[thread].bins.length);
+  fill(
+    "timeline",
+    data.compared
+      ? "Of the newer profile alone."
+      : "Drag to select a window, or click for a moment. Both snap to the ticks of snapshots.",
+  );
+  const threads = data.threads
+    .map((_, thread) => thread)
+    .filter((thread) => data.timeline.high[thread].bins.length);
   timeline.bands = makeBands(threads.filter(isSelected));
 
   // The highest sum is painted first, and each lower one over it.
   let sums = new Float64Array(data.timeline.time.length);
-  const stacked = timeline.bands.map(({ values }) => (sums = sums.map((sum, bin) => sum + values[bin])));
+  const stacked = timeline.bands.map(
+    ({ values }) => (sums = sums.map((sum, bin) => sum + values[bin])),
+  );
   const body = document.querySelector("#timeline .body");
-  timeline.plot = new uPlot(plotOptions(body.clientWidth), [data.timeline.time, ...stacked.reverse()], body);
+  timeline.plot = new uPlot(
+    plotOptions(body.clientWidth),
+    [data.timeline.time, ...stacked.reverse()],
+    body,
+  );
   if (draggable) listenForSpans(timeline.plot);
 
-  const entry = ({ members, name }) => el("button", {
-    className: members.some(isSelected) ? "" : "off",
-    onclick: (event) => selectThreads(members, event),
-  }, name());
+  const entry = ({ members, name }) =>
+    el(
+      "button",
+      {
+        className: members.some(isSelected) ? "" : "off",
+        onclick: (event) => selectThreads(members, event),
+      },
+      name(),
+    );
   document.querySelector("#timeline .legend").replaceChildren(...makeBands(threads).map(entry));
 }

@@ -3,8 +3,20 @@
 //
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-const PALETTE = ["#4c86d6", "#f0953a", "#49ab7b", "#dd6670", "#9a78d1", "#3fb3c4", "#d3b136",
-                 "#dc7fb8", "#8fae45", "#b07f5b", "#6c73c9", "#5f9a94"];
+const PALETTE = [
+  "#4c86d6",
+  "#f0953a",
+  "#49ab7b",
+  "#dd6670",
+  "#9a78d1",
+  "#3fb3c4",
+  "#d3b136",
+  "#dc7fb8",
+  "#8fae45",
+  "#b07f5b",
+  "#6c73c9",
+  "#5f9a94",
+];
 const OTHER_COLOUR = "#9aa3ad";
 
 // Threads come in order of their own peak, so the largest get the colours.
@@ -59,12 +71,22 @@ function swatch(colour) {
 function threadName(thread) {
   if (thread < 0) return el("span", {}, swatch(OTHER_COLOUR), data.names[~thread]);
   const { label, name, number } = data.threads[thread];
-  return el("span", { title: label }, swatch(threadColour(thread)), name, number && muted(` #${number}`));
+  return el(
+    "span",
+    { title: label },
+    swatch(threadColour(thread)),
+    name,
+    number && muted(` #${number}`),
+  );
 }
 
 function figure(value, counter, signed) {
   const className = value ? "" : "muted";
-  return el("span", { className, title: formatExact(value, counter) }, formatValue(value, counter, signed));
+  return el(
+    "span",
+    { className, title: formatExact(value, counter) },
+    formatValue(value, counter, signed),
+  );
 }
 
 // Parts are [value, colour]; the bar is full at `whole`.
@@ -86,7 +108,10 @@ function rowsBar(ledger, rows, values, whole, signed) {
   }
   const threads = groupBy(rows, (row) => Math.min(ledger.thread[row], PALETTE.length));
   const parts = [...threads].sort(([a], [b]) => a - b);
-  return bar(parts.map(([thread, own]) => [sumOf(own, values), threadColour(thread)]), whole);
+  return bar(
+    parts.map(([thread, own]) => [sumOf(own, values), threadColour(thread)]),
+    whole,
+  );
 }
 
 function fill(id, caption, ...children) {
@@ -118,7 +143,9 @@ function table(columns, items, { limit = 12, details, prepare, onMore } = {}) {
     tr.className = "folded";
     onActivate(tr, () => {
       if (!tr.classList.toggle("open")) return tr.nextSibling.remove();
-      tr.after(el("tr", { className: "details" }, el("td", { colSpan: columns.length }, details(item))));
+      tr.after(
+        el("tr", { className: "details" }, el("td", { colSpan: columns.length }, details(item))),
+      );
     });
   }
 
