@@ -342,6 +342,13 @@ def test_page_of_a_run_with_no_allocation(page):
     assert (page.total, page.boxes()) == (0, {})
 
 
+def test_page_and_its_heading_round_alike(page):
+    made = Synthetic()
+    made.held(made.thread("app"), "main", 3200)  # 3.125 KiB
+    page.open(made)
+    assert page.text("#total") == page.text("#facts dd")[:8] == "3.12 KiB"
+
+
 def test_missing_libraries_are_named_and_svg_needs_none(tmp_path, monkeypatch):
     shutil.copytree(web.FOLDER, tmp_path / "web", ignore=shutil.ignore_patterns("vendor"))
     monkeypatch.setattr(web, "FOLDER", tmp_path / "web")

@@ -34,6 +34,8 @@ def _facts(view: View) -> list[tuple[str, str, str]]:
     facts.append(("Allocated", figure("allocated_bytes"), blocks("allocs")))
     if view.has("lost_bytes"):
         facts.append(("Lost", figure("lost_bytes"), blocks("lost_blocks")))
+    if view.base is not None:
+        return [("Compared with", printable(names.base_name(view.base.profile.name)), ""), *facts]
     count = sum(thread.threads for thread in view.threads)
     everyone = sum(thread.threads for thread in view.all_threads)
     return [*facts, ("Threads", f"{count:,}", "" if view.whole_process else f"of {everyone:,}")]

@@ -139,7 +139,7 @@ function drawFlame() {
   hideTip();
   fill(
     "flame",
-    `${counter.name}.${colours} Click a box to zoom.`,
+    `${metricCaption()}${colours} Click a box to zoom.`,
     !rows.length && nothing(NO_SITE),
   );
   if (!rows.length) return;

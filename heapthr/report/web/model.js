@@ -53,6 +53,11 @@ function isChange(counter) {
   return counter.level && (data.windowed || (state.span !== null && state.span[0] > 0));
 }
 
+function metricCaption() {
+  const { name } = metric();
+  return isChange(metric()) ? `Change in ${name.toLowerCase()}.` : `${name}.`;
+}
+
 // One counter of every row, within the span.
 function column(ledger, key, span = state.span) {
   const values = new Float64Array(ledger.thread.length);

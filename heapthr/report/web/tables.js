@@ -29,7 +29,8 @@ function drawThreads() {
   const sums = new Map(shown.map(({ key }) => [key, sumByThread(key)]));
   if (threadOrder.key !== "number" && !sums.has(threadOrder.key)) threadOrder.key = null;
   const sorted = sums.get(threadOrder.key ?? state.metric);
-  const rank = (thread) => (sorted ? -sorted[thread] : (data.threads[thread].number ?? Infinity));
+  const rank = (thread) =>
+    sorted ? -Math.abs(sorted[thread]) : (data.threads[thread].number ?? Infinity);
   const threads = data.threads.map((_, thread) => thread).sort((a, b) => rank(a) - rank(b));
   if (threadOrder.reversed) threads.reverse();
 
@@ -127,7 +128,7 @@ function drawSites() {
   const pruned = rows.filter(isPruned);
   fill(
     "sites",
-    `${counter.name}.${under} Click one for its stack.`,
+    `${metricCaption()}${under} Click one for its stack.`,
     items.length > 0 && table(columns, items, { details: ({ rows }) => stackList(rows[0]) }),
     !rows.length && nothing(NO_SITE),
     pruned.length > 0 &&

@@ -22,11 +22,23 @@ const OTHER_COLOUR = "#9aa3ad";
 // Threads come in order of their own peak, so the largest get the colours.
 const threadColour = (thread) => PALETTE[thread] || OTHER_COLOUR;
 
+// By the number of decimals. Ties round as in Python, which writes the page's heading.
+const NUMBER_FORMATS = [0, 1, 2].map(
+  (digits) =>
+    new Intl.NumberFormat("en-US", {
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+      roundingMode: "halfEven",
+      useGrouping: false,
+    }),
+);
+
 function formatBytes(bytes) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
   let unit = 0;
   for (; bytes >= 1023.5 && unit < units.length - 1; unit++) bytes /= 1024;
-  return `${bytes.toFixed(!unit || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2)} ${units[unit]}`;
+  const decimals = !unit || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2;
+  return `${NUMBER_FORMATS[decimals].format(bytes)} ${units[unit]}`;
 }
 
 const formatCount = (count) => count.toLocaleString("en-US");
