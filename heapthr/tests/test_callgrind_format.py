@@ -64,13 +64,18 @@ def test_unselected_costs_equal_the_tools_own(tmp_path, program, arguments, part
     expected, found = costs(own), costs(converted)
     assert len(expected) > 100
     assert found == expected
-    assert annotate(converted, "Peak", "--inclusive=yes") == annotate(own, "Peak", "--inclusive=yes")
+    assert annotate(converted, "Peak", "--inclusive=yes") == annotate(
+        own, "Peak", "--inclusive=yes"
+    )
 
 
 def test_window_and_threads_with_the_metric_first(tmp_path):
     selection = ["--from=served", "--thread=worker", "--metric=allocs"]
     file = convert(tmp_path, server().write(tmp_path), *selection)
-    assert re.findall(r"^(?:thread|events): (\w+)", file.read_text(), re.MULTILINE) == ["3", "Allocs"]
+    assert re.findall(r"^(?:thread|events): (\w+)", file.read_text(), re.MULTILINE) == [
+        "3",
+        "Allocs",
+    ]
     assert annotate(file, "Allocs") == {"PROGRAM TOTALS": 220, "parse'2": 220}
     assert annotate(file, "LiveBytesGrew", "--inclusive=yes")["parse"] == 2000
 

@@ -9,7 +9,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import TIMEOUT_S, missing, need
+from harness import SOURCE, TIMEOUT_S, build, missing, need, profile
 from synthetic import Synthetic, refusal, show
 from viewer_samples import HOSTILE, SECOND, counts, hostile, server
 
@@ -55,7 +55,8 @@ class Page:
         if format == "html" and not (web.FOLDER / "vendor").exists():
             missing("the libraries that report/web/fetch-libraries.sh fetches")
         file = self.folder / f"page.{format}"
-        show(f"--format={format}", "-o", file, made.write(self.folder), *options)
+        source = made.write(self.folder) if isinstance(made, Synthetic) else made
+        show(f"--format={format}", "-o", file, source, *options)
         self.browser.get(file.as_uri())
 
     def find(self, selector, text=""):
@@ -177,6 +178,17 @@ def test_page_opens_on_the_peak_with_every_section(page):
     assert page.rows("leaks .details")[0][0] == "grow (b.c:20), through blocks from read_config"
     page.click("#sites tbody tr", "grow")
     assert page.text("#sites .stack li:last-child") == "start_thread  t.c:5"
+
+
+def test_page_of_a_real_run_finds_the_examples_leak(page, tmp_path):
+    """One upload in ten of 2,000 leaks 16 KiB; each has 8 KiB, which the encoder frees."""
+    run = profile(tmp_path, "--leak-check=yes", build(SOURCE / "examples" / "uploads.c"))
+    page.open(run.file)
+    page.click("#metrics button", "Lost")
+    assert page.total == 200 * 16384
+    assert page.rows("sites")[0][2] == "encoder #3"
+    assert page.shares()["buffer_new"] == 1
+    assert page.rows("handoffs")[0] == ["receiver #2", "encoder #3", 2000 * 8192, 2000]
 
 
 def test_metric_thread_and_order_update_the_rest(page):
@@ -352,8 +364,8 @@ def test_page_and_its_heading_round_alike(page):
 def test_missing_libraries_are_named_and_svg_needs_none(tmp_path, monkeypatch):
     shutil.copytree(web.FOLDER, tmp_path / "web", ignore=shutil.ignore_patterns("vendor"))
     monkeypatch.setattr(web, "FOLDER", tmp_path / "web")
-    profile = server().write(tmp_path)
-    message = refusal("--format=html", profile)
+    file = server().write(tmp_path)
+    message = refusal("--format=html", file)
     assert "vendor/libraries.js is missing" in message
     assert "fetch-libraries.sh" in message
-    assert show("--format=svg", profile).endswith("</svg>\n")
+    assert show("--format=svg", file).endswith("</svg>\n")

@@ -7,9 +7,11 @@ viewer_samples.py has the right figures. test_page.py has the formats that need 
 import json
 import re
 import shutil
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
+import harness
 import pytest
 from harness import execute, missing, need
 from synthetic import Synthetic, call, refusal, show
@@ -94,7 +96,7 @@ def ms_print(tmp_path, *arguments):
     show("--format=massif", "-o", tmp_path / "massif.out", *arguments)
     text = read_with([need("ms_print"), tmp_path / "massif.out"])
     rows = re.findall(r"^ *\d+ +(\d+) +(\d+) +\d+ +0 +0$", text.replace(",", ""), re.MULTILINE)
-    return text, [(int(time), int(size)) for time, size in rows]
+    return text, [(int(ms), int(size)) for ms, size in rows]
 
 
 def test_ms_print_shows_threads_at_the_top_of_the_peak(tmp_path, profile):
@@ -189,6 +191,16 @@ def test_trace_has_a_track_for_each_thread_on_the_monotonic_clock(tmp_path):
         "snapshot loaded": (504, "p"),
         "snapshot served": (508, "p"),
     }
+
+
+def test_trace_of_a_real_run_lies_on_this_machines_clock(tmp_path):
+    before_us = time.clock_gettime_ns(time.CLOCK_MONOTONIC) // 1000
+    run = harness.profile(tmp_path, need("sh"), "-c", "echo $$")
+    after_us = time.clock_gettime_ns(time.CLOCK_MONOTONIC) // 1000
+    events, tracks = trace(run.file)
+    assert len(tracks) == 2
+    assert {(event["pid"], event["tid"]) for event in events} == {(int(run.stdout),) * 2}
+    assert all(before_us <= event["ts"] <= after_us for event in events)
 
 
 def test_trace_follows_thread_metric_and_window(profile):
