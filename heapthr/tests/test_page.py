@@ -316,7 +316,7 @@ def crowd():
 
 
 def test_pruning_keeps_totals_exact_and_says_what_it_cut(page, monkeypatch):
-    budgets = {"SITES": 140, "TOP_SITES": 2, "CHANGES": 90, "THREADS": 5, "BREAKDOWN_ROWS": 9}
+    budgets = {"SITES": 140, "TOP_SITES": 2, "CHANGES": 140, "THREADS": 5, "BREAKDOWN_ROWS": 9}
     for name, budget in budgets.items():
         monkeypatch.setattr(html_data, f"MOST_{name}", budget)
     page.open(crowd())
