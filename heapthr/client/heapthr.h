@@ -2,7 +2,7 @@
  *
  * Outside the tool, each is a few instructions that do nothing and give 0. With NVALGRIND defined
  * they leave no code, and their arguments are not evaluated. The tool copies each string, and cuts
- * one that is longer than 255 bytes.
+ * one that is longer than 255 bytes, or a file's name after 1,023.
  *
  * This file alone is under the BSD Zero Clause licence, so that any program may include it:
  *
@@ -43,7 +43,9 @@ typedef enum {
    VG_USERREQ__HEAPTHR_LEAK_CHECK,
    VG_USERREQ__HEAPTHR_SET_TYPE,
    VG_USERREQ__HEAPTHR_PUSH_FRAME,
-   VG_USERREQ__HEAPTHR_POP_FRAME
+   VG_USERREQ__HEAPTHR_POP_FRAME,
+   VG_USERREQ__HEAPTHR_SET_LINE,
+   VG_USERREQ__HEAPTHR_HIDE_INTERPRETER
 } Vg_HeapthrClientRequest;
 
 #if defined(NVALGRIND)
@@ -81,5 +83,11 @@ typedef enum {
 /* For interpreters: the calling thread enters and leaves a function of the script. */
 #define HEAPTHR_PUSH_FRAME(function, file, line) HEAPTHR_REQUEST_(PUSH_FRAME, function, file, line)
 #define HEAPTHR_POP_FRAME HEAPTHR_REQUEST_(POP_FRAME, 0, 0, 0)
+
+/* The calling thread's innermost pushed frame goes on to another line. */
+#define HEAPTHR_SET_LINE(line) HEAPTHR_REQUEST_(SET_LINE, line, 0, 0)
+
+/* Stacks with pushed frames leave out the program or library that holds this C function. */
+#define HEAPTHR_HIDE_INTERPRETER(function) HEAPTHR_REQUEST_(HIDE_INTERPRETER, function, 0, 0)
 
 #endif

@@ -11,6 +11,7 @@
 #include "heap/heap.h"
 #include "hooks/allocator.h"
 #include "hooks/bypasses.h"
+#include "hooks/interpreters.h"
 #include "hooks/mappings.h"
 #include "hooks/originals.h"
 #include "hooks/pools.h"
@@ -91,6 +92,8 @@ static Bool client_request(ThreadId tid, UWord* arguments, UWord* result)
       ht_allocator_expect_pieces();
       return True;
    }
+   if (ht_interpreter_request(tid, arguments, result))
+      return True;
    if (arguments[0] != HT_USERREQ_CONNECT)
       return ht_control_request(tid, arguments, result);
    ht_allocator_connect((HtCalls*)arguments[1], (const HtBindings*)arguments[2]);

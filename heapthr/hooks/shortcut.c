@@ -5,6 +5,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "hooks/shortcut.h"
 
+#include "hooks/interpreters.h"
 #include "port.h"
 
 #if defined(VGA_amd64)
@@ -50,8 +51,9 @@ static UWord serve(VexGuestAMD64State* registers)
    if (words[0] == VERIFY_ALIGNMENT)
       return True;
    const UInt i = place_of(words[1]);
-   if (allowed[i].request != words[0] || allowed[i].function == 0)
-      return False;
+   if (HT_UNLIKELY(allowed[i].request != words[0] || allowed[i].function == 0))
+      return ht_interpreter_quick_request(VG_(get_running_tid)(), words,
+                                          (UWord*)&registers->guest_RDX);
    /* Arguments travel in registers, so a function that takes fewer ignores the rest. */
    Function* function = (Function*)words[1];
    registers->guest_RDX = function(VG_(get_running_tid)(), words[2], words[3], words[4]);

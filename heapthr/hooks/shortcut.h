@@ -2,8 +2,8 @@
  *
  * The preload reaches the tool by a client request, which leaves the translated code for the
  * scheduler and comes back. On amd64, a request that calls an allowed function becomes a direct
- * call from the translated code instead. Every other request, and every other platform, goes the
- * usual way.
+ * call from the translated code instead. So do the requests that an interpreter makes at each
+ * line. Every other request, and every other platform, goes the usual way.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_HOOKS_SHORTCUT_H

@@ -12,6 +12,7 @@
 #include "model/notes.h"
 #include "model/threads.h"
 #include "output/checkpoints.h"
+#include "stacks/pushed.h"
 #include "stacks/stacks.h"
 
 #include "pub_tool_clientstate.h"
@@ -124,6 +125,7 @@ static void before_create(ThreadId creator, ThreadId tid)
       thread->row->name = program_name;
    slots[tid] = (Slot){0};
    read_own_name(slots[tid].inherited_name);
+   ht_pushed_clear(tid);
    ht_collect_thread_started(tid, creator);
    ht_triggers_thread_started(tid);
 }

@@ -29,6 +29,7 @@ static HtRow* new_row(const HtThread* creator, uint32_t creation_stack)
    row->number = n_started;
    row->creator = creator ? creator->row->number : 0;
    row->creation_stack = creation_stack;
+   row->creation_tag = creator ? creator->tag : 0;
    row->start_us = row->peak_time_us = ht_timeline.now_us;
    *ht_push(ht_rows) = row;
    return row;
@@ -36,11 +37,12 @@ static HtRow* new_row(const HtThread* creator, uint32_t creation_stack)
 
 static HtRow* shared_row(const HtThread* creator, uint32_t creation_stack)
 {
-   uint32_t hash = ht_hash(creation_stack, 0);
+   const HtTag tag = creator ? creator->tag : 0;
+   uint32_t hash = ht_hash(creation_stack, tag);
    for (HtProbe probe = ht_index_probe(&shared_by_stack, hash); ht_index_next(&probe);) {
       /* A cancelled thread leaves behind an entry for a row that is gone. */
       HtRow* row = probe.number < ht_row_count() ? ht_row(probe.number) : NULL;
-      if (row && row->creation_stack == creation_stack)
+      if (row && row->creation_stack == creation_stack && row->creation_tag == tag)
          return row;
    }
    HtRow* row = new_row(creator, creation_stack);

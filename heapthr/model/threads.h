@@ -22,6 +22,7 @@ typedef struct {
    uint32_t lwp;              /* 0 if shared, or not yet known */
    uint32_t creator;          /* a row's `number`, or 0 */
    uint32_t creation_stack;
+   HtTag creation_tag;
    uint32_t n_threads, n_running;
    HtText name, start_function;
    bool shared;

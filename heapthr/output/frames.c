@@ -17,7 +17,7 @@ typedef struct {
 
 static HT_VECTOR(HtFrame) frames;
 static HT_VECTOR(HtFrameRun) runs;
-static HtIndex runs_by_offset;
+static HtIndex runs_by_offset, by_script_line;
 
 static struct Lookups {
    HT_VECTOR(Lookup) done;
@@ -72,6 +72,24 @@ void ht_frames_end_lookups(void)
    ht_free(lookups.done.at);
    ht_free(lookups.by_address.slots);
    lookups = (struct Lookups){0};
+}
+
+uint32_t ht_frame_of_script(HtScriptFunction function, uint32_t line)
+{
+   const HtScriptNames names = ht_script_names(function);
+   const uint32_t hash = ht_hash(function, line);
+   for (HtProbe probe = ht_index_probe(&by_script_line, hash); ht_index_next(&probe);) {
+      const HtFrame* frame = &frames.at[probe.number];
+      if (frame->function == names.function && frame->file == names.file && frame->line == line)
+         return probe.number;
+   }
+   ht_index_add(&by_script_line, hash, (uint32_t)frames.n);
+   *ht_push(frames) = (HtFrame){.function = names.function,
+                                .file = names.file,
+                                .line = line,
+                                .object = HT_NONE,
+                                .kind = HT_FRAME_SCRIPT};
+   return (uint32_t)frames.n - 1;
 }
 
 uint32_t ht_frame_of_mark(HtMark mark)

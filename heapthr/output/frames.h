@@ -4,6 +4,7 @@
 #ifndef HT_OUTPUT_FRAMES_H
 #define HT_OUTPUT_FRAMES_H
 
+#include "model/scripts.h"
 #include "output/objects.h"
 
 /* The values are those of the file. */
@@ -27,6 +28,8 @@ typedef struct {
 HtFrameRun ht_frames_at(DiEpoch epoch, Addr ip);
 /* Frees what only speeds up the lookups of one write. */
 void ht_frames_end_lookups(void);
+
+uint32_t ht_frame_of_script(HtScriptFunction function, uint32_t line);
 
 /* Frames that stand for others: those outside a cut stack, and those that a call graph folds. */
 typedef enum { HT_MARK_CUT, HT_MARK_FOLDED, HT_N_MARKS } HtMark;

@@ -7,6 +7,7 @@
 #include "model/sites.h"
 #include "model/threads.h"
 #include "output/progress.h"
+#include "stacks/pushed.h"
 
 /* A real frame of the last stack, and the node of the innermost frame at its address. */
 typedef struct {
@@ -63,9 +64,40 @@ static uint32_t node_of_callers(HtStackFrames stack, UInt innermost)
    return node;
 }
 
+/* A script's frames go among the native ones, each inside the frame that pushed it. */
+static uint32_t node_with_script(HtStackFrames stack, HtScriptStack script)
+{
+   static HT_VECTOR(uint32_t) path; /* of frames, innermost first */
+   path.n = 0;
+   for (UInt i = 0;; script = ht_script_call(script).caller) {
+      /* A cut script's outer frames are gone, so the native ones out there have no place. */
+      if (script == HT_SCRIPT_CUT && path.n > 0)
+         break;
+      const Bool is_call = script >= HT_SCRIPT_FIRST_CALL;
+      const UInt end = is_call ? ht_frames_inside(stack, ht_script_call(script).host) : stack.n_ips;
+      for (; i < end; i++) {
+         const HtFrameRun run = ht_frames_at(stack.epoch, stack.ips[i]);
+         for (uint32_t level = path.n == 0 ? run.n_left_out : 0; level < run.n; level++)
+            *ht_push(path) = run.first + level;
+      }
+      if (!is_call)
+         break;
+      const HtScriptCall call = ht_script_call(script);
+      *ht_push(path) = ht_frame_of_script(call.function, call.line);
+   }
+   if (stack.cut || script == HT_SCRIPT_CUT)
+      *ht_push(path) = ht_frame_of_mark(HT_MARK_CUT);
+   uint32_t node = HT_NONE;
+   while (path.n > 0)
+      node = callee_of(node, path.at[--path.n]);
+   return node;
+}
+
 uint32_t ht_node_of(HtStack number, HtTag tag)
 {
    const HtStackFrames stack = ht_stack_frames(number);
+   if (ht_tag_parts(tag).script_stack != HT_SCRIPT_EMPTY)
+      return node_with_script(stack, ht_tag_parts(tag).script_stack);
    for (UInt i = 0; i < stack.n_ips; i++) {
       const HtFrameRun run = ht_frames_at(stack.epoch, stack.ips[i]);
       if (run.n_left_out < run.n)
@@ -87,7 +119,7 @@ void ht_tree_update(void)
    if (creation_nodes.n > 0)
       creation_nodes.n--;
    for (uint32_t row = (uint32_t)creation_nodes.n; row < ht_row_count(); row++)
-      *ht_push(creation_nodes) = ht_node_of(ht_row(row)->creation_stack, 0);
+      *ht_push(creation_nodes) = ht_node_of(ht_row(row)->creation_stack, ht_row(row)->creation_tag);
    ht_frames_end_lookups();
 }
 

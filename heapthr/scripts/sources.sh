@@ -34,6 +34,7 @@ automake_lists() {
     echo "# Written by \`scripts/sources.sh update\`. A test fails when it is out of date."
     variable HT_TOOL_FILES '^((hooks|control|output|leaks|stacks|heap|model)/.*|[^/]*)\.c$'
     variable HT_PRELOAD_FILES '^client/preload.*\.c$'
+    variable HT_PYTHON_HOOK_FILES '^client/python/.*\.c$'
 }
 
 case ${1-} in

@@ -84,6 +84,13 @@ HtCode ht_code_at(Addr ip)
    return (HtCode){.rule = entry->rule, .role = entry->role};
 }
 
+void ht_code_forget(void)
+{
+   ht_free(entries);
+   VG_(deleteRangeMap)(segments);
+   ht_code_init();
+}
+
 Bool ht_code_forget_range(Addr start, SizeT szB)
 {
    if (!segments || szB == 0)
@@ -92,8 +99,6 @@ Bool ht_code_forget_range(Addr start, SizeT szB)
    VG_(lookupRangeMap)(&first, &last, &known, segments, start);
    if (!known && szB - 1 <= last - start)
       return False;
-   ht_free(entries);
-   VG_(deleteRangeMap)(segments);
-   ht_code_init();
+   ht_code_forget();
    return True;
 }

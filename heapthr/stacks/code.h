@@ -17,6 +17,7 @@ typedef struct {
 void ht_code_init(void);
 HtCode ht_code_at(Addr ip);
 
+void ht_code_forget(void);
 /* If the range overlaps known code, forgets every address and returns True. */
 Bool ht_code_forget_range(Addr start, SizeT szB);
 

@@ -134,13 +134,13 @@ static inline Memo* child_for(const Memo* memo, UWord i, Addr sp)
    return look_up((Key){(UWord)memo, word << DETAIL_BITS | i});
 }
 
-HtStack ht_memos_find(const HtOrigin* origin)
+static inline __attribute__((always_inline)) HtStack find(const HtOrigin* origin, Bool in_script)
 {
    const Addr sp = origin->registers.sp;
-   Memo* root =
-      look_up((Key){origin->registers.ip, reach_of(origin) << DETAIL_BITS | bp_offset_of(origin)});
+   const UWord reach = (UWord)in_script << HT_OFFSET_BITS | reach_of(origin);
+   Memo* root = look_up((Key){origin->registers.ip, reach << DETAIL_BITS | bp_offset_of(origin)});
    if (!root || sp >> SP_BITS)
-      return 0;
+      return HT_UNSURE;
 
    Memo* memo = memo_at(root->recent);
    UWord i = first_failure(memo, 0, sp);
@@ -153,11 +153,21 @@ HtStack ht_memos_find(const HtOrigin* origin)
    }
    while (i < memo->n_witnesses) {
       if (!(memo = child_for(memo, i, sp)))
-         return 0;
+         return HT_UNSURE;
       i = first_failure(memo, i, sp);
    }
    root->recent = place_of(memo);
    return memo->stack;
+}
+
+HtStack ht_memos_find(const HtOrigin* origin)
+{
+   return find(origin, False);
+}
+
+HtStack ht_memos_find_in_script(const HtOrigin* origin)
+{
+   return find(origin, True);
 }
 
 static void put_in_bucket(Memo* memo)

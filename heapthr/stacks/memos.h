@@ -11,6 +11,9 @@
 #include "stacks/origin.h"
 #include "stacks/stacks.h"
 
+/* No stack has this number. */
+#define HT_UNSURE UINT32_MAX
+
 #if defined(VGA_amd64)
 
 /* A word that a walk relied on. From the top: its value, its offset, and a bit that marks a link.
@@ -37,10 +40,11 @@ static inline void ht_evidence_add(HtEvidence* evidence, UWord offset, UWord val
       evidence->witnesses[evidence->n_witnesses++] = value << HT_OFFSET_BITS | offset | link;
 }
 
-/* The remembered stack, or 0. */
+/* The remembered stack, or HT_UNSURE. Stacks without the interpreter's frames are kept apart. */
 HtStack ht_memos_find(const HtOrigin* origin);
+HtStack ht_memos_find_in_script(const HtOrigin* origin);
 
-/* Remembers the walk from the origin that ht_memos_find has just failed on. Memory is bounded: when
+/* Remembers the walk from the origin that a search has just failed on. Memory is bounded: when
  * it runs out, all is forgotten. */
 void ht_memos_add(const HtOrigin* origin, const HtEvidence* evidence, HtStack stack);
 

@@ -3,12 +3,15 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "stacks/roles.h"
 
-#include "port.h"
+#include "model/containers.h"
+#include "model/texts.h"
 
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_libcbase.h"
 
 enum { MAX_NAME = 63 }; /* longer than any name that has a role */
+
+static HT_VECTOR(HtText) interpreters; /* their paths */
 
 static Bool starts_with(const HChar* text, const HChar* prefix)
 {
@@ -57,10 +60,10 @@ static Bool starts_the_linker(const HChar* object, Addr ip)
 #endif
 }
 
-HtRole ht_role_of(Addr ip, const HChar* path)
+static HtRole role_by_place(Addr ip, const HChar* path)
 {
    const HChar* object = object_name(path);
-   if (starts_with(object, "vgpreload_heapthr"))
+   if (starts_with(object, "vgpreload_heapthr") || starts_with(object, "heapthr_python"))
       return HT_ROLE_PRELOAD;
    if (starts_the_linker(object, ip))
       return HT_ROLE_BEYOND;
@@ -87,4 +90,26 @@ HtRole ht_role_of(Addr ip, const HChar* path)
    }
    const Bool last = in_libc ? starts_a_thread(function) : VG_(strcmp)(function, "_start") == 0;
    return last ? HT_ROLE_LAST : HT_ROLE_PLAIN;
+}
+
+static Bool is_interpreter(const HChar* path)
+{
+   for (SizeT i = 0; i < interpreters.n; i++)
+      if (VG_STREQ(path, ht_text(interpreters.at[i])))
+         return True;
+   return False;
+}
+
+HtRole ht_role_of(Addr ip, const HChar* path)
+{
+   const HtRole role = role_by_place(ip, path);
+   return role == HT_ROLE_PLAIN && is_interpreter(path) ? HT_ROLE_INTERPRETER : role;
+}
+
+Bool ht_role_add_interpreter(const HChar* path)
+{
+   if (!path || is_interpreter(path))
+      return False;
+   *ht_push(interpreters) = ht_text_of(path);
+   return True;
 }

@@ -6,8 +6,10 @@
 
 #include "stacks/code.h"
 #include "stacks/numbers.h"
+#include "stacks/pushed.h"
 #include "stacks/walk.h"
 
+#include "pub_tool_aspacemgr.h"
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_libcprint.h"
 #include "pub_tool_threadstate.h"
@@ -15,6 +17,8 @@
 enum { MAX_MISMATCHES_SHOWN = 5 };
 
 static Bool checking;
+/* Whether stacks are checked or a frame was ever pushed. Otherwise, this test is all those cost. */
+static Bool roundabout;
 static Addr* ips; /* for the trace in hand */
 static ULong n_remembered, n_walked, n_by_core, n_mismatches;
 
@@ -23,9 +27,9 @@ static HtStack number_of(const HtTrace* trace)
    return ht_number_stack(trace->ips, trace->n_ips, trace->cut);
 }
 
-static HtStack stack_by_core(ThreadId tid)
+static HtStack stack_by_core(ThreadId tid, Bool in_script)
 {
-   HtTrace trace = {.ips = ips};
+   HtTrace trace = {.ips = ips, .in_script = in_script};
    ht_walk_by_core(tid, &trace);
    return number_of(&trace);
 }
@@ -35,40 +39,40 @@ static HtStack stack_by_core(ThreadId tid)
 /* The core gives a single frame unless there are over 256 bytes from red zone to last word. */
 enum { LEAST_DEPTH_szB = 256 - VG_STACK_REDZONE_SZB + sizeof(Addr) };
 
-static __attribute__((noinline)) HtStack stack_by_rules(const HtOrigin* origin)
+static __attribute__((noinline)) HtStack stack_by_rules(const HtOrigin* origin, Bool in_script)
 {
    static HtEvidence evidence;
-   HtTrace trace = {.ips = ips};
+   HtTrace trace = {.ips = ips, .in_script = in_script};
    if (!ht_walk_by_rules(origin, &trace, &evidence))
-      return 0;
+      return HT_UNSURE;
    const HtStack first_new = ht_stack_count();
    const HtStack stack = number_of(&trace);
    /* Many stacks are seen only once: they would push out the memos that pay. */
-   if (stack != 0 && stack < first_new)
+   if (stack < first_new)
       ht_memos_add(origin, &evidence, stack);
-   n_walked += stack != 0;
+   n_walked++;
    return stack;
 }
 
-/* 0 if unsure. */
-static inline HtStack quick_stack(ThreadId tid)
+/* May be HT_UNSURE. */
+static inline __attribute__((always_inline)) HtStack quick_stack(ThreadId tid, Bool in_script)
 {
    HtOrigin origin;
    if (VG_(clo_merge_recursive_frames) > 0 || !ht_origin_of(tid, &origin) ||
        origin.end - origin.registers.sp < LEAST_DEPTH_szB)
-      return 0;
-   const HtStack stack = ht_memos_find(&origin);
-   if (HT_UNLIKELY(stack == 0))
-      return stack_by_rules(&origin);
+      return HT_UNSURE;
+   const HtStack stack = in_script ? ht_memos_find_in_script(&origin) : ht_memos_find(&origin);
+   if (HT_UNLIKELY(stack == HT_UNSURE))
+      return stack_by_rules(&origin, in_script);
    n_remembered++;
    return stack;
 }
 
 #else
 
-static HtStack quick_stack(ThreadId tid)
+static HtStack quick_stack(ThreadId tid, Bool in_script)
 {
-   return 0;
+   return HT_UNSURE;
 }
 
 #endif
@@ -82,9 +86,9 @@ static void show(const HChar* title, HtStack stack)
 }
 
 /* Compares numbers, not addresses, so that a stack of an unloaded library's epoch is caught too. */
-static __attribute__((noinline)) HtStack checked(ThreadId tid, HtStack quick)
+static __attribute__((noinline)) HtStack checked(ThreadId tid, Bool in_script, HtStack quick)
 {
-   const HtStack stack = stack_by_core(tid);
+   const HtStack stack = stack_by_core(tid, in_script);
    if (stack != quick && ++n_mismatches <= MAX_MISMATCHES_SHOWN) {
       VG_(umsg)("heapthr: the unwinders differ; the profile takes the core's stack\n");
       show("the quick unwinder found", quick);
@@ -95,19 +99,35 @@ static __attribute__((noinline)) HtStack checked(ThreadId tid, HtStack quick)
 
 void ht_stacks_init(Bool check)
 {
-   checking = check;
+   roundabout = checking = check;
    ips = ht_alloc("ht.stacks.trace", VG_(clo_backtrace_size) * sizeof *ips);
    ht_code_init();
 }
 
+static inline __attribute__((always_inline)) HtStack find(ThreadId tid, Bool in_script, Bool check)
+{
+   const HtStack stack = quick_stack(tid, in_script);
+   if (HT_UNLIKELY(stack == HT_UNSURE)) {
+      n_by_core++;
+      return stack_by_core(tid, in_script);
+   }
+   return HT_UNLIKELY(check) ? checked(tid, in_script, stack) : stack;
+}
+
+static __attribute__((noinline)) HtStack find_roundabout(ThreadId tid)
+{
+   return find(tid, ht_pushed_settle(tid), checking);
+}
+
 HtStack ht_stack_of_allocation(ThreadId tid)
 {
-   const HtStack stack = quick_stack(tid);
-   if (HT_UNLIKELY(stack == 0)) {
-      n_by_core++;
-      return stack_by_core(tid);
-   }
-   return HT_UNLIKELY(checking) ? checked(tid, stack) : stack;
+   return HT_UNLIKELY(roundabout) ? find_roundabout(tid) : find(tid, False, False);
+}
+
+HtStack ht_stack_of_host(ThreadId tid)
+{
+   roundabout = True;
+   return find(tid, True, checking);
 }
 
 HtStack ht_stack_of_thread(ThreadId tid)
@@ -115,13 +135,26 @@ HtStack ht_stack_of_thread(ThreadId tid)
    return tid == VG_INVALID_THREADID ? 0 : ht_stack_of_allocation(tid);
 }
 
+static void forget_memos(void)
+{
+#if defined(VGA_amd64)
+   ht_memos_forget();
+#endif
+}
+
+void ht_stacks_hide_interpreter(Addr address)
+{
+   const NSegment* segment = VG_(am_find_nsegment)(address);
+   if (segment && ht_role_add_interpreter(VG_(am_get_filename)(segment))) {
+      ht_code_forget();
+      forget_memos();
+   }
+}
+
 void ht_stacks_forget_range(Addr start, SizeT szB)
 {
-   if (ht_code_forget_range(start, szB)) {
-#if defined(VGA_amd64)
-      ht_memos_forget();
-#endif
-   }
+   if (ht_code_forget_range(start, szB))
+      forget_memos();
 }
 
 void ht_stacks_print_check(void)

@@ -32,6 +32,13 @@ HtStack ht_stack_of_allocation(ThreadId tid);
 /* The stack of a thread anywhere else, as in a system call. */
 HtStack ht_stack_of_thread(ThreadId tid);
 
+/* Both of those bring the thread's tag up to date, so read it after them. While the thread has
+ * frames of a script, they leave out the interpreter's. This one always does: it is for a thread
+ * that is pushing a frame. */
+HtStack ht_stack_of_host(ThreadId tid);
+/* The program or library that holds this address is an interpreter. */
+void ht_stacks_hide_interpreter(Addr address);
+
 /* One more than the highest stack. */
 uint32_t ht_stack_count(void);
 HtStackFrames ht_stack_frames(HtStack stack);

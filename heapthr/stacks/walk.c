@@ -25,14 +25,14 @@ void ht_walk_by_core(ThreadId tid, HtTrace* trace)
 {
    static Addr* ips;
    static UInt max_ips;
-   /* Only frames of the preload all along the stack make for a second round. */
+   /* Only frames that are left out all along the stack make for a second round. */
    for (UInt wanted = VG_(clo_backtrace_size) + SPARE_FRAMES;; wanted *= 2) {
       if (wanted > max_ips) {
          max_ips = wanted;
          ips = ht_realloc("ht.stacks.ips", ips, max_ips * sizeof *ips);
       }
       const UInt n_found = unwind_by_core(tid, ips, wanted);
-      *trace = (HtTrace){.ips = trace->ips};
+      *trace = (HtTrace){.ips = trace->ips, .in_script = trace->in_script};
       for (UInt i = 0; i < n_found; i++)
          if (!ht_trace_add(trace, ips[i], ht_code_at(ips[i]).role))
             return;

@@ -1,0 +1,138 @@
+/* Events from a trace function, which only a thread itself can set, and of which it has one.
+ *
+ * While some thread waits for ours, because it is about to start or the program has set its own, we
+ * stand in for the function that evaluates frames, and so get to run in that thread. We don't stay
+ * there, since 3.11 would then use the C stack for each Python call. Valgrind wraps the two
+ * functions that tell of new threads: one starts Python's own, and the other admits an extension's.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "client/python/events.h"
+
+#include <string.h>
+
+static bool tracing;
+static unsigned long n_waiting;
+static PyEvalFunction* real_evaluate;
+
+static __thread __attribute__((tls_model("initial-exec"))) struct {
+   uint64_t state_id; /* of the thread state that the rest is about; 0 for none */
+   enum { SETTING, TRACED, DISPLACED } status;
+} own;
+
+static int on_event(PyObject* data, PyObject* frame, int event, PyObject* argument)
+{
+   if (event == PyTrace_LINE) {
+      ht_python_at_line(frame, PyFrame_GetLineNumber(frame));
+   } else if (event == PyTrace_CALL) {
+      PyObject* code = PyFrame_GetCode(frame);
+      ht_python_enter(frame, code, PyFrame_GetLineNumber(frame));
+      Py_DecRef(code);
+   } else if (event == PyTrace_RETURN) {
+      ht_python_leave(frame);
+   }
+   return 0;
+}
+
+static bool is_new_state(void)
+{
+   return own.state_id != PyThreadState_GetID(PyThreadState_Get());
+}
+
+static bool in_main_interpreter(void)
+{
+   return PyInterpreterState_Get() == PyInterpreterState_Main();
+}
+
+static void trace_this_thread(void)
+{
+   own.state_id = PyThreadState_GetID(PyThreadState_Get());
+   own.status = SETTING;
+   PyEval_SetTrace(on_event, NULL);
+   own.status = TRACED;
+   ht_python_resend();
+}
+
+static bool program_traces(void)
+{
+   PyObject* gettrace = PySys_GetObject("gettrace");
+   own.status = SETTING; /* in case the program has put a Python function there */
+   PyObject* function = gettrace ? PyObject_CallNoArgs(gettrace) : NULL;
+   own.status = DISPLACED;
+   PyErr_Clear();
+   PyObject* none = Py_BuildValue("");
+   const bool traces = function != none;
+   Py_DecRef(none);
+   Py_DecRef(function);
+   return traces;
+}
+
+static PyObject* evaluate(PyThreadState* thread, void* frame, int throwing)
+{
+   if (!throwing && (is_new_state() || (own.status == DISPLACED && !program_traces()))) {
+      trace_this_thread();
+      PyInterpreterState* interpreter = PyInterpreterState_Main();
+      if (n_waiting > 0 && --n_waiting == 0 &&
+          _PyInterpreterState_GetEvalFrameFunc(interpreter) == evaluate)
+         _PyInterpreterState_SetEvalFrameFunc(interpreter, real_evaluate);
+   }
+   return real_evaluate(thread, frame, throwing);
+}
+
+static void wait_for_thread(void)
+{
+   if (n_waiting++ > 0)
+      return;
+   real_evaluate = _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Main());
+   _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Main(), evaluate);
+}
+
+static void give_way(void)
+{
+   own.status = DISPLACED;
+   (void)HT_ASK(LEAVE_ALL, 0, 0, 0);
+   (void)HT_ASK(NOTE, "python-trace",
+                "The program called sys.settrace, as debuggers and coverage tools do. While a "
+                "thread had that trace function, its stacks lack Python frames. Run without it, or "
+                "with Python 3.12 or later.",
+                0);
+   wait_for_thread();
+}
+
+void ht_python_trace(void)
+{
+   tracing = true;
+   trace_this_thread();
+}
+
+void ht_python_trace_audit(const char* event)
+{
+   if (own.status == TRACED && strcmp(event, "sys.settrace") == 0 && in_main_interpreter())
+      give_way();
+}
+
+#define WRAPPER(Result, name, parameters)               \
+   Result I_WRAP_SONAME_FNNAME_ZU(Za, name) parameters; \
+   Result I_WRAP_SONAME_FNNAME_ZU(Za, name) parameters
+
+/* The new thread can't run Python before this one lets go of the GIL. */
+WRAPPER(long, PyThread_start_new_thread, (void* function, void* argument))
+{
+   OrigFn original;
+   long thread;
+   VALGRIND_GET_ORIG_FN(original);
+   CALL_FN_W_WW(thread, original, function, argument);
+   if (tracing && thread != -1 && PyGILState_Check() && in_main_interpreter())
+      wait_for_thread();
+   return thread;
+}
+
+WRAPPER(int, PyGILState_Ensure, (void))
+{
+   OrigFn original;
+   int state;
+   VALGRIND_GET_ORIG_FN(original);
+   CALL_FN_W_v(state, original);
+   if (tracing && is_new_state() && in_main_interpreter() && !PyEval_GetFrame())
+      trace_this_thread();
+   return state;
+}
