@@ -9,6 +9,8 @@ from collections import Counter, defaultdict
 import pytest
 from harness import TIMEOUT_S, Run, build, profile, tool_command, tool_environment
 
+QUICK_START = "--read-inline-info=no"
+
 COUNTERS = ["allocs", "allocated_bytes", "frees", "freed_bytes", "live_bytes", "peak_bytes"]
 
 
@@ -50,7 +52,7 @@ def replay(changes):
 @pytest.fixture
 def run(tmp_path):
     def run(scenario, *options, **keywords):
-        return profile(tmp_path, *options, build("logged.c"), scenario, **keywords)
+        return profile(tmp_path, QUICK_START, *options, build("logged.c"), scenario, **keywords)
 
     return run
 

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from harness import SOURCE, Figures, build, need, profile, report
 
+QUICK_START = "--read-inline-info=no"
+
 MIB, PAGE = 1 << 20, 4096
 OUTSIDE = "mapped outside malloc"
 
@@ -32,7 +34,7 @@ def held(figures, counter):
 @pytest.fixture
 def run(tmp_path):
     def run(scenario, *options, **keywords):
-        return profile(tmp_path, *options, build("mappings.c"), scenario, **keywords)
+        return profile(tmp_path, QUICK_START, *options, build("mappings.c"), scenario, **keywords)
 
     return run
 
@@ -87,7 +89,7 @@ def test_allocator_that_only_starts_up_raises_no_warning(run, library):
 
 
 def test_pythons_switch_works(tmp_path):
-    python = [need("python3"), "-S", "-c", "kept = [bytes(400) for _ in range(25000)]"]
+    python = [QUICK_START, need("python3"), "-S", "-c", "kept = [bytes(400) for _ in range(25000)]"]
     assert "PYTHONMALLOC=malloc" in profile(tmp_path, "--heapthr-out-file=a", *python).stderr
     done = profile(tmp_path, *python, env={"PYTHONMALLOC": "malloc"})
     assert OUTSIDE not in done.stderr

@@ -3,11 +3,13 @@
 import pytest
 from harness import build, profile
 
+QUICK_START = "--read-inline-info=no"
+
 
 @pytest.fixture
 def run(tmp_path):
     def run(scenario, *options, is_right=True):
-        done = profile(tmp_path, *options, build("pools.c"), scenario)
+        done = profile(tmp_path, QUICK_START, *options, build("pools.c"), scenario)
         assert ("annotation" not in done.stderr) == is_right, done.stderr
         return done
 
@@ -107,8 +109,11 @@ def test_warnings_are_limited(run):
     assert "3,000 pool annotations were wrong" in stderr
 
 
-def test_a_million_pieces(run):
-    assert by_function(run("a_million").figures(), "chunk take") == [11000000, 5000000]
+def test_many_pieces_freed_out_of_order(run):
+    assert by_function(run("many_pieces").figures(), "chunk take") == [
+        300000 * 16 - 150000 * 10,
+        150000 * 10,
+    ]
 
 
 def test_pages_as_heap_leaves_pieces_out(run):

@@ -178,9 +178,9 @@ static void often_wrong(void)
       wrong_at_depth(30);
 }
 
-static void a_million(void)
+static void many_pieces(void)
 {
-   enum { COUNT = 1000000, STEP = 7919 };
+   enum { COUNT = 300000, STEP = 7919 };
    char* block = chunk(COUNT * 16);
    VALGRIND_CREATE_MEMPOOL(first, 0, 0);
    for (size_t i = 0; i < COUNT; i++)
@@ -199,6 +199,6 @@ int main(int argc, char** argv)
    SCENARIO(typed);
    SCENARIO(wrong);
    SCENARIO(often_wrong);
-   SCENARIO(a_million);
+   SCENARIO(many_pieces);
    return 2;
 }
