@@ -240,3 +240,15 @@ void ht_allocator_expect_pieces(void)
 {
    watched = True;
 }
+
+static void count_age(const HtBlock* block, void* context)
+{
+   const HtPiece* chunk = ht_chunk_at(block->address);
+   const HtBlock own = {block->address, block->szB - (chunk ? chunk->inner.szB : 0), block->site};
+   ht_blocks_count_age(HT_FROM_MALLOC, &own, birth_of(block));
+}
+
+void ht_allocator_count_ages(void)
+{
+   ht_heap_each(count_age, NULL);
+}

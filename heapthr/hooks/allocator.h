@@ -18,4 +18,7 @@ void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings);
 /* From now on, a block that is freed or resized may hold pieces. */
 void ht_allocator_expect_pieces(void);
 
+/* Adds the live blocks to ht_ages. Needs --lifetimes=yes. */
+void ht_allocator_count_ages(void);
+
 #endif

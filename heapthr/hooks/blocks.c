@@ -8,11 +8,18 @@
 
 #include "pub_tool_vki.h"
 
-static void record_lifetime(HtSource source, const HtBlock* block, uint64_t lifetime_us)
+/* By the time from its birth to the model's clock. */
+static void count_by_time(HtTally* tally, HtSource source, const HtBlock* block, uint64_t birth_us)
 {
    const uint64_t blocks = source == HT_FROM_PAGES ? block->szB / VKI_PAGE_SIZE : 1;
-   ht_tally_add_many(&ht_lifetimes, block->site, ht_time_bucket(lifetime_us), blocks,
-                     block->szB / blocks);
+   if (ht_is_counted(block->site))
+      ht_tally_add_many(tally, block->site, ht_time_bucket(ht_timeline.now_us - birth_us), blocks,
+                        block->szB / blocks);
+}
+
+void ht_blocks_count_age(HtSource source, const HtBlock* block, uint64_t birth_us)
+{
+   count_by_time(&ht_ages, source, block, birth_us);
 }
 
 static const HtBlock* if_logged(const HtBlock* block)
@@ -42,7 +49,7 @@ uint64_t ht_blocks_observe(ThreadId tid, HtSource source, const HtBlock* old, ui
    if (!ht_clo.lifetimes)
       return 0;
    const uint64_t now_us = ht_clock_now_us();
-   if (old && ht_is_counted(old->site))
-      record_lifetime(source, old, now_us - birth_us);
+   if (old)
+      count_by_time(&ht_lifetimes, source, old, birth_us);
    return now_us;
 }

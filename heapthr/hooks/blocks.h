@@ -27,4 +27,7 @@ static inline uint32_t ht_site_of_block(ThreadId tid, HtStack (*unwind)(ThreadId
 uint64_t ht_blocks_observe(ThreadId tid, HtSource source, const HtBlock* old, uint64_t birth_us,
                            const HtBlock* new);
 
+/* Adds a live block to ht_ages. Its size leaves out what pieces have taken over. */
+void ht_blocks_count_age(HtSource source, const HtBlock* block, uint64_t birth_us);
+
 #endif

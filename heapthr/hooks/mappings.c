@@ -276,3 +276,16 @@ void ht_mappings_each(void (*visit)(const HtBlock* pages))
          visit(&pages);
    }
 }
+
+void ht_mappings_count_ages(void)
+{
+   if (!ht_clo.pages_as_heap)
+      return;
+   HT_EACH_RANGE_IN(range, &runs, 0, UINTPTR_MAX)
+   {
+      const Run* run = (Run*)range;
+      const HtBlock pages = pages_of(run);
+      if (run->open)
+         ht_blocks_count_age(HT_FROM_PAGES, &pages, run->birth_us);
+   }
+}

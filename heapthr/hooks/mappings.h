@@ -23,4 +23,7 @@ void ht_mappings_note_piece(Addr address);
 /* Visits each run of pages that counts, in order of address. */
 void ht_mappings_each(void (*visit)(const HtBlock* pages));
 
+/* Adds the live pages, where they are blocks, to ht_ages. Needs --lifetimes=yes. */
+void ht_mappings_count_ages(void);
+
 #endif

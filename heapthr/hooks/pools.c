@@ -269,6 +269,22 @@ static void create(Addr anchor, UWord flags)
    set_anchor(mempool, anchor);
 }
 
+static void count_ages(const HtPool* pool)
+{
+   for (const HtPiece* piece = pool->newest; piece; piece = piece->older) {
+      const HtBlock own = {piece->range.start, piece->range.szB - piece->inner.szB, piece->site};
+      ht_blocks_count_age(HT_FROM_POOL, &own, piece->birth_us);
+   }
+}
+
+void ht_pools_count_ages(void)
+{
+   count_ages(&malloclike);
+   for (HtRange* anchor = ht_ranges_from(&mempools, 0); anchor;
+        anchor = anchor->start == UINTPTR_MAX ? NULL : ht_ranges_from(&mempools, anchor->start + 1))
+      count_ages(&((Mempool*)anchor)->pieces);
+}
+
 /*--- Requests ---*/
 
 static const HChar* name_of(UWord request)

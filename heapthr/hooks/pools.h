@@ -14,4 +14,7 @@ Bool ht_pools_request(ThreadId tid, const UWord* arguments, UWord* result);
  * still free or move them later: many allocators annotate after the fact. */
 void ht_pools_memory_gone(ThreadId tid, Addr start, SizeT szB);
 
+/* Adds the live pieces to ht_ages. Needs --lifetimes=yes. */
+void ht_pools_count_ages(void);
+
 #endif

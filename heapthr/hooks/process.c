@@ -7,12 +7,16 @@
 #include "compat.h"
 #include "control/remote.h"
 #include "control/triggers.h"
+#include "hooks/allocator.h"
 #include "hooks/caveats.h"
+#include "hooks/mappings.h"
 #include "hooks/options.h"
+#include "hooks/pools.h"
 #include "hooks/resident.h"
 #include "hooks/threads.h"
 #include "hooks/unseen.h"
 #include "leaks/leaks.h"
+#include "model/accounting.h"
 #include "model/snapshots.h"
 #include "output/checkpoints.h"
 #include "output/log.h"
@@ -30,8 +34,18 @@ static Bool in_vfork;
 
 enum { MAY_EXECUTE = 1 }; /* X_OK */
 
+static void count_ages(void)
+{
+   ht_tally_clear(&ht_ages);
+   ht_allocator_count_ages();
+   ht_pools_count_ages();
+   ht_mappings_count_ages();
+}
+
 static void prepare_write(void)
 {
+   if (ht_clo.lifetimes)
+      count_ages();
    ht_threads_refresh_names();
    ht_log_file_flush();
    ht_resident_measure();

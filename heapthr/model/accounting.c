@@ -5,7 +5,7 @@
 
 #include "model/counters.h"
 
-HtTally ht_handoffs, ht_lifetimes;
+HtTally ht_handoffs, ht_lifetimes, ht_ages;
 
 static uint64_t peak_bytes, peak_time_us;
 

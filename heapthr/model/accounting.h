@@ -47,6 +47,8 @@ uint64_t ht_peak_time_us(void);
 extern HtTally ht_handoffs;
 /* Freed blocks by site, then by ht_time_bucket of their lifetime. */
 extern HtTally ht_lifetimes;
+/* The same for live blocks and their age, counted anew for each write. */
+extern HtTally ht_ages;
 
 /* 0 below 10 microseconds, 1 below 100, and so on. */
 uint32_t ht_time_bucket(uint64_t duration_us);

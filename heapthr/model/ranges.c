@@ -102,6 +102,11 @@ HtRange* ht_ranges_at(HtRanges* set, uintptr_t address)
    return set->root && set->root->start == address ? set->root : NULL;
 }
 
+HtRange* ht_ranges_from(HtRanges* set, uintptr_t address)
+{
+   return nearest(set, address, ABOVE);
+}
+
 HtRange* ht_ranges_first_in(HtRanges* set, uintptr_t start, uintptr_t end)
 {
    if (start >= end)

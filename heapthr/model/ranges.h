@@ -32,6 +32,8 @@ void ht_ranges_remove(HtRanges* set, HtRange* range);
 
 /* One of the ranges that start at `address`, or NULL. */
 HtRange* ht_ranges_at(HtRanges* set, uintptr_t address);
+/* The lowest that starts at or above `address`, or NULL. */
+HtRange* ht_ranges_from(HtRanges* set, uintptr_t address);
 
 /* The lowest range with a byte in [start, end), or NULL. No two may overlap, and none be empty. */
 HtRange* ht_ranges_first_in(HtRanges* set, uintptr_t start, uintptr_t end);
