@@ -129,6 +129,25 @@ def scale(names: list[str], runs: int) -> None:
             )
 
 
+def python_frames(runs: int) -> None:
+    heading("The cost of Python frames", "load", "without", "with --python", "ratio")
+    launcher, python = str(SOURCE / "scripts" / "heapthr"), program("python3")
+    for script in (WORKLOADS / "objects.py", BENCH / "calls.py"):
+        commands = {
+            "without": [launcher, python, str(script)],
+            "with": [launcher, f"--python={python}", str(script)],
+        }
+        without, with_frames = (cost.seconds for cost in medians(commands, runs).values())
+        row(
+            [
+                script.name,
+                f"{without:.2f} s",
+                f"{with_frames:.2f} s",
+                f"{with_frames / without:.2f}",
+            ]
+        )
+
+
 def check_unwinding(names: list[str]) -> None:
     heading("Stacks compared with the core's unwinder", "load", "result")
     for name in names:
@@ -153,7 +172,7 @@ def logged(folder_name: str, pattern: str) -> str:
 
 
 def main() -> None:
-    parts = ["peers", "scale", "unwind", "scheduling"]
+    parts = ["peers", "scale", "python", "unwind", "scheduling"]
     peers = list(RUNNERS)[1:-1]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=3, help="of each command; the median counts")
@@ -169,6 +188,8 @@ def main() -> None:
         compare(chosen(LOADS), ["native", *options.peers, "heapthr"], options.runs)
     if "scale" in options.parts:
         scale(chosen(SCALES), options.runs)
+    if "python" in options.parts:
+        python_frames(options.runs)
     if "unwind" in options.parts:
         check_unwinding(chosen(LOADS))
     if "scheduling" in options.parts:
