@@ -89,7 +89,7 @@ static HtRole role_by_place(Addr ip, const HChar* path)
          return HT_ROLE_BEYOND;
    }
    const Bool last = in_libc ? starts_a_thread(function) : VG_(strcmp)(function, "_start") == 0;
-   return last ? HT_ROLE_LAST : HT_ROLE_PLAIN;
+   return last ? HT_ROLE_LAST : in_libc ? HT_ROLE_LIBC : HT_ROLE_PLAIN;
 }
 
 static Bool is_interpreter(const HChar* path)

@@ -11,6 +11,7 @@
 typedef enum {
    HT_ROLE_PLAIN,
    HT_ROLE_MAIN,        /* kept; it is the last frame if the next is nameless */
+   HT_ROLE_LIBC,        /* in the C library, with a symbol */
    HT_ROLE_NAMELESS,    /* in the C library, with no symbol: it may be what calls main */
    HT_ROLE_PRELOAD,     /* ours: left out */
    HT_ROLE_INTERPRETER, /* left out where a script's frames stand for it */
@@ -42,12 +43,15 @@ static inline Bool ht_trace_add(HtTrace* trace, Addr ip, HtRole role)
 {
    if (role == HT_ROLE_BEYOND || (role == HT_ROLE_NAMELESS && trace->last_role == HT_ROLE_MAIN))
       return False;
+   const HtRole callee = trace->last_role;
    trace->last_role = role;
    if (role == HT_ROLE_PRELOAD)
       return True;
    if (role == HT_ROLE_INTERPRETER && trace->in_script) {
       trace->cut = ++trace->n_hidden == HT_MOST_HIDDEN_FRAMES;
-      return !trace->cut;
+      /* The C library's caller stays: it tells whose mapping or buffer this is. */
+      if (trace->n_hidden > 1 || (callee != HT_ROLE_LIBC && callee != HT_ROLE_NAMELESS))
+         return !trace->cut;
    }
    if (trace->n_ips == (UInt)VG_(clo_backtrace_size)) {
       trace->cut = True;

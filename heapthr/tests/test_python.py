@@ -96,6 +96,15 @@ def test_pages_have_python_frames_too(tmp_path):
     assert script == [("reserve", 3), ("<module>", 4)]
 
 
+def test_interpreters_own_mappings_are_put_down_to_it(tmp_path):
+    python = os.path.realpath(need("python3"))
+    # With -E, small objects come from arenas that the interpreter maps.
+    code = "kept = [bytes(400) for _ in range(100_000)]"
+    done = launch(tmp_path, f"--python={python}", "-ESc", code)
+    assert f"mostly by {os.path.basename(python)}" in done.stderr
+    assert "Run it without -E and -I" in done.stderr
+
+
 def test_script_runs_as_it_does_alone(tmp_path):
     (tmp_path / "app.py").write_text(
         "import sys\n"
@@ -160,9 +169,9 @@ def test_arrow_walk_through_leads_to_the_line_and_the_thread(tmp_path):
     done = launch(tmp_path, f"--python={python}", TABLES, ARROW_DEFAULT_MEMORY_POOL="system")
     assert done.returncode == 0, done.stderr
     figures = Figures(tmp_path / "out")
-    top = max(figures["sites"], key=lambda site: site["peak_bytes"])
+    top = max(figures["sites"], key=lambda site: site["thread_peak_bytes"])
     assert figures.thread(top["thread"])["name"] == "auditor-of-readings"
-    assert top["peak_bytes"] == pytest.approx(12 * 2 * 500_000 * 8, rel=0.001)
+    assert top["thread_peak_bytes"] == pytest.approx(12 * 2 * 500_000 * 8, rel=0.001)
     source = TABLES.read_text().splitlines()
     lines = [source[f["line"] - 1].strip() for f in top["frames"] if f["file"] == str(TABLES)]
     assert lines == ["readings = pyarrow.concat_arrays([half, half])", "table = load(batch)"]

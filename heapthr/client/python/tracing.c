@@ -110,12 +110,15 @@ void ht_python_trace_audit(const char* event)
       give_way();
 }
 
-#define WRAPPER(Result, name, parameters)               \
-   Result I_WRAP_SONAME_FNNAME_ZU(Za, name) parameters; \
-   Result I_WRAP_SONAME_FNNAME_ZU(Za, name) parameters
+/* Valgrind reads from a wrapper's symbol what it wraps: here, a function in any object. */
+#define QUOTED(symbol) #symbol
+#define SYMBOL(symbol) QUOTED(symbol)
+#define WRAPS(name) SYMBOL(I_WRAP_SONAME_FNNAME_ZU(Za, name))
+long wrap_thread_start(void* function, void* argument) __asm__(WRAPS(PyThread_start_new_thread));
+int wrap_gil_ensure(void) __asm__(WRAPS(PyGILState_Ensure));
 
 /* The new thread can't run Python before this one lets go of the GIL. */
-WRAPPER(long, PyThread_start_new_thread, (void* function, void* argument))
+long wrap_thread_start(void* function, void* argument)
 {
    OrigFn original;
    long thread;
@@ -126,7 +129,7 @@ WRAPPER(long, PyThread_start_new_thread, (void* function, void* argument))
    return thread;
 }
 
-WRAPPER(int, PyGILState_Ensure, (void))
+int wrap_gil_ensure(void)
 {
    OrigFn original;
    int state;
