@@ -92,6 +92,20 @@ def typed(folder, code, *options, sizes=(8,), file=None, built_s=2**40):
         ("@p = realloc(p,\n(v->n + 1) * sizeof (Node *));", "Node*"),
         ("@if (!(p = xmalloc(sizeof(uint32_t) * v->n))) {", "uint32_t"),
         ("@struct leaf *p = malloc(sizeof *p);", "struct leaf"),
+        ("@p = aligned_alloc(64, n * sizeof(Node));", "Node"),
+        ("@p = calloc(sizeof(Node), n);", "Node"),
+        ("@p = new std::function<void()>(f);", "std::function<void ()>"),
+        ("@p = aligned_alloc(sizeof(void*), 640);", None),
+        ("@posix_memalign(&p, sizeof(void*), 640);", None),
+        ("@p = malloc_aligned(640, sizeof(void*));", None),
+        ("@p = alloc_with_tail(sizeof(Node), length);", None),
+        ("template <std::regular Q> void f() {\n@p = new Q; }", None),
+        ("template <int N = 2> void f() {\n@p = new std::array<int, N>; }", None),
+        ("f = []<class Q>(Q q) {\n@p = new Q; };", None),
+        ("using U = Box<T>; typedef U* V;\n@p = new V[2];", None),
+        ("#define GET() malloc(9)\n#define TAKE GET()\n@f(new Node[2], TAKE);", None),
+        ("@p = small ? new Node : make_large();", None),
+        ("struct leaf *leaf;\n@p = malloc(n * sizeof(leaf));", None),
         ("@p = new Node(new Leaf);", None),
         ("@p = new Node; q = malloc(8);", None),
         ("p = new Node(\n@new Leaf);", None),
@@ -114,6 +128,12 @@ def test_a_source_line_gives_a_type_only_if_it_has_one_reading(tmp_path, code, n
 def test_one_object_cannot_have_two_sizes(tmp_path):
     assert typed(tmp_path, "@p = new Node(name());", sizes=(8, 100)) == {None}
     assert typed(tmp_path, "@p = new Node[n];", sizes=(8, 96)) == {"Node"}
+
+
+def test_a_tail_call_is_not_taken_for_the_array_on_its_line(tmp_path):
+    found = profile(tmp_path, build("shared_lines.cpp", "-O2")).figures()
+    typed_bytes = {site["type"]: site["live_bytes"] for site in found["sites"] if site["type"]}
+    assert typed_bytes == {"short": 10, "bool": 128}
 
 
 def test_source_newer_than_the_program_is_not_trusted(tmp_path):

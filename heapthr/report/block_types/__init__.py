@@ -8,7 +8,7 @@ where that leaves a type open and the program is at hand, its debug information 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from .. import addr2line, names, progress
 from ..errors import ReportError
 from ..options import Options
 from ..profile import Profile
-from ..stacks import INLINED, Frame
+from ..stacks import INLINED, Frame, Stacks
 from . import library
 from .source import Sources
 
@@ -35,6 +35,7 @@ def find(profile: Profile, options: Options) -> Types:
     from_source = cache(lambda frame: sources.allocation_at(stacks.frames[frame]))
     types = profile.texts("sites", "type")
     single: dict[tuple[str | None, int | None], list[int]] = {}
+    crowded: dict[tuple[int, Hashable], list[int]] = {}
     unsettled: dict[Frame, list[int]] = {}
     for row, node in enumerate(profile.site_node):
         if not row & 0xFFF:
@@ -50,6 +51,8 @@ def find(profile: Profile, options: Options) -> Types:
             types[row] = allocation.type
             if allocation.single:
                 single.setdefault(stacks.frames[frame][1:3], []).append(row)
+            elif allocation.most_calls:
+                crowded.setdefault((allocation.most_calls, _place(stacks, node)), []).append(row)
 
     for inlined, name in _from_debug_information(list(unsettled), options.debug_dirs):
         for row in unsettled[inlined]:
@@ -61,7 +64,23 @@ def find(profile: Profile, options: Options) -> Types:
         if len({sites["block_size"][row] for row in rows if allocs[row]}) > 1:
             for row in rows:
                 types[row] = None
+    # An array has any size, but a line with more calls than it spells out holds such a call too.
+    for (most_calls, _), rows in crowded.items():
+        calls = {next(stacks.walk(profile.site_node[row])).offset for row in rows}
+        if len(calls) > most_calls:
+            for row in rows:
+                types[row] = None
     return Types(types, sources.newer, sources.missing)
+
+
+def _place(stacks: Stacks, node: int) -> Hashable:
+    """One compiled copy of a line: it, and the lines that it is inlined into."""
+    lines = []
+    for frame in stacks.walk(node):
+        lines.append((frame.function, frame.file, frame.line))
+        if frame.kind != INLINED:
+            break
+    return tuple(lines)
 
 
 def _from_debug_information(

@@ -116,9 +116,16 @@ def _header(frame: Frame) -> str:
 
 
 def type_of(stack: Iterable[Frame]) -> str | None:
-    frames = list(takewhile(names.is_cxx_library, stack))
+    """For an array, the type of its elements."""
+    name = _allocated(list(takewhile(names.is_cxx_library, stack)))
+    return name and re.sub(r" ?\[\d*\]$", "", name)
+
+
+def _allocated(frames: list[Frame]) -> str | None:
     parsed = [_parse(frame.function or "") for frame in frames]
     layers = len(list(takewhile(lambda name: _ALLOCATOR_LAYER.fullmatch(name.function), parsed)))
+    if 0 < layers < len(frames) and _header(frames[layers]) == "stl_bvector.h":
+        return "bool"  # Its allocator knows only the words that hold the bits.
     for name in parsed[:layers]:
         if name.owner in _ALLOCATORS and name.owner_arguments:
             return _unwrap(name.owner_arguments[0])
@@ -132,7 +139,7 @@ def type_of(stack: Iterable[Frame]) -> str | None:
     if not layers:
         # With no allocator in sight, only a frame whose own line says `new T` can be trusted.
         made = first.function in _MAKERS and header in ("unique_ptr.h", "memory")
-        return re.sub(r" ?\[\]$", "", first.arguments[0]) if made and first.arguments else None
+        return first.arguments[0] if made and first.arguments else None
     family = _FAMILY_OF.get(header)
     own = takewhile(
         lambda pair: _FAMILY_OF.get(_header(pair[0])) is family, list(zip(frames, parsed))[layers:]

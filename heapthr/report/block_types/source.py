@@ -2,8 +2,8 @@
 """The type that an allocating line of C or C++ spells out, as `new T` or `malloc(sizeof(T))`.
 
 This reads text and compiles nothing, so it answers only when there is one reading: every allocation
-in the statements that touch the line names the same type, and that name is no variable or template
-parameter.
+in the statements that touch the line names the same type, and that name is no variable, macro or
+template parameter, nor an alias that depends on one.
 """
 
 from __future__ import annotations
@@ -35,11 +35,19 @@ _TYPE_GOES_ON = re.compile(r"\s*::\s*\w+|\s*\*|\s+const\b")
 _NEW = re.compile(r"(?<!operator )\bnew\b(?:\s*\(\s*(?:std::)?nothrow\s*\))?")
 _ALLOCATOR = re.compile(r"\b(?!alloca\b)(\w*alloc\w*|\w*memalign|operator new(?:\[\])?)\s*\(")
 _SIZEOF = re.compile(r"\bsizeof\b\s*")
+_CALL = re.compile(r"\b(?!(?:sizeof|if|while|for|return)\b)\w+\s*\(")
+_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)", re.MULTILINE)
+_USING = re.compile(r"\busing\s+(?P<name>\w+)\s*=(?P<meaning>[^;]{1,400});")
+_TYPEDEF = re.compile(r"\btypedef\b(?P<meaning>[^;{]{1,400}?)\b(?P<name>\w+)\s*;")
+_ALIGNED = ("aligned_alloc", "memalign", "posix_memalign")  # Their size comes last.
 
 
 class Allocation(NamedTuple):
     type: str
     single: bool  # One object, and no array.
+    # How many calls of an allocator the text accounts for, if it has other calls too. A macro or a
+    # tail call leaves no frame, so it may be one of those that allocated.
+    most_calls: int | None = None
 
 
 class _Source:
@@ -47,21 +55,37 @@ class _Source:
         self._is_c = path.endswith(".c")
         self._code = _NOT_CODE.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
         self._starts = [0, *accumulate(len(line) + 1 for line in self._code.split("\n"))]
-        parameters = re.findall(r"[<,]\s*(?:typename|class)[\s.]+(\w+)\s*(?=[,>=])", self._code)
-        macros = re.findall(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", text, re.MULTILINE)
-        self._stand_ins = {*parameters, *macros, "auto", "decltype", "typename", "typeof"}
+        macros = _MACRO.findall(text)
+        self._allocating_macros = _dependent(
+            {name for name, body in macros if _ALLOCATOR.search(body) or _NEW.search(body)}, macros
+        )
+        aliases = [
+            (alias["name"], alias["meaning"])
+            for form in (_USING, _TYPEDEF)
+            for alias in form.finditer(self._code)
+        ]
+        self._stand_ins = _dependent(_template_parameters(self._code), aliases)
+        self._stand_ins |= {*dict(macros), "auto", "decltype", "typename", "typeof"}
 
     def allocation_at(self, line: int) -> Allocation | None:
         text = self._statements(line)
-        found = [self._called(text, call) for call in _ALLOCATOR.finditer(text)]
+        calls = list(_ALLOCATOR.finditer(text))
+        found = [self._called(text, call) for call in calls]
         if not self._is_c:
             found += [_newed(text, new.end()) for new in _NEW.finditer(text)]
         first = found[0] if found else None
         if first is None or any(other is None or other.type != first.type for other in found):
             return None
-        if not self._stand_ins.isdisjoint(re.findall(r"\w+", first.type)):
+        if self._stand_ins & _words(first.type):
             return None
-        return first._replace(single=len(found) == 1 and first.single)
+        if self._allocating_macros & _words(text) - {call[1] for call in calls}:
+            return None
+        others = {call[0].rstrip("( \t\n") for call in _CALL.finditer(text)}
+        others -= {"new", *_words(first.type), *(call[1] for call in calls)}
+        if others and "?" in text:
+            return None  # Perhaps only the other branch ever ran.
+        single = len(found) == 1 and first.single
+        return Allocation(first.type, single, len(found) if others else None)
 
     def _statements(self, line: int) -> str:
         """The whole statements that touch a line, since a call is placed on any of its lines."""
@@ -90,6 +114,10 @@ class _Source:
             operand, after = bare[0], after[bare.end() :]
         else:
             return None
+        if not _is_size(
+            call[1], first="," not in _flatten(before), last="," not in _flatten(after)
+        ):
+            return None
         size = _flatten(before).rpartition(",")[2] + "@" + _flatten(after).partition(",")[0]
         if not re.fullmatch(r"[\w\s.:*@]*", size.replace("->", ".")):
             return None
@@ -110,11 +138,52 @@ class _Source:
         if re.search(rf"^{_BUILT_IN}|_t$|[ *]|>$", name):
             return name
         word = re.escape(name)
-        as_type = (
-            rf"\b(?:struct|union|enum|class|using)\s+{word}\b|\btypedef\b[^;]{{1,200}}\b{word}\s*;"
+        as_variable = (
+            rf"\b(?!(?:struct|union|enum|class|using|new|const)\b)\w+[\s*&]+{word}\s*[=;,)[]"
+        )
+        if re.search(as_variable, _TYPEDEF.sub("", self._code)):
+            return None
+        # In C, a tag is not the name of a type.
+        as_type = rf"\b(?:struct|union|enum|class|using)\s+{word}\b|" * (not self._is_c) + (
+            rf"\btypedef\b(?:[^;{{]{{1,200}}|[^;{{]{{1,200}}{{[^{{}}]*}}\s*)\b{word}\s*;"
             rf"|[(<]\s*{word}\s*\*+\s*[)>]|(?:[;{{}}(,]|\bconst|\bstatic)\s*{word}\s*\*+\s*\w+\s*[=;([]"
         )
         return name if re.search(as_type, self._code) else None
+
+
+def _is_size(allocator: str, first: bool, last: bool) -> bool:
+    """Whether the argument in this place is a size, and not an alignment or one part of a sum."""
+    if allocator.startswith("operator"):
+        return first
+    if "align" in allocator:
+        return last and allocator in _ALIGNED
+    return last or "calloc" in allocator
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def _template_parameters(code: str) -> set[str]:
+    found = set()
+    for start in re.finditer(r"(?:\btemplate|\])\s*(?=<[^<=])", code):
+        inside = _bracketed(code[start.end() : start.end() + _MAX_STATEMENT], 0, "<>") or ""
+        if start[0].startswith("template") or re.match(r"\s*(typename|class)\b", inside):
+            found.update(re.findall(r"[\w>.*&]\s*\b(\w+)\s*(?=[,=]|$)", inside))
+    return found
+
+
+def _dependent(names: set[str], definitions: list[tuple[str, str]]) -> set[str]:
+    """These names, and all that are defined by way of them."""
+    users: dict[str, list[str]] = {}
+    for name, meaning in definitions:
+        for word in _words(meaning):
+            users.setdefault(word, []).append(name)
+    found, waiting = set(), list(names)
+    while waiting:
+        found.add(waiting[-1])
+        waiting += users.pop(waiting.pop(), ())
+    return found
 
 
 def _bracketed(text: str, start: int, pair: str = "()") -> str | None:
@@ -151,7 +220,8 @@ def _type_at(text: str, position: int) -> tuple[str | None, int]:
             break
     name = " ".join(text[start.start("name") : end].split()).removeprefix("::")
     name = re.sub(r" ?([<,]|::) ?| ([*>])", lambda found: found[1] or found[2], name)
-    return cxx.tidy(name.replace(",", ", ")), end
+    name = re.sub(r"(?<=\w)\(", " (", name.replace(",", ", "))
+    return cxx.tidy(name), end
 
 
 def _newed(text: str, position: int) -> Allocation | None:
