@@ -5,12 +5,16 @@ The time since a stack began to rise is cut into periods. It grows if its lowest
 from one period to the next and mostly rises, which a sawtooth fails; and if the last period still
 set a record by a fair part of the average gain, which a cache that has filled fails. The threads of
 one stack are judged together first, since many short threads may each leak once.
+
+A buffer that doubles is level for up to half of its life, whether or not it still fills. It is
+reported apart, for as long as its next step isn't overdue.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from . import progress
@@ -26,6 +30,7 @@ LONG_RUN_US = 10_000_000
 LEAST_BYTES, LEAST_BYTES_IN_LONG_RUN = 64 << 10, 4 << 10
 LAST_PERIOD_SHARE = 0.25  # Of the average period's gain.
 TEARDOWN_SHARE = 0.2  # The most of a run that is set aside as its teardown.
+LEAST_FACTOR = 1.4  # What counts as doubling: some buffers grow by half.
 
 _MOST_STACKS = 2000
 _MOST_SNAPSHOTS = 128
@@ -37,11 +42,13 @@ class Growth(NamedTuple):
     threads: list[Thread]  # Those that grew, the most first.
     bytes: int
     bytes_per_second: float
+    doubles: bool  # If so, it may have levelled off since its last step.
 
 
 class _Rise(NamedTuple):
     bytes: int
     microseconds: int
+    doubles: bool
 
 
 def growing(view: View) -> list[Growth]:
@@ -133,10 +140,28 @@ def _rise(times: list[int], levels: list[int], ended: bool) -> _Rise | None:
         full = max((index for index, level in enumerate(levels) if level >= high), default=0)
         last = full if times[full] >= _teardown_us(times[0], times[-1]) else last
     length = times[last] - times[began]
-    if length < max(LEAST_US, (times[-1] - times[0]) * LEAST_SHARE_OF_RUN):
+    least_us = max(LEAST_US, (times[-1] - times[0]) * LEAST_SHARE_OF_RUN)
+    if length < least_us:
         return None
-    rise = _Rise(levels[last] - levels[began], length)
-    return rise if _steady(times[began : last + 1], levels[began : last + 1]) else None
+    times, levels = times[began : last + 1], levels[began : last + 1]
+    steady = _steady(times, levels)
+    if steady or _doubles(times, levels, least_us):
+        return _Rise(levels[-1] - levels[0], length, not steady)
+    return None
+
+
+def _doubles(times: list[int], levels: list[int], least_us: float) -> bool:
+    """Whether the last three steps multiplied the level, and the next could still come in time."""
+    # A snapshot may catch the old buffer beside the new one.
+    floors = list(accumulate(reversed(levels), min))[::-1]
+    steps = [index for index in range(1, len(floors)) if floors[index] > floors[index - 1]][-3:]
+    if len(steps) < 3 or times[-1] - times[steps[0]] < least_us:
+        return False
+    if not all(floors[step] >= LEAST_FACTOR * floors[step - 1] > 0 for step in steps):
+        return False
+    _, before, latest = steps
+    factor = floors[latest] / floors[before]
+    return times[-1] - times[latest] <= factor * (times[latest] - times[before - 1])
 
 
 def _steady(times: list[int], levels: list[int]) -> bool:
@@ -161,4 +186,4 @@ def _growth(view: View, rows: list[int], gains: Sequence[int], rise: _Rise) -> G
     ranked = sorted(by_thread, key=lambda thread: -by_thread[thread])
     threads = [view.all_threads[thread] for thread in ranked if by_thread[thread] > 0]
     rate = rise.bytes * 10**6 / rise.microseconds
-    return Growth(max(rows, key=gains.__getitem__), rows, threads, rise.bytes, rate)
+    return Growth(max(rows, key=gains.__getitem__), rows, threads, rise.bytes, rate, rise.doubles)

@@ -234,6 +234,21 @@ def test_only_what_keeps_growing_is_named(tmp_path):
     assert "slow_cache" in section(show(file, "--from=10s", "--to=40s"), "Growing sites")
 
 
+def test_a_buffer_that_doubles_is_named_apart_until_its_next_step_is_overdue(tmp_path):
+    def vector(size):
+        return 1 << int(size).bit_length()
+
+    shapes = {f"filling{n}": lambda t, n=n: vector(n * MIB * t) for n in (9, 12, 15)}
+    shapes["copying"] = lambda t: vector(12 * MIB * t) * (1.5 if 0.335 < t < 0.355 else 1)
+    full = {f"full{n}": lambda t, n=n: vector(n * MIB * min(t, 0.4)) for n in (11, 15, 19)}
+    full["burst"] = lambda t: vector(4096 + 90 * MIB * max(0, t - 0.85))
+    file = run_of(tmp_path, {**shapes, **full})
+    found = figures(file)
+    assert {site["name"].split()[0] for site in found["doubling"]} == set(shapes)
+    assert not found["growing"]
+    assert "+16.0 MiB" in section(show(file), "Doubling buffers")
+
+
 @pytest.mark.parametrize(
     ("seconds", "steps", "size"), [(0.3, 60, MIB), (60, 3, MIB), (2, 60, 20_000)]
 )

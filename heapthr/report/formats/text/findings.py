@@ -17,8 +17,15 @@ _CALLERS = 3
 
 def growing(page: Page, view: View, teams: Teams) -> None:
     found = growth.growing(view)
-    if not found:
-        return
+    if steady := [site for site in found if not site.doubles]:
+        page.section("Growing sites", "live bytes rose through the run, and had not levelled off")
+        _growth_table(page, view, teams, steady)
+    if doubling := [site for site in found if site.doubles]:
+        page.section("Doubling buffers", "may still be filling: the next step was not yet due")
+        _growth_table(page, view, teams, doubling)
+
+
+def _growth_table(page: Page, view: View, teams: Teams, found: list[growth.Growth]) -> None:
     shown = len(found) if view.options.threshold == 0 else _SHOWN
     rows: list[Sequence[str] | str] = [
         [
@@ -32,7 +39,6 @@ def growing(page: Page, view: View, teams: Teams) -> None:
     if found[shown:]:
         size = units.size(sum(site.bytes for site in found[shown:]), signed=True)
         rows.append(f"and {size} in {units.plural(len(found) - shown, 'more site')}")
-    page.section("Growing sites", "live bytes rose through the run, and had not levelled off")
     texts = [Heading("threads", text=True), Heading("site", text=True)]
     page.table([Heading("growth"), Heading("rate"), *texts], rows)
 
