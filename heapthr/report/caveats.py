@@ -17,6 +17,7 @@ def notes(view: View) -> list[Note]:
         "shared-rows": _shared_rows,
         "unnamed": _unnamed,
         "earlier-search": _earlier_search,
+        "retyped": _retyped,
     }
     present = {note.kind for note in view.profile.notes}
     texts = {kind: find(view) for kind, find in kinds.items() if kind not in present}
@@ -44,14 +45,22 @@ def _shared_rows(view: View) -> str | None:
 
 
 def _earlier_search(view: View) -> str | None:
-    """Only --leak-check searches as the program ends; a request leaves figures that grow stale."""
-    profile = view.profile
-    searches = [snapshot for snapshot in profile.snapshots[:-1] if snapshot.searched]
-    asked = [word for word in profile.header.options if word.startswith("--leak-check=")]
-    final = profile.header.reason in ("exit", "signal") and asked and asked[-1] != "--leak-check=no"
-    if final or not searches or view.end != profile.snapshots[-1]:
+    """A search on demand leaves figures that grow stale."""
+    search = view.profile.latest_search
+    if search is None or search == view.end or view.end != view.profile.snapshots[-1]:
         return None
-    return f"What is lost and kept is as the search {snapshot_label(searches[-1])} found it."
+    return f"What is lost and kept is as the search {snapshot_label(search)} found it."
+
+
+def _retyped(view: View) -> str | None:
+    """Only a block that changes its site can take an allocation away from one."""
+    allocs = view.column("allocs") if view.start is not None else None
+    if allocs is None or min(map(allocs.__getitem__, view.rows), default=0) >= 0:
+        return None
+    return (
+        "HEAPTHR_SET_TYPE named blocks that are older than this window. Each shows as an allocation"
+        " of its new type, and minus one of what it was before. Threads' sums are exact."
+    )
 
 
 def _unnamed(view: View) -> str | None:

@@ -49,7 +49,9 @@ def _run(options: Options) -> tuple[int, list[str]]:
     with _output(options) as out:
         formats.write(view, out)
     messages = []
-    if not formats.FORMATS[options.format].shows_notes:
+    # A gate's report often goes unread, and a pass on partial figures must not look like any other.
+    unread = bool(limits) and options.output not in (None, "-")
+    if unread or not formats.FORMATS[options.format].shows_notes:
         messages += [f"heapthr_print: note: {note.text}" for note in view.notes]
     for first, *rest in broken:
         messages += [f"heapthr_print: {first}", *rest]

@@ -28,7 +28,7 @@ class Limit(NamedTuple):
 def parse(text: str) -> Limit:
     found = re.fullmatch(r"\s*(total\s*:)?\s*([\w-]+)\s*(>=?)(.*)", text, re.DOTALL)
     if not found:
-        quotes = " Quote it, or the shell takes > for a redirection." * (">" not in text)
+        quotes = " Quote it, or the shell takes > for a redirection." * set("<=>").isdisjoint(text)
         raise ReportError(f"--fail-if={text} is not METRIC>SIZE or total:METRIC>SIZE.{quotes}")
     total, name, comparison, size = found.groups()
     if name not in METRICS:

@@ -45,10 +45,16 @@ def _thread(thread: Thread) -> str:
     return f"thread {thread.number} `{printable(thread.name)}`"
 
 
+def known(view: View) -> bool:
+    """The file names roots for its latest search, and for no other moment."""
+    search = view.profile.latest_search
+    return search is not None and (view.at_end or (not view.signed and view.end == search))
+
+
 def kept(view: View) -> list[Kept]:
-    """As of the latest search, the largest first. The file has no record for any other moment."""
+    """The largest first; none unless they are `known`."""
     profile = view.profile
-    if not view.at_end:
+    if not known(view):
         return []
     table = profile.tables["roots"]
     roots = [

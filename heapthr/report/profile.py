@@ -120,6 +120,22 @@ class Profile:
             )
         ]
 
+    @property
+    def latest_search(self) -> Snapshot | None:
+        """Where the end's lost and kept figures come from. Only --leak-check searches at exit."""
+        words = (word.replace("--heapthr:", "--", 1) for word in self.header.options)
+        asked = [word for word in words if word.startswith("--leak-check=")]
+        final = (
+            self.header.reason in ("exit", "signal") and asked and asked[-1] != "--leak-check=no"
+        )
+        searches = [snapshot for snapshot in self.snapshots if snapshot.searched]
+        return searches[-1 if final or len(searches) == 1 else -2] if searches else None
+
+    def made_search(self, snapshot: Snapshot) -> bool:
+        return snapshot.searched and (
+            snapshot != self.snapshots[-1] or snapshot == self.latest_search
+        )
+
     def changes(
         self, key: str, table: str = "sites"
     ) -> Iterator[tuple[Snapshot, Sequence[int], Sequence[int]]]:

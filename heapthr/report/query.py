@@ -84,7 +84,7 @@ def require(view: View, metric: Metric) -> None:
             f"snapshots don't record the metric {metric.name}. Leave out --at, --from and --to,"
             " or use the metric live."
         )
-    searches = [snapshot_label(s) for s in view.profile.snapshots if s.searched]
+    searches = [snapshot_label(s) for s in view.profile.snapshots if view.profile.made_search(s)]
     raise ReportError(
         f"the metric {metric.name} is known only where a leak search was made."
         f" Choose from: {', '.join(searches[-12:])}."

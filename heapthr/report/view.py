@@ -106,8 +106,12 @@ class View:
             return False
         if key in PEAKS:
             return self.start is None and self.end == self.profile.snapshots[-1]
-        ends = [self.end, self.start or self.end]
-        return not comes_from_search(key) or all(e.searched or not e.position for e in ends)
+        if not comes_from_search(key):
+            return True
+        # No search came after the latest, so a window from there has nothing to compare.
+        if self.start is not None and self.start == self.profile.latest_search:
+            return False
+        return all(end.searched or not end.position for end in (self.end, self.start or self.end))
 
     def column(self, key: str) -> Sequence[int] | None:
         """A counter for every site, or None unless the view `has` it."""

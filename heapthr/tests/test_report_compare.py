@@ -143,6 +143,13 @@ def test_a_broken_limit_names_the_thread_and_site_and_keeps_the_report(gated):
     assert call(gated, "--thread=app", "--fail-if=thread-peak>40M").status == 0
 
 
+def test_a_pass_on_a_checkpoint_says_so_when_the_report_goes_unread(tmp_path):
+    made = Synthetic(reason="checkpoint")
+    made.held(made.thread("app"), "setup", 10)
+    done = call(made.write(tmp_path), "--fail-if=live>10", "-o", "/dev/null")
+    assert done.status == 0 and "This is a checkpoint" in done.stderr
+
+
 def test_a_limit_on_a_diff_is_on_growth(tmp_path):
     base, new = two_builds(tmp_path)
     assert call(new, f"--diff={base}", "--fail-if=total:live>534").status == 1

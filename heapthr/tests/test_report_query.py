@@ -209,7 +209,7 @@ def test_csv_has_a_row_for_each_site_and_empty_cells_for_no_record(server):
 
 
 def test_lost_bytes_are_known_only_at_searches(tmp_path):
-    made = Synthetic(features=["leak-check"])
+    made = Synthetic(options=["--heapthr:leak-check=full"], features=["leak-check"])
     site = made.held(made.thread("app"), "leak", 10, 9, lost_bytes=90, lost_blocks=9)
     made.snapshot("first", 1000, {site: {"lost_bytes": 20}}, searched=1)
     made.snapshot("between", 2000, {site: {"lost_bytes": 20, "allocs": 5}})

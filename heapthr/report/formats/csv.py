@@ -107,5 +107,5 @@ def _lifetimes(view: View) -> Iterator[Row]:
 def _snapshots(view: View) -> Iterator[Row]:
     yield ["name", "time_ms", "searched", *snapshots.KEYS]
     for snapshot, sums in snapshots.totals(view):
-        when = snapshot.name, snapshot.time_us / 1000, int(snapshot.searched)
+        when = snapshot.name, snapshot.time_us / 1000, int(view.profile.made_search(snapshot))
         yield [*when, *map(sums.get, snapshots.KEYS)]

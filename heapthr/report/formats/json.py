@@ -37,17 +37,19 @@ def write(view: View, out: TextIO) -> None:
         "notes": [note._asdict() for note in view.notes],
         "totals": totals,
     }
+    rising = growth.growing(view)
     lists = {
         "threads": map(json.dumps, report.threads()),
         "sites": report.sites(),
         "handoffs": map(json.dumps, report.handoffs()),
         "snapshots": (json.dumps(_snapshot(s)) for s in view.profile.snapshots[1:-1]),
-        "growing": map(json.dumps, report.growing()),
+        "growing": (json.dumps(report.growth(site)) for site in rising if not site.doubles),
+        "doubling": (json.dumps(report.growth(site)) for site in rising if site.doubles),
     }
     if view.options.snapshots:
         sums = snapshots.totals(view)[1:-1]
         lists["snapshots"] = (json.dumps({**_snapshot(when), **figures}) for when, figures in sums)
-    if view.at_end and view.end.searched:
+    if kept.known(view):
         lists["kept"] = map(json.dumps, report.kept())
     if view.options.by:
         head["by"] = view.options.by
@@ -138,15 +140,14 @@ class _Report:
         for owner, freer, blocks, size in self.view.handoffs():
             yield {"from": owner.number, "to": freer.number, "blocks": blocks, "bytes": size}
 
-    def growing(self) -> Iterator[Json]:
-        for found in growth.growing(self.view):
-            yield {
-                "name": groups.site_label(self.view, found.site),
-                "threads": [thread.number for thread in found.threads],
-                "sites": self._sites(found.rows),
-                "bytes": found.bytes,
-                "bytes_per_second": round(found.bytes_per_second, 3),
-            }
+    def growth(self, found: growth.Growth) -> Json:
+        return {
+            "name": groups.site_label(self.view, found.site),
+            "threads": [thread.number for thread in found.threads],
+            "sites": self._sites(found.rows),
+            "bytes": found.bytes,
+            "bytes_per_second": round(found.bytes_per_second, 3),
+        }
 
     def kept(self) -> Iterator[Json]:
         for entry in kept.kept(self.view):

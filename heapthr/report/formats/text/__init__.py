@@ -107,7 +107,7 @@ def _snapshots(page: Page, view: View) -> None:
                 units.size(live),
                 units.size(live - before, signed=True),
                 *(units.count(sums.get(key, 0)) for key in ("live_blocks", "allocs", "frees")),
-                "leak search" * snapshot.searched,
+                "leak search" * view.profile.made_search(snapshot),
             ]
         )
         before = live

@@ -125,10 +125,12 @@ def sizes(page: Page, view: View, teams: Teams) -> None:
 
 def lifetimes(page: Page, view: View, teams: Teams) -> None:
     unit = view.metric.unit if view.options.metric else "blocks"
-    page.section("By lifetime", f"all blocks; bars and sites are by {unit}")
+    ages = view.ages()
+    blocks = "all blocks" if ages is not None else "freed blocks only, as snapshots record no ages"
+    page.section("By lifetime", f"{blocks}; bars and sites are by {unit}")
     freed: dict[int, list[Span]] = {}
     live: dict[int, list[Span]] = {}
-    for spans, by_site in ((view.lifetimes(), freed), (view.ages() or [], live)):
+    for spans, by_site in ((view.lifetimes(), freed), (ages or [], live)):
         for span in spans:
             by_site.setdefault(span.site, []).append(span)
     signed = view.base is not None
