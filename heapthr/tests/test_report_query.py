@@ -215,6 +215,9 @@ def test_lost_bytes_are_known_only_at_searches(tmp_path):
     made.snapshot("between", 2000, {site: {"lost_bytes": 20, "allocs": 5}})
     file = made.write(tmp_path)
     assert figures(file, "--from=first", "--metric=lost")["totals"]["lost_bytes"] == 70
-    assert "as the search first (1 ms) found it" in figures(file)["notes"][0]["text"]
+    assert not figures(file)["notes"]
     assert figures(file, "--at=between")["totals"]["lost_bytes"] is None
     assert "Choose from: first" in refusal(file, "--at=between", "--metric=lost")
+    made.header["options"] = []
+    notes = figures(made.write(tmp_path))["notes"]
+    assert "as the search first (1 ms) found it" in notes[0]["text"]
