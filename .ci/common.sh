@@ -17,7 +17,7 @@ fail() {
 quietly() {
     local output
     output=$("$@" 2>&1) || {
-        grep -Ev '^  (CC|CCLD|GEN) ' <<<"$output" | tail -n 100 >&2 || true
+        grep -Ev '^(  CC|  GEN|gcc |checking )' <<<"$output" | tail -n 100 >&2 || true
         fail "$*"
     }
 }

@@ -6,8 +6,13 @@
 include $(top_srcdir)/Makefile.tool.am
 include $(srcdir)/sources.am
 
-# config.h names the Valgrind, so that every object is made again for another one.
-CPPFLAGS_HEAPTHR = -I$(srcdir) -include $(top_builddir)/config.h
+# Our part of config.h, which in Valgrind's tree defines hundreds of other names. It names the
+# Valgrind, so every object is made again for another one.
+BUILT_SOURCES = ht_config.h
+ht_config.h: $(top_builddir)/config.h
+	$(AM_V_GEN)grep '^.define HT_' $(top_builddir)/config.h >$@
+
+CPPFLAGS_HEAPTHR = -I$(srcdir) -include ./ht_config.h
 CFLAGS_HEAPTHR = -std=gnu11 $(LTO_CFLAGS)
 # A failing operator new throws through the preload.
 CFLAGS_HEAPTHR_PRELOAD = -std=gnu11 -O2 -fexceptions
@@ -98,7 +103,7 @@ htcompletiondir = $(datadir)/bash-completion/completions
 
 # A page's options are the rows of the manual's tables.
 man1_MANS = heapthr.1 heapthr_print.1 heapthr_control.1
-CLEANFILES = $(man1_MANS)
+CLEANFILES = $(BUILT_SOURCES) $(man1_MANS)
 make_page = $(AM_V_GEN)$(AWK) -v version=$(HT_VERSION) -v docs=$(srcdir)/docs \
 	-f $(srcdir)/man/fill.awk $(srcdir)/man/$@.in >$@.new && mv $@.new $@
 

@@ -14,7 +14,8 @@ list() {
     [ $# -gt 0 ] || set -- *
     find "$@" \( -name '.*' -o -name __pycache__ -o -name node_modules -o -name '*~' \
         -o -name Makefile -o -name Makefile.in -o -name '*.o' -o -name '*.so' -o -name '*.1' \
-        -o -name 'heapthr-*-linux' -o -name '*heapthr.out.*' -o -path tests/regtest/scenes \) \
+        -o -name 'heapthr-*-linux' -o -name '*heapthr.out.*' -o -name ht_config.h \
+        -o -path tests/regtest/scenes \) \
         -prune -o -type f -print | sort
 }
 
