@@ -48,7 +48,8 @@ def holding(figures, size, counter="live_bytes"):
 @pytest.mark.parametrize("variable", [None, "HEAPTHR_OLD_PYTHON", "HEAPTHR_ARROW_PYTHON"])
 def test_stacks_tell_the_scripts_story(tmp_path, variable):
     python = python_from(variable) if variable else need("python3")
-    done = launch(tmp_path, f"--python={python}", SCENES, extension())
+    # The imports would make most of the sites, and so of the test's time.
+    done = launch(tmp_path, f"--python={python}", "--collect-atstart=no", "-S", SCENES, extension())
     assert done.returncode == 0, done.stderr
     figures = Figures(tmp_path / "out")
 
@@ -168,7 +169,7 @@ def test_arrow_walk_through_leads_to_the_line_and_the_thread(tmp_path):
     python = python_from("HEAPTHR_ARROW_PYTHON")
     done = launch(tmp_path, f"--python={python}", TABLES, ARROW_DEFAULT_MEMORY_POOL="system")
     assert done.returncode == 0, done.stderr
-    figures = Figures(tmp_path / "out")
+    figures = Figures(tmp_path / "out", "--thread=summariser", "--thread=auditor*")
     top = max(figures["sites"], key=lambda site: site["thread_peak_bytes"])
     assert figures.thread(top["thread"])["name"] == "auditor-of-readings"
     assert top["thread_peak_bytes"] == pytest.approx(12 * 2 * 500_000 * 8, rel=0.001)

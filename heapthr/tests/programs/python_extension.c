@@ -1,6 +1,8 @@
 /* A library for python_scenes.py to call through ctypes.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "heapthr.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -8,6 +10,11 @@
 typedef void Callback(void);
 
 void* volatile kept;
+
+void start_collecting(void)
+{
+   HEAPTHR_START;
+}
 
 void grab(size_t size)
 {

@@ -123,6 +123,7 @@ def after_own_tracer():
     grab(100_015)  # after tracer
 
 
+library.start_collecting()
 lines()  # lines
 through_c()  # to c
 generators()  # generators
