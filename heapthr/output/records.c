@@ -4,7 +4,6 @@
 #include "output/records.h"
 
 #include "clock.h"
-#include "heap/heap.h"
 #include "model/accounting.h"
 #include "model/notes.h"
 #include "model/snapshots.h"
@@ -214,22 +213,6 @@ static void write_tally(const HChar* name, const HChar* first, const HChar* seco
    ht_table_end();
 }
 
-static void count_age(const HtBlock* block, void* ages)
-{
-   if (ht_is_counted(block->site))
-      ht_tally_add(ages, block->site,
-                   ht_time_bucket(ht_timeline.now_us - *ht_heap_birth(block->address)), block->szB);
-}
-
-static void write_ages(void)
-{
-   HtTally ages = {0};
-   if (ht_feature_is_on(HT_LIFETIMES))
-      ht_heap_each(count_age, &ages);
-   write_tally("ages", "site", "bucket", &ages);
-   ht_tally_clear(&ages);
-}
-
 static void write_timeline(void)
 {
    BEGIN_TABLE("timeline", OR_NULL("thread"), NUMBER("start_us"), NUMBER("width_us"),
@@ -317,7 +300,7 @@ void ht_records_write(HtWriteReason reason, Int signal)
    write_sites();
    write_tally("handoffs", "from", "to", &ht_handoffs);
    write_tally("lifetimes", "site", "bucket", &ht_lifetimes);
-   write_ages();
+   write_tally("ages", "site", "bucket", &ht_ages);
    write_timeline();
    write_snapshots();
    write_changes("site_changes", HT_SITE_CHANGES);

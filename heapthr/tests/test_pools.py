@@ -118,3 +118,14 @@ def test_many_pieces_freed_out_of_order(run):
 
 def test_pages_as_heap_leaves_pieces_out(run):
     assert not run("mempool", "--pages-as-heap=yes").figures().sites_in("take")
+
+
+@pytest.mark.parametrize(
+    "options, source, scenario",
+    [([], "pools.c", "nested"), (["--pages-as-heap=yes"], "mappings.c", "every_call")],
+)
+def test_ages_cover_each_live_byte_once(tmp_path, options, source, scenario):
+    done = profile(tmp_path, QUICK_START, "--lifetimes=yes", *options, build(source), scenario)
+    totals, groups = done.figures()["totals"], done.figures("--by=lifetime")["groups"]
+    for unit in ["bytes", "blocks"]:
+        assert sum(group[unit] for group in groups if not group["freed"]) == totals[f"live_{unit}"]
