@@ -168,6 +168,13 @@ static void print_frame(const HChar* lead, const HtFrame* frame)
    ht_free(function);
 }
 
+static uint32_t innermost_in_script(uint32_t node)
+{
+   while (node != HT_NONE && ht_frame(ht_node(node).frame)->kind != HT_FRAME_SCRIPT)
+      node = ht_node(node).caller;
+   return node;
+}
+
 static void print_stack(uint32_t innermost)
 {
    uint32_t node = innermost;
@@ -178,8 +185,13 @@ static void print_stack(uint32_t innermost)
       node = innermost;
    if (node == HT_NONE)
       VG_(umsg)("       (no frame is left after --alloc-fn)\n");
+   const uint32_t in_script = innermost_in_script(node);
    for (UInt i = 0; i < FRAMES_OF_A_SITE && node != HT_NONE; i++, node = ht_node(node).caller)
       print_frame(i == 0 ? "at" : "by", ht_frame(ht_node(node).frame));
+   /* A script's author looks for a line of the script, however far out. A caller's node is lower.
+    */
+   if (node != HT_NONE && in_script <= node)
+      print_frame(in_script == node ? "by" : "... by", ht_frame(ht_node(in_script).frame));
 }
 
 /* Sites with one node count as one here, so that a pool of workers takes one place. */
