@@ -56,8 +56,15 @@ extern const HChar* VG_(strerror)(UWord number);
 /* Makes the gdbserver look for vgdb soon. */
 extern void VG_(force_vgdb_poll)(void);
 extern Bool VG_(is_valid_tid)(ThreadId tid);
+extern void VG_(set_IP)(ThreadId tid, Addr ip);
 extern Int VG_(count_living_threads)(void);
 extern Bool VG_(should_we_trace_this_child)(const HChar* path, const HChar** arguments);
+
+/* An object's symbols. `aliases` is NULL, or ends with NULL. Any result may be left out. */
+extern Int VG_(DebugInfo_syms_howmany)(const DebugInfo* object);
+extern void VG_(DebugInfo_syms_getidx)(const DebugInfo* object, Int index, void* addresses,
+                                       UInt* szB, const HChar** name, const HChar*** aliases,
+                                       Bool* is_code, Bool* is_indirect, Bool* is_global);
 
 extern Bool VG_(clo_read_inline_info);
 extern Bool VG_(clo_keep_debuginfo);

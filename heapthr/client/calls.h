@@ -26,9 +26,12 @@ typedef struct {
    void* create_thread; /* (start function) */
 } HtCalls;
 
+/* The preload makes this request as glibc starts to free its own buffers. The argument is a
+ * function that abandons the job; or 0, when the job is over. */
+#define HT_USERREQ_FREERES (HT_USERREQ_CONNECT + 1)
+
 /* What the dynamic linker has bound these names to, or 0. */
 typedef struct {
-   unsigned long malloc;
    unsigned long operators[6]; /* the forms of new and delete that the other forms call */
 } HtBindings;
 

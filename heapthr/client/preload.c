@@ -12,7 +12,6 @@ HtCalls ht_preload_calls;
 #endif
 
 #define BOUND(name, symbol) extern void name(void) __asm__(symbol) __attribute__((weak))
-BOUND(bound_malloc, "malloc");
 BOUND(bound_new, "_Znw" SIZE);
 BOUND(bound_new_array, "_Zna" SIZE);
 BOUND(bound_new_aligned, "_Znw" SIZE "St11align_val_t");
@@ -24,8 +23,7 @@ BOUND(bound_delete_aligned, "_ZdlPvSt11align_val_t");
  * never loaded the preload. */
 __attribute__((constructor)) void ht_preload_connect(void)
 {
-   HtBindings bindings = {(UWord)bound_malloc,
-                          {(UWord)bound_new, (UWord)bound_new_array, (UWord)bound_new_aligned,
+   HtBindings bindings = {{(UWord)bound_new, (UWord)bound_new_array, (UWord)bound_new_aligned,
                            (UWord)bound_delete, (UWord)bound_delete_array,
                            (UWord)bound_delete_aligned}};
    VALGRIND_DO_CLIENT_REQUEST_STMT(HT_USERREQ_CONNECT, &ht_preload_calls, &bindings, 0, 0, 0);

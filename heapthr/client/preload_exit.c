@@ -11,6 +11,14 @@
 extern FILE* all_streams __asm__("_IO_list_all") __attribute__((weak));
 extern void drop_buffered(FILE* stream) __asm__("__fpurge") __attribute__((weak));
 
+static void* way_back[5];
+
+/* The tool sends the thread here, from wherever it is. */
+static void abandon(void)
+{
+   __builtin_longjmp(way_back, 1);
+}
+
 HT_DEFINE(void, VG_WRAP_FUNCTION_ZU(VG_Z_LIBC_SONAME, __libc_freeres), (void))
 {
    OrigFn original;
@@ -18,6 +26,10 @@ HT_DEFINE(void, VG_WRAP_FUNCTION_ZU(VG_Z_LIBC_SONAME, __libc_freeres), (void))
    if (&all_streams && drop_buffered)
       for (FILE* stream = all_streams; stream; stream = stream->_chain)
          drop_buffered(stream);
-   CALL_FN_v_v(original);
+   if (!__builtin_setjmp(way_back)) {
+      VALGRIND_DO_CLIENT_REQUEST_STMT(HT_USERREQ_FREERES, abandon, 0, 0, 0, 0);
+      CALL_FN_v_v(original);
+   }
+   VALGRIND_DO_CLIENT_REQUEST_STMT(HT_USERREQ_FREERES, 0, 0, 0, 0, 0);
 }
 #endif

@@ -12,6 +12,7 @@
 #include "hooks/allocator.h"
 #include "hooks/bypasses.h"
 #include "hooks/interpreters.h"
+#include "hooks/freeres.h"
 #include "hooks/mappings.h"
 #include "hooks/originals.h"
 #include "hooks/pools.h"
@@ -51,6 +52,7 @@ static void before_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_a
 {
    ht_threads_before_syscall(tid, number, arguments);
    ht_process_before_syscall(number, arguments);
+   ht_freeres_before_syscall(number, arguments);
    ht_remote_before_syscall(tid, number, arguments);
    ht_log_file_before_syscall(number);
    ht_checkpoints_before_syscall(tid, number, arguments);
@@ -62,6 +64,7 @@ static void after_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_ar
    ht_checkpoints_after_syscall(tid);
    ht_threads_after_syscall(tid, number, arguments, result);
    ht_process_after_syscall(number);
+   ht_freeres_after_syscall(tid);
    ht_objects_notice();
    ht_mappings_after_syscall(tid, number, arguments, result);
    ht_remote_after_syscall(tid, number, arguments, result);
@@ -95,7 +98,7 @@ static Bool client_request(ThreadId tid, UWord* arguments, UWord* result)
    if (ht_interpreter_request(tid, arguments, result))
       return True;
    if (arguments[0] != HT_USERREQ_CONNECT)
-      return ht_control_request(tid, arguments, result);
+      return ht_freeres_request(arguments) || ht_control_request(tid, arguments, result);
    ht_allocator_connect((HtCalls*)arguments[1], (const HtBindings*)arguments[2]);
    *result = 0;
    return True;

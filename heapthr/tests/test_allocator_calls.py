@@ -48,8 +48,13 @@ def test_every_form_of_new_and_its_failure(tmp_path, library):
     assert figures.sum_in("every_form", "allocated_bytes") == 12 * 64
 
 
-def test_own_operators_run_and_their_blocks_are_counted(tmp_path):
-    done = same_as_native(tmp_path, build("operators.cpp", *CXX, "-DOWN_OPERATORS"))
+@pytest.mark.parametrize("place", ["program", "plug-in"])
+def test_own_operators_run_and_their_blocks_are_counted(tmp_path, place):
+    source = ["operators.cpp", *CXX, "-DOWN_OPERATORS"]
+    if place == "program":
+        done = same_as_native(tmp_path, build(*source))
+    else:
+        done = same_as_native(tmp_path, build("run_plugin.c"), build(*source, "-shared", "-fpic"))
     assert "own operators: 6 and 6 calls" in done.stdout
     figures = done.figures()
     assert figures.sum_in("every_form", "freed_bytes") == 12 * 64 + 6 * 16

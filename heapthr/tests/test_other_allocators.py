@@ -11,12 +11,12 @@ LIBRARIES = {
 }
 
 
-def linked_with(allocator):
+def linked_with(allocator, *flags):
     library, macro = LIBRARIES[allocator]
     path = execute([need("g++"), f"-print-file-name={library}"]).stdout.strip()
     if path == library:
         missing(library)
-    return build("other_allocators.cpp", macro, "-Wl,--no-as-needed", path)
+    return build("other_allocators.cpp", macro, *flags, "-Wl,--no-as-needed", path)
 
 
 @pytest.mark.parametrize("allocator", LIBRARIES)
@@ -27,6 +27,11 @@ def test_standard_entries_are_counted(tmp_path, allocator):
     assert figures.sum_in("plain", "live_bytes") == 1200
     assert "Invalid" not in done.stderr
     assert "bypasses" not in done.stderr
+
+
+def test_new_is_counted_where_malloc_is_bound_to_a_stub_in_the_program(tmp_path):
+    program = linked_with("jemalloc", "-fno-pie", "-no-pie")
+    assert profile(tmp_path, program, "plain").figures().sum_in("plain", "live_bytes") == 1200
 
 
 @pytest.mark.parametrize("allocator", ["jemalloc", "mimalloc"])

@@ -88,3 +88,9 @@ def test_sudden_ends(run, scenario, status, reason):
     assert kept(done.file) == 1000
     assert done.figures()["header"]["reason"] == reason
     assert "kcachegrind" in done.stderr
+
+
+def test_end_while_another_thread_holds_a_lock_of_libc(tmp_path):
+    done = profile(tmp_path, build("lost_lock.c"), status=7)
+    assert kept(done.file) == 1000
+    assert "own buffers count as live" in done.stderr

@@ -15,7 +15,9 @@ static void* volatile kept;
 
 __attribute__((noinline)) static void plain()
 {
-   kept = malloc(1000);
+   /* Without -fpie, this makes a stub in the program the address of malloc for everyone. */
+   void* (*volatile allocate)(size_t) = malloc;
+   kept = allocate(1000);
    kept = new char[200];
    kept = realloc(calloc(1, 10), 30);
    long* volatile number = new long;

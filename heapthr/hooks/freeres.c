@@ -1,0 +1,48 @@
+/* With no other thread left, a wait on a futex never ends. So the wait is made to fail, and the
+ * clean-up is abandoned: what the lock guards may be half changed.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "hooks/freeres.h"
+
+#include "client/calls.h"
+#include "compat.h"
+#include "model/notes.h"
+
+static Addr abandon; /* the preload's function, while the clean-up runs */
+static Bool is_stuck;
+
+Bool ht_freeres_request(const UWord* arguments)
+{
+   if (arguments[0] != HT_USERREQ_FREERES)
+      return False;
+   abandon = arguments[1];
+   return True;
+}
+
+static Bool waits_on_futex(UInt number, const UWord* arguments)
+{
+   const UWord operation = arguments[1] & ~(VKI_FUTEX_PRIVATE_FLAG | VKI_FUTEX_CLOCK_REALTIME);
+   return number == __NR_futex &&
+          (operation == VKI_FUTEX_WAIT || operation == VKI_FUTEX_WAIT_BITSET);
+}
+
+void ht_freeres_before_syscall(UInt number, const UWord* arguments)
+{
+   /* A program may also call for the clean-up itself, with its threads alive. */
+   if (!abandon || !waits_on_futex(number, arguments) || VG_(count_living_threads)() > 1 ||
+       !VG_(am_is_valid_for_client)(arguments[0], sizeof(UInt), VKI_PROT_WRITE))
+      return;
+   *(UInt*)arguments[0] = ~(UInt)arguments[2];
+   is_stuck = True;
+}
+
+void ht_freeres_after_syscall(ThreadId tid)
+{
+   if (!is_stuck)
+      return;
+   is_stuck = False;
+   VG_(set_IP)(tid, abandon);
+   ht_note_set("libc-buffers",
+               "Some of the C library's own buffers count as live: at the end, a thread that was "
+               "gone held a lock that is needed to free them.");
+}

@@ -1,0 +1,43 @@
+"""A slow write shows its progress, on a terminal alone."""
+
+import contextlib
+import os
+import re
+import subprocess
+import time
+
+import pytest
+from harness import TIMEOUT_S, WORKLOADS, build, tool_command, tool_environment
+
+
+def errors_of_a_slow_write(folder, reading_end, writing_end):
+    """The profile is far larger than a pipe holds, so its reader can make the write last."""
+    program = build(WORKLOADS / "deep.c", "-O2")
+    command = tool_command("-q", "--heapthr-out-file=fifo", program, 20000, 1000, 4, 0)
+    os.mkfifo(folder / "fifo")
+    ends = {"stdout": subprocess.DEVNULL, "stderr": writing_end}
+    with subprocess.Popen(command, cwd=folder, env=tool_environment(), **ends) as process:
+        os.close(writing_end)
+        with open(folder / "fifo", "rb") as fifo:
+            fifo.read(1)
+            time.sleep(2)
+            assert b"writing the profile" not in fifo.read()
+        assert process.wait(TIMEOUT_S) == 0
+    errors = b""
+    # A terminal whose other end is closed reports an error, not an end of file.
+    with open(reading_end, "rb", buffering=0) as stream, contextlib.suppress(OSError):
+        while chunk := stream.read(4096):
+            errors += chunk
+    return errors
+
+
+@pytest.mark.parametrize(
+    ("connect", "expected"),
+    [
+        (os.openpty, rb"(\rheapthr: writing the profile: [a-z ]+, \d+%\x1b\[K)+\r\x1b\[K"),
+        (os.pipe, rb""),
+    ],
+    ids=["terminal", "pipe"],
+)
+def test_line_is_shown_and_wiped_on_a_terminal_alone(tmp_path, connect, expected):
+    assert re.fullmatch(expected, errors_of_a_slow_write(tmp_path, *connect()))
