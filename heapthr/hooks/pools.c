@@ -110,7 +110,7 @@ static void fit(HtPlace* place)
 
 static Bool is_auto_free(const HtPool* pool)
 {
-   return pool != &malloclike && container_of(pool, Mempool, pieces)->auto_free;
+   return pool != &malloclike && container_of(CONST_CAST(HtPool*, pool), Mempool, pieces)->auto_free;
 }
 
 static HtPlace place_for(const HtPool* pool, const HtPiece* old, Addr start, SizeT szB)

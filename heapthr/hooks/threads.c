@@ -70,7 +70,7 @@ static void refresh_name(ThreadId tid)
    if (row->named_by_request || (row->shared && row->name != program_name) ||
        !read_name(ht_threads[tid].lwp, name))
       return;
-   slots[tid].name_was_set |= !VG_STREQ(name, slots[tid].inherited_name);
+   slots[tid].name_was_set |= VG_(strcmp)(name, slots[tid].inherited_name) != 0;
    if (slots[tid].name_was_set)
       row->name = name[0] ? ht_text_of(name) : program_name;
 }

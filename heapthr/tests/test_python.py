@@ -104,6 +104,7 @@ def test_interpreters_own_mappings_are_put_down_to_it(tmp_path):
     done = launch(tmp_path, f"--python={python}", "-ESc", code)
     assert f"mostly by {os.path.basename(python)}" in done.stderr
     assert "Run it without -E and -I" in done.stderr
+    assert "For exact counts, run without --python" in done.stderr
 
 
 def test_script_runs_as_it_does_alone(tmp_path):

@@ -24,6 +24,10 @@ static void start(void)
    if (!monitoring)
       ht_python_trace();
    HEAPTHR_THREAD_NAME("MainThread");
+   (void)HT_ASK(NOTE, "python-counts",
+                "Counts of allocations include small, brief blocks that Python makes to report its "
+                "frames. For exact counts, run without --python and with PYTHONMALLOC=malloc.",
+                0);
    if (ht_python_number(PySys_GetObject("flags"), "ignore_environment") > 0)
       (void)HT_ASK(NOTE, "python-malloc",
                    "Python ignored PYTHONMALLOC=malloc, so its small objects are not in the heap "
