@@ -20,6 +20,7 @@ from .stacks import CALL, INLINED, Frame, Merger, Stacks
 from .view import Handoff, Span, View
 
 _CLONE = re.compile(r" \[clone [^]]*\]|\.(?:isra|constprop|part|cold|lto_priv|llvm)(?:\.\d+)?")
+_OFFSET = re.compile(r"(^|\+)0x[0-9a-f]+$")
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 
 
@@ -66,12 +67,18 @@ def _pool_names(view: View) -> list[str | None]:
 
 
 def _pool_keys(new: View, base: View) -> list[list[Hashable]]:
-    """Where only one build can name a start function, the thread's name has to do."""
+    """Where a start function has no name, and is not at one offset in both builds, the thread's
+    name has to do."""
     sides = [list(zip(_pool_names(view), view.all_threads)) for view in (new, base)]
     unknown = [
-        {name for name, t in side if not t.start_function and t.number > 1} for side in sides
+        {
+            (name, t.start_function)
+            for name, t in side
+            if t.number > 1 and (not t.start_function or _OFFSET.search(t.start_function))
+        }
+        for side in sides
     ]
-    vague = unknown[0] ^ unknown[1]
+    vague = {name for name, _ in unknown[0] ^ unknown[1]}
 
     def key(name: str | None, thread: Thread) -> Hashable:
         is_main = thread.number == 1

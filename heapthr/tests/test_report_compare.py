@@ -143,6 +143,18 @@ def test_a_broken_limit_names_the_thread_and_site_and_keeps_the_report(gated):
     assert call(gated, "--thread=app", "--fail-if=thread-peak>40M").status == 0
 
 
+@pytest.mark.parametrize("old_start", ["work", "app+0x1200", "libstdc++.so.6.0.28+0xd1000"])
+def test_a_thread_whose_start_has_no_symbol_matches_by_name(tmp_path, old_start):
+    files = []
+    for name, start, size in (("base", old_start, 100), ("new", "app+0x1280", 130)):
+        made = Synthetic()
+        made.thread("app")
+        made.held(made.thread("worker", start_function=start), "grow", size)
+        files.append(made.write(tmp_path, name))
+    threads = figures(files[1], f"--diff={files[0]}")["threads"]
+    assert [t["live_bytes"] for t in threads if t["name"] == "worker"] == [30]
+
+
 def test_a_pass_on_a_checkpoint_says_so_when_the_report_goes_unread(tmp_path):
     made = Synthetic(reason="checkpoint")
     made.held(made.thread("app"), "setup", 10)
