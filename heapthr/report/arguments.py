@@ -15,6 +15,10 @@ from .formats import FORMATS
 from .metrics import METRICS
 from .options import GROUPINGS, Options
 
+_FORMAT_OF_SUFFIX = {f".{name}": name for name in ("html", "svg", "json", "csv", "folded", "pprof")}
+# Lifetimes are recorded as blocks and bytes, freed or live, and for no other counter.
+_LIFETIME_METRICS = (None, "allocs", "allocated", "live", "live-blocks")
+
 
 def _epilog() -> str:
     return "\n".join(
@@ -81,7 +85,7 @@ def _parser() -> _Parser:
 
     add("file", nargs="*", help=argparse.SUPPRESS)
     add("--version", action="version", version=f"heapthr_print {VERSION}")
-    choice("--format", FORMATS, "see below [text]")
+    choice("--format", FORMATS, "see below [by the suffix of -o, or text]")
     add("-o", "--output", metavar="FILE", type=os.path.expanduser, help="write to this file")
     choice("--metric", METRICS, "see below [peak; live with --at, --from or --to]")
     choice("--by", GROUPINGS, "how to group the sites")
@@ -119,6 +123,8 @@ def parse(words: Sequence[str]) -> Options:
     if not files and (sys.stdin is None or sys.stdin.isatty()):
         raise ReportError("give a profile, as in: heapthr_print heapthr.out.1234. See --help.")
     parsed.file = files[0] if files else "-"
+    if parsed.format is None and parsed.output is not None:
+        parsed.format = _FORMAT_OF_SUFFIX.get(os.path.splitext(parsed.output)[1].lower())
     options = Options(**{key: value for key, value in vars(parsed).items() if value is not None})
     if options.at is not None and (options.start is not None or options.end is not None):
         raise ReportError(
@@ -130,4 +136,10 @@ def parse(words: Sequence[str]) -> Options:
         raise ReportError(f"--snapshots is a list: use text, json or csv, not {options.format}.")
     if options.snapshots and options.diff is not None:
         raise ReportError("--snapshots lists those of one profile: leave out --diff.")
+    if options.snapshots and options.by is not None:
+        raise ReportError("--snapshots lists sums: leave out --by, or group one of them with --at.")
+    if options.by == "lifetime" and options.metric not in _LIFETIME_METRICS:
+        raise ReportError(
+            f"lifetimes are not recorded for the metric {options.metric}. Use allocs or allocated."
+        )
     return options

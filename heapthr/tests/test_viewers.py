@@ -203,6 +203,28 @@ def test_trace_of_a_real_run_lies_on_this_machines_clock(tmp_path):
     assert all(before_us <= event["ts"] <= after_us for event in events)
 
 
+@pytest.mark.parametrize("name", ["massif", "trace"])
+def test_levels_in_a_window_are_not_called_a_change(profile, name):
+    text = show(f"--format={name}", "--from=served", profile)
+    assert "as they stood from served" in text and "change in" not in text
+
+
+@pytest.mark.parametrize("name", ["svg", "json", "csv"])
+def test_the_output_s_suffix_chooses_the_format_unless_one_is_given(profile, tmp_path, name):
+    output = tmp_path / f"report.{name}"
+    for given, format in (([], name), (["--format=text"], "text")):
+        show(*given, "-o", output, profile)
+        assert output.read_bytes().decode() == show(f"--format={format}", profile)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [(["--by=lifetime", "--metric=peak"], "allocs"), (["--by=type", "--snapshots"], "--at")],
+)
+def test_an_option_that_would_have_no_effect_is_refused(profile, options, words):
+    assert words in refusal(profile, *options)
+
+
 def test_trace_follows_thread_metric_and_window(profile):
     _, tracks = trace(profile, "--thread=worker", "--metric=allocs", "--from=served")
     points = [(13 * SECOND, 360), (15 * SECOND, 580)]

@@ -55,6 +55,7 @@ class _Source:
         self._is_c = path.endswith(".c")
         self._code = _NOT_CODE.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
         self._starts = [0, *accumulate(len(line) + 1 for line in self._code.split("\n"))]
+        self._verdicts: dict[str, bool] = {}
         macros = _MACRO.findall(text)
         self._allocating_macros = _dependent(
             {name for name, body in macros if _ALLOCATOR.search(body) or _NEW.search(body)}, macros
@@ -137,18 +138,24 @@ class _Source:
             return None
         if re.search(rf"^{_BUILT_IN}|_t$|[ *]|>$", name):
             return name
+        if name not in self._verdicts:
+            self._verdicts[name] = self._is_type(name)
+        return name if self._verdicts[name] else None
+
+    def _is_type(self, name: str) -> bool:
+        """Whether the file uses a plain name as a type, and never as a variable."""
         word = re.escape(name)
         as_variable = (
             rf"\b(?!(?:struct|union|enum|class|using|new|const)\b)\w+[\s*&]+{word}\s*[=;,)[]"
         )
         if re.search(as_variable, _TYPEDEF.sub("", self._code)):
-            return None
+            return False
         # In C, a tag is not the name of a type.
         as_type = rf"\b(?:struct|union|enum|class|using)\s+{word}\b|" * (not self._is_c) + (
             rf"\btypedef\b(?:[^;{{]{{1,200}}|[^;{{]{{1,200}}{{[^{{}}]*}}\s*)\b{word}\s*;"
             rf"|[(<]\s*{word}\s*\*+\s*[)>]|(?:[;{{}}(,]|\bconst|\bstatic)\s*{word}\s*\*+\s*\w+\s*[=;([]"
         )
-        return name if re.search(as_type, self._code) else None
+        return bool(re.search(as_type, self._code))
 
 
 def _is_size(allocator: str, first: bool, last: bool) -> bool:

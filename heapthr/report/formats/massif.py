@@ -17,7 +17,7 @@ from ..errors import ReportError
 from ..metrics import METRICS
 from ..profile import Snapshot
 from ..tree import Branch
-from ..view import View, snapshot_label
+from ..view import View
 from . import moments, refusals
 
 DEFAULT_THRESHOLD = 1.0  # Percent, as in Massif.
@@ -149,20 +149,12 @@ def _check(view: View) -> None:
         )
 
 
-def _description(view: View) -> str:
-    if view.start is None:
-        return f"heapthr, {view.title}"
-    first, last = snapshot_label(view.start), snapshot_label(view.end)
-    return (
-        f"heapthr, {view.metric.name}: {view.metric.meaning}, as they stood from {first} to {last}"
-    )
-
-
 def write(view: View, out: TextIO) -> None:
     _check(view)
     points = _points(view)
     command = names.printable(" ".join(view.profile.header.command))
-    out.write(f"desc: {_text(_description(view))}\ncmd: {_text(command)}\ntime_unit: ms\n")
+    title = moments.title(view)
+    out.write(f"desc: heapthr, {_text(title)}\ncmd: {_text(command)}\ntime_unit: ms\n")
     for number, point in enumerate(points):
         kind = "empty" if point.threads is None else "peak" if point.is_peak else "detailed"
         out.write(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..metrics import PEAKS, comes_from_search
 from ..profile import Snapshot
-from ..view import View
+from ..view import View, snapshot_label
 
 # The metrics whose curve is the timeline of live bytes. The others are known at snapshots alone.
 ON_TIMELINE = (*PEAKS, "live_bytes")
@@ -83,3 +83,11 @@ def bins(view: View) -> list[tuple[int, int]]:
     last = min(timeline.bins - 1, view.end.time_us // width_us)
     first = min(last, start_us // width_us)
     return [(number, max(start_us, number * width_us)) for number in range(first, last + 1)]
+
+
+def title(view: View) -> str:
+    """For a format that draws a window's levels, and not their change."""
+    if view.start is None:
+        return view.title
+    first, last = snapshot_label(view.start), snapshot_label(view.end)
+    return f"{view.metric.name}: {view.metric.meaning}, as they stood from {first} to {last}"

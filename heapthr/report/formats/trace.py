@@ -86,7 +86,7 @@ def write(view: View, out: TextIO) -> None:
     about = {
         "creator": names.printable(view.profile.header.creator),
         "command": names.printable(" ".join(view.profile.header.command)),
-        "selection": view.title,
+        "selection": moments.title(view),
         "notes": [names.printable(note.text) for note in view.notes],
     }
     out.write('{"traceEvents": [\n')
