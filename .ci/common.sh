@@ -75,6 +75,8 @@ apt_get_from() {
 }
 
 need_configure() {
+    [ ! -f "$CI_TOP/config.status" ] ||
+        fail "the checkout has a build of its own: run make distclean there, or use a fresh clone"
     [ -x "$CI_TOP/configure" ] || quietly "$CI_TOP/auto-gen.sh"
 }
 

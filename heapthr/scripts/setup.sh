@@ -87,13 +87,34 @@ quietly() {
     }
 }
 
+# Copies the sources with their times, and without what a build left among them.
+copy_sources_to() {
+    rm -rf "$1"
+    mkdir "$1"
+    (
+        cd "$top"
+        {
+            printf '%s\n' configure configure.ac aclocal.m4 config.h.in Makefile.* m4 build-aux \
+                heapthr/Makefile.in heapthr/tests/Makefile.in
+            find . -maxdepth 1 \( -name README -o -name COPYING \)
+            sh heapthr/scripts/sources.sh list | sed 's|^|heapthr/|'
+        } | tar -cf - -T -
+    ) | tar -xf - -C "$1"
+}
+
 # Configuring every time notices a new Valgrind or package, and make redoes only what changed.
 build_heapthr() {
     say "building in $build"
     mkdir -p "$build"
     [ -x "$top/configure" ] || quietly "$top/auto-gen.sh"
+    source=$top
+    # Automake can't build elsewhere from a folder that has a build of its own.
+    if [ -f "$top/config.status" ]; then
+        source=$build/source
+        copy_sources_to "$source"
+    fi
     # Make can't cope with a space in the source's path, and the relative path has none.
-    configure=$(realpath --relative-to="$build" "$top")/configure
+    configure=$(realpath --relative-to="$build" "$source")/configure
     (cd "$build" && quietly "$configure" --prefix="$PWD/install" "$@")
     quietly make -C "$build" -j "$(nproc)"
 }
@@ -137,9 +158,9 @@ run() {
 
 check() {
     install_packages run check ${CI:+heavy}
-    build_heapthr "$@"
     # npm may have come since auto-gen.sh ran. Without it, the HTML page's tests are skipped.
     "$top/heapthr/report/web/fetch-libraries.sh" || true
+    build_heapthr "$@"
     cd "$build"
     exec make check
 }
