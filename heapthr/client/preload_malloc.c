@@ -88,6 +88,22 @@ static inline void* do_realloc(void* block, SizeT szB)
    return block && szB == 0 ? NULL : block_or_enomem(address);
 }
 
+static inline void* do_reallocarray(void* block, SizeT count, SizeT element_szB)
+{
+   OrigFn original;
+   VALGRIND_GET_ORIG_FN(original);
+   SizeT szB;
+   if (__builtin_mul_overflow(count, element_szB, &szB))
+      return fail(VKI_ENOMEM);
+   /* Named as no function of glibc's, since that one serves other allocators' blocks too. */
+   UWord address = VALGRIND_NON_SIMD_CALL3(ht_tool()->realloc, block, szB, fail);
+   if (address == HT_DECLINED) {
+      CALL_FN_W_WWW(address, original, block, count, element_szB);
+      return (void*)address;
+   }
+   return block && szB == 0 ? NULL : block_or_enomem(address);
+}
+
 static inline SizeT do_usable_size(void* block)
 {
    OrigFn original;
@@ -124,3 +140,15 @@ static inline SizeT do_usable_size(void* block)
 
 ENTRIES(VG_Z_LIBC_SONAME)
 ENTRIES(HT_ANY_ALLOCATOR)
+
+/* Unlike glibc's, mimalloc's doesn't call realloc. */
+HT_DEFINE(void*, WRAP(10099, HT_ANY_ALLOCATOR, reallocarray), (void* block, SizeT count, SizeT szB))
+{
+   return do_reallocarray(block, count, szB);
+}
+
+/* tcmalloc sets itself up in its first malloc, which never runs. This entry would crash. */
+HT_DEFINE(void*, VG_REPLACE_FUNCTION_ZU(HT_ANY_ALLOCATOR, tc_malloc_skip_new_handler), (SizeT szB))
+{
+   return allocate_aligned(1, szB);
+}

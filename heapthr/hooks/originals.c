@@ -91,7 +91,7 @@ void ht_originals_bind(const HtBindings* bindings)
       const DebugInfo* object = object_at(bindings->operators[i]);
       if (!object)
          own_operators = UNKNOWN;
-      else if (!is_cxx_library(object) && !is_allocator(object))
+      else if (!is_cxx_library(object))
          own_operators = PRESENT;
    }
 }
@@ -101,7 +101,7 @@ static Bool has_own_operators(void)
 {
    for (const DebugInfo* object = NULL;
         own_operators == UNKNOWN && (object = VG_(next_DebugInfo)(object));)
-      if (!is_cxx_library(object) && exports(object, is_operator) && !is_allocator(object))
+      if (!is_cxx_library(object) && exports(object, is_operator))
          own_operators = PRESENT;
    if (own_operators == UNKNOWN)
       own_operators = ABSENT;

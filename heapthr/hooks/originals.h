@@ -2,7 +2,7 @@
  *
  * A program's own operator new may count, add headers or draw on a pool, so it must run; what it
  * takes from malloc is counted there. An allocator library's operators never reach malloc, so the
- * tool serves them. The C++ library's it serves unless they would call the program's own.
+ * tool serves them. The C++ library's it serves unless they would call another object's.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_HOOKS_ORIGINALS_H

@@ -60,6 +60,13 @@ def test_own_operators_run_and_their_blocks_are_counted(tmp_path, place):
     assert figures.sum_in("every_form", "freed_bytes") == 12 * 64 + 6 * 16
 
 
+def test_own_operators_run_beside_an_own_malloc_that_is_left_alone(tmp_path):
+    program = build("operators.cpp", *CXX, "-DOWN_OPERATORS", "-DOWN_MALLOC")
+    done = profile(tmp_path, "--soname-synonyms=somalloc=nouserintercepts", program)
+    assert done.stdout == execute([program]).stdout
+    assert "own operators: 6 and 6 calls" in done.stdout
+
+
 def test_invalid_frees_are_reported_and_ignored(tmp_path):
     done = profile(tmp_path, build("misuse.c"), "invalid_frees")
     reports = re.findall(r"Invalid (\w+) of .*\n.* at 0x\w+: invalid_frees \(misuse.c", done.stderr)

@@ -26,6 +26,14 @@ __attribute__((noinline)) void operator delete(void* block) noexcept
 }
 #endif
 
+#ifdef OWN_MALLOC
+extern "C" void* libc_malloc(std::size_t) __asm__("__libc_malloc");
+extern "C" __attribute__((noinline)) void* malloc(std::size_t size)
+{
+   return libc_malloc(size);
+}
+#endif
+
 /* Twelve blocks of 64 bytes, one for each form of delete. */
 __attribute__((noinline)) static void every_form()
 {

@@ -9,6 +9,8 @@
 #include <jemalloc/jemalloc.h>
 #elif defined(MIMALLOC)
 #include <mimalloc.h>
+#elif defined(TCMALLOC)
+#include <gperftools/tcmalloc.h>
 #endif
 
 static void* volatile kept;
@@ -18,7 +20,11 @@ __attribute__((noinline)) static void plain()
    /* Without -fpie, this makes a stub in the program the address of malloc for everyone. */
    void* (*volatile allocate)(size_t) = malloc;
    kept = allocate(1000);
+#ifdef TCMALLOC
+   kept = tc_malloc_skip_new_handler(200);
+#else
    kept = new char[200];
+#endif
    kept = realloc(calloc(1, 10), 30);
    long* volatile number = new long;
    delete number;
@@ -55,7 +61,15 @@ __attribute__((noinline)) static void bypass()
    dallocx(malloc(10), 0);
    dallocx(own_block(10), 0);
 #else
-   mi_free(mi_realloc(block, 9000));
+   block = static_cast<char*>(reallocarray(block, 10, 100));
+   block = static_cast<char*>(mi_realloc(block, 9000));
+   block = static_cast<char*>(mi_recalloc(block, 100, 100));
+   CHECK(strcmp(block, "ours") == 0 && block[9999] == 0);
+   mi_free(block);
+   block = strcpy(static_cast<char*>(mi_malloc(10)), "ours");
+   block = static_cast<char*>(mi_heap_realloc_aligned(mi_heap_get_default(), block, 99, 4096));
+   CHECK(strcmp(block, "ours") == 0 && size_t(block) % 4096 == 0);
+   mi_free(block);
 #endif
 }
 #endif
