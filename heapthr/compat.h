@@ -46,6 +46,7 @@ extern SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, 
 #define ht_syscall(...) HT_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 extern SysRes VG_(am_mmap_client_heap)(SizeT szB, Int protection);
+extern SysRes VG_(am_mmap_anon_fixed_client)(Addr start, SizeT szB, UInt protection);
 extern SysRes VG_(am_munmap_client)(Bool* must_discard_code, Addr start, SizeT szB);
 extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
 /* Moves a descriptor into the range that the program can neither see nor close. */

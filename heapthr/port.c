@@ -106,3 +106,8 @@ void ht_unprotect(uintptr_t start, size_t szB)
       return;
    open_pages(start, szB);
 }
+
+void ht_renew(uintptr_t start, size_t szB)
+{
+   VG_(am_mmap_anon_fixed_client)(start, szB, READ_WRITE);
+}

@@ -31,5 +31,7 @@ void ht_unmap(uintptr_t start, size_t szB);
 void ht_discard(uintptr_t start, size_t szB);
 /* Undoes whatever the program did to the pages with mprotect. */
 void ht_unprotect(uintptr_t start, size_t szB);
+/* Puts fresh pages in their place, whatever the program has mapped or advised there. */
+void ht_renew(uintptr_t start, size_t szB);
 
 #endif

@@ -252,6 +252,16 @@ bool ht_heap_owns(uintptr_t address)
    return ht_span_around(address) != NULL;
 }
 
+void ht_heap_note_altered(uintptr_t start, size_t szB)
+{
+   for (HtSpan* span = ht_span_around(start); span;
+        span = ht_span_around(span->start + span->szB)) {
+      span->altered = span->state == HT_SPAN_TAKEN;
+      if (span->start + span->szB - start >= szB)
+         break;
+   }
+}
+
 /*--- What the program asks for ---*/
 
 uintptr_t ht_heap_allocate(size_t szB, size_t alignment, bool zeroed, uint32_t site)

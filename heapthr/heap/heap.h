@@ -43,6 +43,10 @@ bool ht_heap_find_around(uintptr_t address, HtBlock* block);
 /* Whether `address` is in memory that the heap serves blocks from, be it in a live one or not. */
 bool ht_heap_owns(uintptr_t address);
 
+/* The program has mapped something over these pages, or changed what a fork does with them. If they
+ * are a block's, that is undone when their span is freed. */
+void ht_heap_note_altered(uintptr_t start, size_t szB);
+
 void ht_heap_set_site(uintptr_t address, uint32_t site);
 /* A live block's slot in the side array of birth times. Needs `keep_births`. */
 uint64_t* ht_heap_birth(uintptr_t address);

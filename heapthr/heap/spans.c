@@ -320,10 +320,18 @@ HtSpan* ht_span_take(size_t szB, size_t alignment)
    return span;
 }
 
+/* glibc unmaps a large block, so a program may free one with a guard page still in it, or a file.
+ */
+static void restore_from(const HtSpan* span, size_t offset)
+{
+   if (span->altered)
+      ht_renew(span->start + offset, span->szB - offset);
+   ht_unprotect(span->start + offset, span->szB - offset);
+}
+
 void ht_span_give_back(HtSpan* span)
 {
-   /* glibc unmaps a large block, so a program may free one with a guard page still in it. */
-   ht_unprotect(span->start, span->szB);
+   restore_from(span, 0);
    *span = (HtSpan){.start = span->start, .szB = span->szB, .region = span->region};
    add_free(span, HT_SPAN_IDLE);
    limit_idle_memory();
@@ -360,7 +368,7 @@ void ht_span_shrink(HtSpan* span, size_t szB)
    szB = round_up(szB, HT_GRANULE_SZB);
    if (szB >= span->szB)
       return;
-   ht_unprotect(span->start + szB, span->szB - szB);
+   restore_from(span, szB);
    trim(span, span->start, szB, HT_SPAN_IDLE);
    limit_idle_memory();
 }

@@ -49,6 +49,8 @@ typedef struct HtSpan {
    size_t block_szB;    /* of a large block, as are the next two */
    uint64_t birth;
    uint32_t site;
+
+   bool altered; /* see ht_heap_note_altered */
 } __attribute__((aligned(64))) HtSpan;
 
 /* A span of at least `szB` bytes, which is not 0, with the taker's fields cleared; or NULL. */

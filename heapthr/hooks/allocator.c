@@ -252,3 +252,11 @@ void ht_allocator_count_ages(void)
 {
    ht_heap_each(count_age, NULL);
 }
+
+void ht_allocator_after_syscall(UInt number, const UWord* arguments)
+{
+   enum { ADVICE_DONT_FORK = 10, ADVICE_WIPE_ON_FORK = 18 };
+   if (number == __NR_madvise &&
+       (arguments[2] == ADVICE_DONT_FORK || arguments[2] == ADVICE_WIPE_ON_FORK))
+      ht_heap_note_altered(arguments[0], arguments[1]);
+}

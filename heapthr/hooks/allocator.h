@@ -12,6 +12,9 @@
 void ht_allocator_register(void);
 void ht_allocator_init(void);
 
+/* Notices advice on a block's pages that must not outlive the block. */
+void ht_allocator_after_syscall(UInt number, const UWord* arguments);
+
 /* Answers the preload's HT_USERREQ_CONNECT. */
 void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings);
 

@@ -62,6 +62,7 @@ static void after_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_ar
                           SysRes result)
 {
    ht_checkpoints_after_syscall(tid);
+   ht_allocator_after_syscall(number, arguments);
    ht_threads_after_syscall(tid, number, arguments, result);
    ht_process_after_syscall(number);
    ht_freeres_after_syscall(tid);
@@ -72,6 +73,7 @@ static void after_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_ar
 
 static void range_unmapped(Addr start, SizeT szB)
 {
+   ht_heap_note_altered(start, szB);
    ht_stacks_forget_range(start, szB);
    ht_originals_forget_range(start, szB);
    ht_pools_memory_gone(VG_(get_running_tid)(), start, szB);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -114,6 +115,28 @@ static void guarded_stacks(void)
    free(memset(memalign(page_size, size), 1, size));
 }
 
+/* What is done to a large block's pages ends with the block. */
+static void altered_pages(void)
+{
+   size_t size = 4 * MIB;
+   for (int round = 0; round < 3; round++) {
+      char* block = memalign(page_size, size);
+      int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED;
+      int status = round == 0   ? madvise(block, size, MADV_DONTFORK)
+                   : round == 1 ? madvise(block, size, MADV_WIPEONFORK)
+                                : mmap(block, size, PROT_READ | PROT_WRITE, flags, -1, 0) != block;
+      free(realloc(memset(block, 1, MIB), 256 * KIB));
+      block = calloc(1, size);
+      assert(status == 0 && block[0] == 0 && block[512 * KIB] == 0);
+      block[0] = block[512 * KIB] = 2;
+      if (fork() == 0)
+         _exit(block[0]++ != 2 || block[512 * KIB]++ != 2);
+      wait(&status);
+      assert(status == 0 && block[0] == 2 && block[512 * KIB] == 2);
+      free(block);
+   }
+}
+
 static void generated_code(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
@@ -172,6 +195,8 @@ int main(int argc, char** argv)
 {
    page_size = sysconf(_SC_PAGESIZE);
    memset(blocks, 0, sizeof blocks);
+   mallopt(M_MMAP_THRESHOLD, 128 * KIB); /* or glibc raises it, and unmaps less */
+   altered_pages();
    guarded_stacks();
    generated_code();
    discarded_pages();

@@ -74,3 +74,9 @@ void ht_unprotect(uintptr_t start, size_t szB)
    int status = mprotect((void*)start, szB, PROT_READ | PROT_WRITE);
    ht_assert(status == 0);
 }
+
+void ht_renew(uintptr_t start, size_t szB)
+{
+   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+   ht_assert(mmap((void*)start, szB, PROT_READ | PROT_WRITE, flags, -1, 0) == (void*)start);
+}
