@@ -74,6 +74,7 @@ int main(int argc, char** argv)
          column[layer] = ((layer ? column[layer - 1] : 0) * 11 + choice[layer] * 17) % WIDTH;
          route[layer] = functions[layer * WIDTH + column[layer]];
       }
+      /* cppcheck-suppress [arithOperationsOnVoidPointer, legacyUninitvar] */
       route[0](route + 1);
       for (branch = DEPTH - 1 - (int)below(11); branch > 0 && tried[branch] == CALLEES;)
          branch--;

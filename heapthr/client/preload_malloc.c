@@ -115,8 +115,8 @@ static inline SizeT do_usable_size(void* block)
 }
 
 /* clang-format off */
-#define REPLACE VG_REPLACE_FUNCTION_EZU
-#define WRAP VG_WRAP_FUNCTION_EZU
+#define REPLACE(tag, so, name) VG_REPLACE_FUNCTION_EZU(tag, so, name)
+#define WRAP(tag, so, name) VG_WRAP_FUNCTION_EZU(tag, so, name)
 #define ENTRIES(so) \
    HT_DEFINE(void, WRAP(10059, so, free), (void* block)) \
       { do_free(block); } \

@@ -138,6 +138,7 @@ static HtText unused_name(const char* wanted)
       return 0;
    char buffer[HT_SNAPSHOT_NAME_szB + sizeof ".4294967295"];
    size_t length = 0;
+   /* cppcheck-suppress arrayIndexOutOfBoundsCond */
    for (; length < HT_SNAPSHOT_NAME_szB - 1 && wanted[length]; length++)
       buffer[length] = wanted[length];
    buffer[length] = '\0';

@@ -26,7 +26,7 @@ __attribute__((noinline)) static void plain()
    kept = new char[200];
 #endif
    kept = realloc(calloc(1, 10), 30);
-   long* volatile number = new long;
+   long* volatile number = new long();
    delete number;
    free(kept);
 }
