@@ -5,6 +5,7 @@
 #include "leaks/roots.h"
 
 #include "compat.h"
+#include "heap/heap.h"
 #include "leaks/memory.h"
 #include "leaks/thread_areas.h"
 
@@ -113,7 +114,8 @@ static void claim_segments_and_objects(void)
       HtText object = object_of(VG_(am_find_nsegment)(starts[i]), &is_object);
       if (object && !segment.hasW)
          tls_szB += tls_szB_of(&segment);
-      if (segment.hasR && segment.hasW && !segment.isCH)
+      /* Pages of the heap that the program once mapped over have lost isCH. */
+      if (segment.hasR && segment.hasW && !segment.isCH && !ht_heap_owns(segment.start))
          claim(BY_SEGMENT,
                (HtRootArea){segment.start, segment.end + 1,
                             object ? HT_ROOT_GLOBAL : HT_ROOT_MAPPING, object, HT_NONE});
