@@ -8,8 +8,8 @@ EXTRA_DIST = auto-gen.sh .clang-format ruff.toml debian
 # The last line of `make check` is its count.
 GNUMAKEFLAGS = --no-print-directory
 
-.PHONY: bench check-generated check-borrowed soak deb
-bench check-generated check-borrowed soak: all
+.PHONY: bench check-slow check-generated check-borrowed soak deb
+bench check-slow check-generated check-borrowed soak: all
 	@$(MAKE) $(AM_MAKEFLAGS) -C heapthr/tests $@
 
 # Builds from the tarball, so that the package holds nothing that a release lacks.

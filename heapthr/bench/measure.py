@@ -29,6 +29,10 @@ RUNNERS = {
     "heaptrack": ["heaptrack", "--raw"],
     "heapthr": [VALGRIND, "--tool=heapthr"],
 }
+# DHAT watches each read and write, and would take most of the benchmark's time. It is stopped at
+# this multiple of heapthr's time.
+DHAT_PATIENCE = 3
+TIMED_OUT = 124
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Cost:
     seconds: float
     peak_bytes: float  # resident, of the largest process
     file_bytes: float
+    stopped: bool = False  # before its end, so that the figures are lower bounds
 
 
 def program(name: str) -> str:
@@ -61,18 +66,19 @@ def empty_folder(name: str) -> Path:
     return folder
 
 
-def measure(command: Sequence[str], folder_name: str) -> Cost:
+def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cost:
     """The command's files stay in WORK / folder_name, and its output in that name plus `.log`."""
     folder = empty_folder(folder_name)
     environment = {**os.environ, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
     if "HEAPTHR_LIB" in os.environ:
         environment["VALGRIND_LIB"] = os.environ["HEAPTHR_LIB"]
     log, memory = WORK / f"{folder_name}.log", WORK / "peak"
+    limited = [program("timeout"), "--foreground", f"{limit_s:.1f}"] if limit_s else []
     with log.open("wb") as output:
         started = time.perf_counter()
         # Through time(1), since a child of this process would start with our own peak as its own.
         done = subprocess.run(
-            [program("time"), "--format=%M", f"--output={memory}", *command],
+            [program("time"), "--format=%M", f"--output={memory}", "--quiet", *limited, *command],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -81,20 +87,29 @@ def measure(command: Sequence[str], folder_name: str) -> Cost:
             check=False,
         )
         seconds = time.perf_counter() - started
-    if done.returncode != 0:
+    stopped = bool(limit_s) and done.returncode == TIMED_OUT
+    if done.returncode != 0 and not stopped:
         raise SystemExit(f"{' '.join(command)} ended with status {done.returncode}: see {log}")
     written = sum(file.stat().st_size for file in folder.iterdir())
-    return Cost(seconds, int(memory.read_text()) * 1024, written)
+    return Cost(seconds, int(memory.read_text()) * 1024, written, stopped)
+
+
+def _one_round(commands: dict[str, list[str]]) -> dict[str, Cost]:
+    costs = {name: measure(c, name) for name, c in commands.items() if name != "dhat"}
+    if "dhat" in commands:
+        costs["dhat"] = measure(commands["dhat"], "dhat", DHAT_PATIENCE * costs["heapthr"].seconds)
+    return costs
 
 
 def medians(commands: dict[str, list[str]], runs: int) -> dict[str, Cost]:
     """Runs the commands in turn, `runs` times over, so that a slow spell hits them all alike."""
-    rounds = [{name: measure(c, name) for name, c in commands.items()} for _ in range(runs)]
+    rounds = [_one_round(commands) for _ in range(runs)]
     return {
         name: Cost(
             statistics.median(costs[name].seconds for costs in rounds),
             statistics.median(costs[name].peak_bytes for costs in rounds),
             statistics.median(costs[name].file_bytes for costs in rounds),
+            any(costs[name].stopped for costs in rounds),
         )
         for name in commands
     }

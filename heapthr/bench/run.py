@@ -17,6 +17,7 @@ from measure import (
     RUNNERS,
     SOURCE,
     WORK,
+    Cost,
     compile_c,
     gzipped_size,
     last_profile,
@@ -78,6 +79,11 @@ def heading(title: str, *columns: str) -> None:
     row("---" for _ in columns)
 
 
+def relative(cost: Cost, base: Cost) -> str:
+    time, memory = cost.seconds / base.seconds, cost.peak_bytes / base.peak_bytes
+    return f"> {time:.0f}" if cost.stopped else f"{time:.1f}, {memory:.2f}"
+
+
 def compare(names: list[str], runners: list[str], runs: int) -> None:
     heading("Time and peak memory, as multiples of native", "load", *runners)
     extras = []
@@ -85,12 +91,10 @@ def compare(names: list[str], runners: list[str], runs: int) -> None:
         command = LOADS[name]()
         costs = medians({runner: [*RUNNERS[runner], *command] for runner in runners}, runs)
         native, ours = costs.pop("native"), costs["heapthr"]
-        ratios = (
-            f"{c.seconds / native.seconds:.2f}, {c.peak_bytes / native.peak_bytes:.2f}"
-            for c in costs.values()
-        )
+        ratios = (relative(cost, native) for cost in costs.values())
         row([name, f"{native.seconds:.2f} s, {native.peak_bytes / MB:.0f} MB", *ratios])
-        against = [f"{ours.seconds / c.seconds:.2f}" for r, c in costs.items() if r != "heapthr"]
+        peers = [costs[runner] for runner in runners[1:-1]]
+        against = [f"{'< ' * peer.stopped}{ours.seconds / peer.seconds:.2f}" for peer in peers]
         report = measure(
             [sys.executable, str(SOURCE / "scripts" / "heapthr_print"), str(last_profile())],
             "report",

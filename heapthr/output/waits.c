@@ -285,7 +285,7 @@ Bool ht_lwp_has_woken(UInt lwp, uint64_t* patience_us)
          return False;
       call[szB] = '\0';
       /* A running thread is on its way into its call, or out of it. */
-      if (!VG_STREQN(7, call, "running"))
+      if (VG_(strncmp)(call, "running", 7) != 0)
          return is_wait_for_turn(call);
       if (*patience_us < BETWEEN_LOOKS_US)
          return False;

@@ -40,6 +40,9 @@ def parse(text: str) -> Limit:
 def check(view: View, limit: Limit) -> list[str]:
     """The lines that tell how the limit was broken; none if it was kept."""
     query.require(view, limit.metric)
+    for note in view.profile.notes:
+        if note.kind == "static" and limit.metric.key != "mapped_bytes":
+            raise ReportError(f"--fail-if can't judge this profile. {names.printable(note.text)}")
     totals = view.thread_totals(limit.metric.key) or []
     threads = sorted(view.threads, key=lambda thread: -totals[thread.row])
     head = f"--fail-if='{names.printable(limit.text)}' is met (limit {_exact(limit, limit.typed)})"

@@ -5,6 +5,7 @@ import pytest
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "xdist_group: with xdist, tests that share one worker")
+    config.addinivalue_line("markers", "slow: left to `make check-slow`")
 
 
 @pytest.hookimpl(trylast=True)

@@ -62,8 +62,14 @@ def tool_command(*arguments):
     return [VALGRIND, "--tool=heapthr", *map(str, arguments)]
 
 
+def program_environment(**extra):
+    """Without the build's folder for bytecode, or a profiled Python would compile its library."""
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPYCACHEPREFIX"}
+    return {**inherited, **extra}
+
+
 def tool_environment(**extra):
-    return {**os.environ, "VALGRIND_LIB": os.environ["HEAPTHR_LIB"], **extra}
+    return program_environment(**{"VALGRIND_LIB": os.environ["HEAPTHR_LIB"], **extra})
 
 
 def execute(command, **keywords):

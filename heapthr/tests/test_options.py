@@ -32,6 +32,7 @@ def test_static_program_is_named_as_the_cause_and_pages_are_a_way_out(tmp_path):
     done = profile(tmp_path, program, "peak_is_the_first_maximum")
     assert "statically linked" in " ".join(done.stderr.split())
     assert "statically linked" in " ".join(report(done.file).split())
+    assert "statically linked" in report("--fail-if=peak>1M", done.file, status=2)
     done.file.unlink()
     paged = profile(tmp_path, "--pages-as-heap=yes", program, "peak_is_the_first_maximum")
     assert paged.figures()["totals"]["peak_bytes"] >= 1_000_000

@@ -5,7 +5,7 @@ import re
 import sys
 
 import pytest
-from harness import PROGRAMS, SOURCE, Figures, build, execute, missing, need
+from harness import PROGRAMS, SOURCE, Figures, build, execute, missing, need, program_environment
 
 SCENES = PROGRAMS / "python_scenes.py"
 TABLES = SOURCE / "examples" / "tables.py"
@@ -23,7 +23,7 @@ def python_from(variable):
 
 def launch(folder, *arguments, **environment):
     command = [SOURCE / "scripts" / "heapthr", "--heapthr-out-file=out", *arguments]
-    return execute(command, cwd=folder, env={**os.environ, **environment})
+    return execute(command, cwd=folder, env=program_environment(**environment))
 
 
 def extension():
@@ -45,7 +45,16 @@ def holding(figures, size, counter="live_bytes"):
 
 
 # One test for each version, so that parallel workers don't each repeat the run.
-@pytest.mark.parametrize("variable", [None, "HEAPTHR_OLD_PYTHON", "HEAPTHR_ARROW_PYTHON"])
+@pytest.mark.parametrize(
+    "variable",
+    [
+        None,
+        *(
+            pytest.param(f"HEAPTHR_{name}_PYTHON", marks=pytest.mark.slow)
+            for name in ("OLD", "ARROW")
+        ),
+    ],
+)
 def test_stacks_tell_the_scripts_story(tmp_path, variable):
     python = python_from(variable) if variable else need("python3")
     # The imports would make most of the sites, and so of the test's time.
@@ -77,7 +86,7 @@ def test_stacks_tell_the_scripts_story(tmp_path, variable):
     assert foreign == [["C grab", "grab", "foreign", "C foreign_thread"]] * 2
 
     # No frame of the interpreter stands before, between or after the script's.
-    [array] = [site for site in figures["sites"] if site["allocated_bytes"] >= 7_000_000]
+    [array] = [site for site in figures["sites"] if site["allocated_bytes"] // 100 == 70_000]
     assert [(frame["function"], frame["line"]) for frame in array["frames"]] == [
         ("lines", LINES["bytearray"]),
         ("<module>", LINES["lines"]),
@@ -166,6 +175,7 @@ def test_what_is_no_python_is_refused(tmp_path, python, cause):
     assert "--python=PATH" in done.stderr
 
 
+@pytest.mark.slow
 def test_arrow_walk_through_leads_to_the_line_and_the_thread(tmp_path):
     python = python_from("HEAPTHR_ARROW_PYTHON")
     done = launch(tmp_path, f"--python={python}", TABLES, ARROW_DEFAULT_MEMORY_POOL="system")
@@ -180,6 +190,7 @@ def test_arrow_walk_through_leads_to_the_line_and_the_thread(tmp_path):
     assert "libarrow" in top["frames"][0]["object"]
 
 
+@pytest.mark.slow
 def test_arrow_walk_through_with_the_default_pool_names_the_switch(tmp_path):
     done = launch(tmp_path, f"--python={python_from('HEAPTHR_ARROW_PYTHON')}", TABLES)
     assert done.returncode == 0, done.stderr

@@ -29,19 +29,32 @@ def words(folder, count):
     return file
 
 
+def fewer_rows(folder):
+    script = (WORKLOADS / "rows.sql").read_text()
+    assert "300000" in script
+    (folder / "rows.sql").write_text(script.replace("300000", "2000"))
+    return ".read rows.sql"
+
+
 COMMANDS = {
     "sort": lambda folder: [need("sort"), "-S", "10M", "--parallel=1", words(folder, 20_000)],
     "cmake": lambda _: [need("cmake"), "--version"],
     "sqlite3": lambda _: [need("sqlite3"), ":memory:", f".read '{WORKLOADS / 'rows.sql'}'"],
+    "sqlite3 with fewer rows": lambda folder: [need("sqlite3"), ":memory:", fewer_rows(folder)],
 }
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.slow] * (name == "sqlite3")) for name in COMMANDS],
+)
 def test_totals_equal_memcheck_and_peak_equals_dhat(tmp_path, name):
     command = COMMANDS[name](tmp_path)
 
     def under(*options):
-        return execute([VALGRIND, *options, *command], cwd=tmp_path, env=tool_environment())
+        return execute(
+            [VALGRIND, *options, *command], cwd=tmp_path, env=tool_environment(), timeout=1200
+        )
 
     done = profile(tmp_path, *command)
     memcheck = under("--tool=memcheck", "--undef-value-errors=no", "--keep-stacktraces=none")
@@ -70,6 +83,7 @@ def test_xz_with_two_threads(tmp_path):
     assert_threads_have_own_lwps(done.figures(), 3)
 
 
+@pytest.mark.slow
 def test_cpython_with_four_threads(tmp_path):
     done = profile(
         tmp_path, need("python3"), WORKLOADS / "objects.py", env={"PYTHONMALLOC": "malloc"}

@@ -83,6 +83,13 @@ def test_threads_handoffs_stacks_and_types():
     assert "malloc(1000)" in line
 
 
+def test_interpreter_frames():
+    [site] = [site for site in figures(SAMPLE)["sites"] if site["allocated_bytes"] == 77]
+    frames = [(frame["function"], frame["kind"]) for frame in site["frames"]]
+    assert frames == [("handle", "interpreted"), ("interpret", "call"), ("main", "call")]
+    assert (site["frames"][0]["file"], site["frames"][0]["line"]) == ("script.lua", 7)
+
+
 def test_snapshots_and_windows():
     snapshots = figures(SAMPLE)["snapshots"]
     named = [(s["name"], s["searched"]) for s in snapshots if s["name"]]
