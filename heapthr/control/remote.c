@@ -35,9 +35,8 @@ static const HChar* name_part(const HChar* variable, const HChar* other_variable
 static const HChar* path_of(const HChar* role)
 {
    static HChar path[VKI_PATH_MAX];
-   VG_(snprintf)
-   (path, sizeof path, "%s-%s-%d-by-%s-on-%s", VG_(clo_vgdb_prefix), role, VG_(getpid)(),
-    name_part("LOGNAME", "USER"), name_part("HOST", "HOSTNAME"));
+   VG_(snprintf)(path, sizeof path, "%s-%s-%d-by-%s-on-%s", VG_(clo_vgdb_prefix), role,
+                 VG_(getpid)(), name_part("LOGNAME", "USER"), name_part("HOST", "HOSTNAME"));
    return path;
 }
 

@@ -259,9 +259,8 @@ void ht_triggers_note_unmatched(void)
          VG_(xaprintf)(text, "%s=%s never matched. ", options[trigger->kind], trigger->pattern);
    }
    if (VG_(sizeXA)(text) > 0) {
-      VG_(xaprintf)
-      (text, "The function was not called, has no symbol, or may have been inlined: "
-             "check its name, mark it noinline, or use the requests of heapthr.h.");
+      VG_(xaprintf)(text, "The function was not called, has no symbol, or may have been inlined: "
+                          "check its name, mark it noinline, or use the requests of heapthr.h.");
       VG_(addToXA)(text, "");
       ht_note_set("unmatched", VG_(indexXA)(text, 0));
    }

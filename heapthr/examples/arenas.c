@@ -1,5 +1,5 @@
-/* Eight workers take turns. Each builds 20 MB of small blocks, and keeps one in a hundred. The program
- * holds little, but glibc gives each thread an arena, and can't hand any of them back.
+/* Eight workers take turns. Each builds 20 MB of small blocks, and keeps one in a hundred. The
+ * program holds little, but glibc gives each thread an arena, and can't hand any of them back.
  *
  *    gcc -g -O1 -pthread arenas.c -o arenas
  *    valgrind --tool=heapthr ./arenas

@@ -193,10 +193,10 @@ static SizeT stock_usable_size(ThreadId tid, void* block)
 
 void ht_allocator_register(void)
 {
-   VG_(needs_malloc_replacement)
-   (stock_malloc, stock_malloc, stock_new_aligned, stock_malloc, stock_new_aligned, stock_memalign,
-    stock_calloc, stock_free, stock_free, stock_delete_aligned, stock_free, stock_delete_aligned,
-    stock_realloc, stock_usable_size, 0);
+   VG_(needs_malloc_replacement)(stock_malloc, stock_malloc, stock_new_aligned, stock_malloc,
+                                 stock_new_aligned, stock_memalign, stock_calloc, stock_free,
+                                 stock_free, stock_delete_aligned, stock_free, stock_delete_aligned,
+                                 stock_realloc, stock_usable_size, 0);
    /* Or the libraries' own buffers would look like leaks. */
    VG_(needs_libc_freeres)();
    VG_(needs_cxx_freeres)();

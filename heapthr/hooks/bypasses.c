@@ -61,11 +61,11 @@ void ht_bypasses_notice(const VexGuestExtents* code)
           !is_entry(function))
          continue;
       HChar note[300];
-      VG_(snprintf)
-      (note, sizeof note,
-       "The program calls %s, which bypasses malloc, so those blocks are not counted. Profile its "
-       "pages with --pages-as-heap=yes.",
-       function);
+      VG_(snprintf)(note, sizeof note,
+                    "The program calls %s, which bypasses malloc, so those blocks are not counted. "
+                    "Profile its "
+                    "pages with --pages-as-heap=yes.",
+                    function);
       ht_note_set("bypass", note);
       noted = True;
    }

@@ -36,10 +36,11 @@ static void explain_empty_profile(void)
    const HChar* program = VG_(args_the_exename);
    Bool empty = saw_no_allocation();
    Bool blind = !ht_originals_are_bound() && !ht_clo.pages_as_heap;
-   note_if(empty && blind, "static",
-         "Saw no allocation: %s is statically linked, or ended while it was loading, so its malloc "
-         "can't be replaced. Link it dynamically, or profile its pages with --pages-as-heap=yes.",
-         program);
+   note_if(
+      empty && blind, "static",
+      "Saw no allocation: %s is statically linked, or ended while it was loading, so its malloc "
+      "can't be replaced. Link it dynamically, or profile its pages with --pages-as-heap=yes.",
+      program);
    empty &= !blind;
    if (!ht_clo.collect_atstart)
       note_if(

@@ -25,8 +25,7 @@ void ht_misuse_print(const HtMisuse* misuse, HtStack stack, const HChar* explana
       VG_(pp_StackTrace)(frames.epoch, CONST_CAST(Addr*, frames.ips), frames.n_ips);
    VG_(umsg)(" %s\n", explanation);
    if (misuse->n_reported == HT_MOST_MISUSE_REPORTS)
-      VG_(umsg)
-      ("That makes %d reports. Further %s are only counted.\n", HT_MOST_MISUSE_REPORTS,
-       misuse->plural);
+      VG_(umsg)("That makes %d reports. Further %s are only counted.\n", HT_MOST_MISUSE_REPORTS,
+                misuse->plural);
    VG_(umsg)("\n");
 }

@@ -28,35 +28,35 @@ static Bool clo_collect_atstart_given, clo_toggle_collect_given;
 
 static void print_usage(void)
 {
-   VG_(printf)
-   ("    --heapthr-out-file=<file>       profile's name; %%p, %%n, %%q{VAR} [heapthr.out.%%p]\n"
-    "    --separate-threads=auto|yes|no  threads as parts in KCachegrind; auto gives\n"
-    "                                    the 32 with the highest peaks their own [auto]\n"
-    "    --alloc-fn=<function>           treat it as an allocator; * and ? match\n"
-    "    --ignore-fn=<function>          don't count the blocks that it allocates\n"
-    "    --max-thread-rows=<number>      later threads share rows [10000]\n"
-    "    --snapshot-interval=auto|no|<time>  timed snapshots: 500ms, 10s, 5m [auto]\n"
-    "    --snapshot-before=<function>    take a snapshot when it is entered\n"
-    "    --snapshot-after=<function>     take a snapshot when it is left\n"
-    "    --collect-atstart=no|yes        count blocks from the start [yes]\n"
-    "    --toggle-collect=<function>     toggle counting in a thread while inside it\n"
-    "    --checkpoints=no|yes            rewrite the profile during the run [yes]\n"
-    "    --out-socket=<address:port>     send each write to heapthr_control receive\n"
-    "    --leak-check=no|summary|yes|full  search for lost blocks at exit [no]\n"
-    "    --lifetimes=no|yes              record how long blocks live [no]\n"
-    "    --pages-as-heap=no|yes          profile mmap and brk instead of malloc [no]\n"
-    "    --resident=no|yes               record the pages of large blocks and\n"
-    "                                    mappings that the kernel has set up [no]\n"
-    "    --log-allocs=<file>             write a JSON line for each allocation and free\n"
-    "    --log-min-size=<size>           leave smaller blocks out of it: 512, 64K, 1M [0]\n"
-    "    heapthr's defaults for core options: --num-callers=64 --read-inline-info=yes\n"
-    "                                    --keep-debuginfo=yes --fair-sched=try\n");
+   VG_(printf)(
+      "    --heapthr-out-file=<file>       profile's name; %%p, %%n, %%q{VAR} [heapthr.out.%%p]\n"
+      "    --separate-threads=auto|yes|no  threads as parts in KCachegrind; auto gives\n"
+      "                                    the 32 with the highest peaks their own [auto]\n"
+      "    --alloc-fn=<function>           treat it as an allocator; * and ? match\n"
+      "    --ignore-fn=<function>          don't count the blocks that it allocates\n"
+      "    --max-thread-rows=<number>      later threads share rows [10000]\n"
+      "    --snapshot-interval=auto|no|<time>  timed snapshots: 500ms, 10s, 5m [auto]\n"
+      "    --snapshot-before=<function>    take a snapshot when it is entered\n"
+      "    --snapshot-after=<function>     take a snapshot when it is left\n"
+      "    --collect-atstart=no|yes        count blocks from the start [yes]\n"
+      "    --toggle-collect=<function>     toggle counting in a thread while inside it\n"
+      "    --checkpoints=no|yes            rewrite the profile during the run [yes]\n"
+      "    --out-socket=<address:port>     send each write to heapthr_control receive\n"
+      "    --leak-check=no|summary|yes|full  search for lost blocks at exit [no]\n"
+      "    --lifetimes=no|yes              record how long blocks live [no]\n"
+      "    --pages-as-heap=no|yes          profile mmap and brk instead of malloc [no]\n"
+      "    --resident=no|yes               record the pages of large blocks and\n"
+      "                                    mappings that the kernel has set up [no]\n"
+      "    --log-allocs=<file>             write a JSON line for each allocation and free\n"
+      "    --log-min-size=<size>           leave smaller blocks out of it: 512, 64K, 1M [0]\n"
+      "    heapthr's defaults for core options: --num-callers=64 --read-inline-info=yes\n"
+      "                                    --keep-debuginfo=yes --fair-sched=try\n");
 }
 
 static void print_debug_usage(void)
 {
-   VG_(printf)
-   ("    --check-unwind=no|yes           compare each stack with the core's unwinder [no]\n");
+   VG_(printf)(
+      "    --check-unwind=no|yes           compare each stack with the core's unwinder [no]\n");
 }
 
 typedef struct {
@@ -66,9 +66,9 @@ typedef struct {
 
 static const Unit time_units[] = {{"ms", 1e3},   {"s", 1e6},    {"m", 60e6},
                                   {"min", 60e6}, {"h", 3600e6}, {NULL, 0}};
-static const Unit size_units[] = {{"", 1},       {"B", 1},        {"K", 0x1p10},   {"KiB", 0x1p10},
-                                  {"KB", 0x1p10},   {"M", 0x1p20},   {"MiB", 0x1p20}, {"MB", 0x1p20},
-                                  {"G", 0x1p30}, {"GiB", 0x1p30}, {"GB", 0x1p30},     {NULL, 0}};
+static const Unit size_units[] = {{"", 1},        {"B", 1},        {"K", 0x1p10},   {"KiB", 0x1p10},
+                                  {"KB", 0x1p10}, {"M", 0x1p20},   {"MiB", 0x1p20}, {"MB", 0x1p20},
+                                  {"G", 0x1p30},  {"GiB", 0x1p30}, {"GB", 0x1p30},  {NULL, 0}};
 
 /* A number and one of the units, such as "1.5s" or "64 MiB". */
 static Bool read_quantity(const HChar* text, const Unit* units, ULong* value)
@@ -118,9 +118,9 @@ static ULong snapshot_interval(const HChar* option, const HChar* value)
    if (VG_STREQ(value, "no"))
       return HT_NO_INTERVAL;
    if (!read_quantity(value, time_units, &interval_us) || interval_us < 1000)
-      VG_(fmsg_bad_option)
-   (option, "The value must be auto, no, or a time of at least 1ms with its unit: 500ms, 10s, "
-            "5m, 1h.\n");
+      VG_(fmsg_bad_option)(
+         option, "The value must be auto, no, or a time of at least 1ms with its unit: 500ms, 10s, "
+                 "5m, 1h.\n");
    return interval_us;
 }
 

@@ -39,15 +39,15 @@ static void warn(const HChar* format, ...)
       va_start(arguments, format);
       VG_(vsnprintf)(text, sizeof text, format, arguments);
       va_end(arguments);
-      VG_(umsg)
-      ("Wrong annotation VALGRIND_%s in thread %u\n", request_name, ht_threads[caller].row->number);
+      VG_(umsg)("Wrong annotation VALGRIND_%s in thread %u\n", request_name,
+                ht_threads[caller].row->number);
       ht_misuse_print(&misuse, stack, text);
    }
-   VG_(snprintf)
-   (text, sizeof text,
-    "%'llu pool %s wrong, so the figures of pools may be too. The warnings in Valgrind's log show "
-    "where.",
-    misuse.count, misuse.count == 1 ? "annotation was" : "annotations were");
+   VG_(snprintf)(text, sizeof text,
+                 "%'llu pool %s wrong, so the figures of pools may be too. The warnings in "
+                 "Valgrind's log show "
+                 "where.",
+                 misuse.count, misuse.count == 1 ? "annotation was" : "annotations were");
    ht_note_set("wrong-annotation", text);
 }
 
@@ -110,7 +110,8 @@ static void fit(HtPlace* place)
 
 static Bool is_auto_free(const HtPool* pool)
 {
-   return pool != &malloclike && container_of(CONST_CAST(HtPool*, pool), Mempool, pieces)->auto_free;
+   return pool != &malloclike &&
+          container_of(CONST_CAST(HtPool*, pool), Mempool, pieces)->auto_free;
 }
 
 static HtPlace place_for(const HtPool* pool, const HtPiece* old, Addr start, SizeT szB)

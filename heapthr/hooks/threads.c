@@ -99,9 +99,8 @@ static HtText name_of_function(Addr code)
    if (!object)
       return 0;
    HChar place[200];
-   VG_(snprintf)
-   (place, sizeof place, "%s+%#lx", VG_(basename)(VG_(DebugInfo_get_filename)(object)),
-    code - (Addr)VG_(DebugInfo_get_text_bias)(object));
+   VG_(snprintf)(place, sizeof place, "%s+%#lx", VG_(basename)(VG_(DebugInfo_get_filename)(object)),
+                 code - (Addr)VG_(DebugInfo_get_text_bias)(object));
    return ht_text_of(place);
 }
 
@@ -182,15 +181,15 @@ static Bool has_free_slot(void)
 static void write_before_panic(void)
 {
    HChar note[200];
-   VG_(snprintf)
-   (note, sizeof note,
-    "The run was cut short, since Valgrind ends a program that has %u threads at once. Raise "
-    "--max-threads.",
-    VG_N_THREADS);
+   VG_(snprintf)(
+      note, sizeof note,
+      "The run was cut short, since Valgrind ends a program that has %u threads at once. Raise "
+      "--max-threads.",
+      VG_N_THREADS);
    ht_note_set("max-threads", note);
    if (ht_output_write(HT_WRITE_EXIT, 0))
-      VG_(umsg)
-   ("heapthr: too many threads for --max-threads. The profile so far is in %s\n", ht_output_path());
+      VG_(umsg)("heapthr: too many threads for --max-threads. The profile so far is in %s\n",
+                ht_output_path());
    ht_note_set("max-threads", NULL);
 }
 

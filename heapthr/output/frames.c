@@ -132,9 +132,9 @@ const HChar* ht_frame_label(const HtFrame* frame)
    if (frame->function)
       return ht_text(frame->function);
    const Bool in_object = frame->object != HT_NONE;
-   VG_(snprintf)
-   (label, sizeof label, "%s%s0x%lx%s",
-    in_object ? ht_last_component(ht_text(ht_object(frame->object)->path)) : "",
-    in_object ? "+" : "", frame->offset, frame->kind == HT_FRAME_INLINED ? " (inlined)" : "");
+   VG_(snprintf)(label, sizeof label, "%s%s0x%lx%s",
+                 in_object ? ht_last_component(ht_text(ht_object(frame->object)->path)) : "",
+                 in_object ? "+" : "", frame->offset,
+                 frame->kind == HT_FRAME_INLINED ? " (inlined)" : "");
    return label;
 }

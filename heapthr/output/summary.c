@@ -300,9 +300,8 @@ void ht_summary_print(void)
    }
    ht_tree_update();
    const ULong peak_ms = ht_peak_time_us() / 1000;
-   VG_(umsg)
-   ("The heap peaked at %'llu bytes, %llu.%03llu s into the run.\n\n", (ULong)ht_peak_bytes(),
-    peak_ms / 1000, peak_ms % 1000);
+   VG_(umsg)("The heap peaked at %'llu bytes, %llu.%03llu s into the run.\n\n",
+             (ULong)ht_peak_bytes(), peak_ms / 1000, peak_ms % 1000);
    ht_summary_print_threads(VG_(umsg), MOST_THREADS);
    if (ht_peak_bytes() > 0)
       print_top_sites();

@@ -100,7 +100,7 @@ static __attribute__((noinline)) HtStack checked(ThreadId tid, Bool in_script, H
 void ht_stacks_init(Bool check)
 {
    roundabout = checking = check;
-   ips = ht_alloc("ht.stacks.trace", VG_(clo_backtrace_size) * sizeof *ips);
+   ips = ht_alloc("ht.stacks.trace", VG_(clo_backtrace_size)* sizeof *ips);
    ht_code_init();
 }
 
@@ -161,10 +161,8 @@ void ht_stacks_print_check(void)
 {
    if (!checking)
       return;
-   VG_(umsg)
-   ("unwind check: %llu stacks, %llu mismatches\n", n_remembered + n_walked + n_by_core,
-    n_mismatches);
-   VG_(umsg)
-   ("unwind paths: %llu remembered, %llu walked, %llu by the core\n", n_remembered, n_walked,
-    n_by_core);
+   VG_(umsg)("unwind check: %llu stacks, %llu mismatches\n", n_remembered + n_walked + n_by_core,
+             n_mismatches);
+   VG_(umsg)("unwind paths: %llu remembered, %llu walked, %llu by the core\n", n_remembered,
+             n_walked, n_by_core);
 }
