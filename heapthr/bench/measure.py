@@ -31,7 +31,7 @@ RUNNERS = {
 }
 # DHAT watches each read and write, and would take most of the benchmark's time. It is stopped at
 # this multiple of heapthr's time.
-DHAT_PATIENCE = 3
+DHAT_PATIENCE = 2
 TIMED_OUT = 124
 
 

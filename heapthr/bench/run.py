@@ -165,8 +165,8 @@ def scheduling(runs: int) -> None:
     for name, runner in {"native": [], **fair}.items():
         lengths = []
         for _ in range(runs):
-            measure([*runner, compile_c(BENCH / "queue.c")], "queue")
-            lengths.append(int(logged("queue", r"longest queue: (\d+)")))
+            measure([*runner, compile_c(BENCH / "queue.c")], "scheduling")
+            lengths.append(int(logged("scheduling", r"longest queue: (\d+)")))
         row([name, f"{statistics.median(lengths):,.0f}"])
 
 

@@ -8,8 +8,11 @@ static HtIndex by_key;
 
 static uint32_t new_site(void)
 {
-   if (ht_sites.count % HT_SITES_PER_CHUNK == 0)
-      *ht_push(ht_sites.chunks) = ht_alloc("ht.sites", HT_SITES_PER_CHUNK * sizeof(HtSite));
+   enum { LINE_szB = 64 };
+   if (ht_sites.count % HT_SITES_PER_CHUNK == 0) {
+      char* chunk = ht_alloc("ht.sites", HT_SITES_PER_CHUNK * sizeof(HtSite) + LINE_szB);
+      *ht_push(ht_sites.chunks) = (void*)(chunk + -(uintptr_t)chunk % LINE_szB);
+   }
    ht_marks_admit(&ht_sites.changed, ht_sites.count);
    return ht_sites.count++;
 }
@@ -33,7 +36,7 @@ uint32_t ht_site_for(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
    uint32_t hash = ht_hash((uint64_t)row << 32 | stack, tag) + bucket;
    for (HtProbe probe = ht_index_probe(&by_key, hash); ht_index_next(&probe);) {
       const HtSite* site = ht_site(probe.number);
-      __builtin_prefetch(&site->thread_peak_bytes, 1); /* its other cache line */
+      ht_site_prefetch(site);
       if (site->stack == stack && site->row == row && site->size_bucket == bucket &&
           site->tag == tag)
          return probe.number;

@@ -57,6 +57,13 @@ static inline HtSite* ht_site(uint32_t site)
    return &ht_sites.chunks.at[site / HT_SITES_PER_CHUNK][site % HT_SITES_PER_CHUNK];
 }
 
+/* A site lies in two cache lines. */
+static inline void ht_site_prefetch(const HtSite* site)
+{
+   __builtin_prefetch(site, 1);
+   __builtin_prefetch(&site->thread_peak_bytes, 1);
+}
+
 static inline uint32_t ht_site_count(void)
 {
    return ht_sites.count;

@@ -8,6 +8,8 @@
 enum {
    FIRST_INTERVAL_US = 100000,
    MOST_TIMED = 100,
+   /* The interval that keeps snapshots at about 1% of the time, for each site that changes. */
+   US_PER_CHANGE = 5,
    /* Timed snapshots may hold this many changes, or three for each site if that is more... */
    CHANGE_ALLOWANCE = 200000,
    /* ...but are never thinned for their size while they are fewer than this. */
@@ -115,8 +117,11 @@ void ht_snapshots_tick(void)
 {
    if (ht_timeline.now_us < due_us)
       return;
-   count_timed(take(0, false));
-   while (too_many_timed())
+   const HtSnapshot* taken = take(0, false);
+   const uint64_t least_us = (uint64_t)taken->changes[HT_SITE_CHANGES].count * US_PER_CHANGE;
+   count_timed(taken);
+   while (too_many_timed() ||
+          (!fixed_pace && interval_us < least_us && interval_us < ht_timeline.now_us / 2))
       thin();
    due_us = (ht_timeline.now_us / interval_us + 1) * interval_us;
 }
