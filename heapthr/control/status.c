@@ -37,20 +37,12 @@ static void add_escaped(const HChar* text)
    }
 }
 
-static UInt count_named_snapshots(void)
-{
-   UInt count = 0;
-   for (uint32_t i = 0; i < ht_snapshot_count(); i++)
-      count += ht_snapshot(i)->name != 0;
-   return count;
-}
-
 static void print_json_head(void)
 {
    add("{\"pid\": %d, \"time_us\": %llu, \"live_bytes\": %llu, \"peak_bytes\": %llu, ",
        VG_(getpid)(), (ULong)ht_clock_now_us(), (ULong)ht_timeline.live_bytes,
        (ULong)ht_peak_bytes());
-   add("\"snapshots\": %u, \"file\": \"", count_named_snapshots());
+   add("\"snapshots\": %u, \"file\": \"", ht_snapshots_named());
    add_escaped(ht_output_path());
    add("\", \"threads\": [");
    end_line();

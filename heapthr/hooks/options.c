@@ -193,6 +193,9 @@ void ht_options_register(void)
    VG_(clo_keep_debuginfo) = True;
    /* Or one thread can run far ahead of the others; docs/limits.md has the measurement. */
    VG_(clo_fair_sched) = HT_TRY_FAIR_SCHED;
+   /* The core's limit leaves room for a tool's added code, and we add next to none. Twice that
+    * keeps a tight loop's values in registers for longer. */
+   VG_(clo_vex_control).iropt_unroll_thresh *= 2;
 }
 
 static void refuse(const HChar* reason)

@@ -190,6 +190,11 @@ const HtSnapshot* ht_snapshot(uint32_t number)
    return &snapshots.at[number];
 }
 
+uint32_t ht_snapshots_named(void)
+{
+   return (uint32_t)snapshots.n - n_timed;
+}
+
 uint64_t ht_snapshots_refused(void)
 {
    return n_refused;

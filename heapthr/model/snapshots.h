@@ -48,6 +48,8 @@ void ht_snapshot_take_fork(void);
 
 uint32_t ht_snapshot_count(void);
 const HtSnapshot* ht_snapshot(uint32_t number);
+/* How many of them have a name. */
+uint32_t ht_snapshots_named(void);
 
 /* How many named snapshots were refused. */
 uint64_t ht_snapshots_refused(void);

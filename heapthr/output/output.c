@@ -203,18 +203,10 @@ static uint64_t allocated_bytes(void)
    return sum;
 }
 
-static uint32_t named_snapshots(void)
-{
-   uint32_t count = 0;
-   for (uint32_t snapshot = 0; snapshot < ht_snapshot_count(); snapshot++)
-      count += ht_snapshot(snapshot)->name != 0;
-   return count;
-}
-
 /* Whether this is a forked child whose profile would be little more than its parent's. */
 static Bool is_bare_child(void)
 {
-   return process.forked && !process.was_asked && named_snapshots() == process.named_at_fork &&
+   return process.forked && !process.was_asked && ht_snapshots_named() == process.named_at_fork &&
           allocated_bytes() - process.allocated_at_fork < CHORES_BEFORE_EXEC_szB;
 }
 
@@ -256,7 +248,7 @@ void ht_output_after_fork(void)
    process = (struct Process){.held_fd = -1,
                               .forked = True,
                               .allocated_at_fork = allocated_bytes(),
-                              .named_at_fork = named_snapshots()};
+                              .named_at_fork = ht_snapshots_named()};
    ht_fallback_forget();
    count_from_now();
 
