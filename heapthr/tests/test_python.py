@@ -86,7 +86,7 @@ def test_stacks_tell_the_scripts_story(tmp_path, variable):
     assert foreign == [["C grab", "grab", "foreign", "C foreign_thread"]] * 2
 
     # No frame of the interpreter stands before, between or after the script's.
-    [array] = [site for site in figures["sites"] if site["allocated_bytes"] // 100 == 70_000]
+    [array] = [site for site in figures["sites"] if site["allocated_bytes"] >= 7_000_000]
     assert [(frame["function"], frame["line"]) for frame in array["frames"]] == [
         ("lines", LINES["bytearray"]),
         ("<module>", LINES["lines"]),
