@@ -35,6 +35,10 @@ DHAT_PATIENCE = 2
 TIMED_OUT = 124
 
 
+class RunError(SystemExit):
+    """A command failed. Unless it is caught, the benchmark ends with its message."""
+
+
 @dataclass(frozen=True)
 class Cost:
     seconds: float
@@ -89,7 +93,7 @@ def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cos
         seconds = time.perf_counter() - started
     stopped = bool(limit_s) and done.returncode == TIMED_OUT
     if done.returncode != 0 and not stopped:
-        raise SystemExit(f"{' '.join(command)} ended with status {done.returncode}: see {log}")
+        raise RunError(f"{' '.join(command)} ended with status {done.returncode}: see {log}")
     written = sum(file.stat().st_size for file in folder.iterdir())
     return Cost(seconds, int(memory.read_text()) * 1024, written, stopped)
 

@@ -18,6 +18,7 @@ from measure import (
     SOURCE,
     WORK,
     Cost,
+    RunError,
     compile_c,
     gzipped_size,
     last_profile,
@@ -119,18 +120,14 @@ def scale(names: list[str], runs: int) -> None:
     for name in names:
         command, sizes = SCALES[name]
         for size in sizes:
-            costs = medians({r: [*RUNNERS[r], *command(size)] for r in ("none", "heapthr")}, runs)
-            ours = costs["heapthr"]
-            seconds = [f"{cost.seconds:.2f} s" for cost in costs.values()]
-            row(
-                [
-                    name,
-                    f"{size:,}",
-                    *seconds,
-                    f"{ours.peak_bytes / MB:.0f} MB",
-                    f"{ours.file_bytes / MB:.1f} MB",
-                ]
-            )
+            ours = medians({"heapthr": [*RUNNERS["heapthr"], *command(size)]}, runs)["heapthr"]
+            try:
+                none = medians({"none": [*RUNNERS["none"], *command(size)]}, runs)["none"]
+                floor = f"{none.seconds:.2f} s"
+            except RunError:  # glibc's own way with large blocks can reach the limit on segments
+                floor = "fails"
+            cost = f"{ours.seconds:.2f} s", f"{ours.peak_bytes / MB:.0f} MB"
+            row([name, f"{size:,}", floor, *cost, f"{ours.file_bytes / MB:.1f} MB"])
 
 
 def python_frames(runs: int) -> None:
