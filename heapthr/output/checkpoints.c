@@ -34,6 +34,7 @@ static Bool enabled;
 static const HtLastWrite* last;
 static Thread* threads; /* by ThreadId */
 static ThreadId highest_tid;
+static UInt last_ended_lwp;
 static uint64_t next_look_us, written_activity, waited_us;
 
 void ht_checkpoints_init(Bool on)
@@ -128,7 +129,9 @@ void ht_checkpoints_before_syscall(ThreadId tid, UInt number, const UWord* args)
    if (!threads[tid].in_call)
       return;
    highest_tid = VG_MAX(highest_tid, tid);
-   if (!has_grown() || !others_are_in_calls(tid))
+   /* A join of a thread that has ended lasts only until the kernel has caught up. */
+   const Bool joins_ended = last_ended_lwp && threads[tid].futex_value == last_ended_lwp;
+   if (joins_ended || !has_grown() || !others_are_in_calls(tid))
       return;
    const uint64_t wait_us = ht_call_wait_us(number, args);
    if (wait_us == 0)
@@ -146,11 +149,12 @@ void ht_checkpoints_after_syscall(ThreadId tid)
 void ht_checkpoints_thread_ended(ThreadId tid)
 {
    threads[tid].in_call = False;
+   last_ended_lwp = (UInt)VG_(gettid)();
    if (!enabled || !has_grown() || !others_are_in_calls(tid))
       return;
    /* The kernel wakes a joiner only once this thread is gone, so it looks asleep. */
    for (ThreadId other = 1; other <= highest_tid; other++)
-      if (is_other(other, tid) && threads[other].futex_value == (UInt)VG_(gettid)())
+      if (is_other(other, tid) && threads[other].futex_value == last_ended_lwp)
          return;
    if (!another_has_woken(tid))
       write_checkpoint();
