@@ -11,9 +11,9 @@ from harness import TIMEOUT_S, WORKLOADS, build, tool_command, tool_environment
 
 
 def errors_of_a_slow_write(folder, reading_end, writing_end):
-    """The profile is far larger than a pipe holds, so its reader can make the write last."""
+    """The first half alone is far more than a pipe holds, so the reader can stall the write early."""
     program = build(WORKLOADS / "deep.c", "-O2")
-    command = tool_command("-q", "--heapthr-out-file=fifo", program, 20000, 1000, 4, 0)
+    command = tool_command("-q", "--heapthr-out-file=fifo", program, 60000, 1000, 30, 0)
     os.mkfifo(folder / "fifo")
     ends = {"stdout": subprocess.DEVNULL, "stderr": writing_end}
     with subprocess.Popen(command, cwd=folder, env=tool_environment(), **ends) as process:
@@ -21,7 +21,9 @@ def errors_of_a_slow_write(folder, reading_end, writing_end):
         with open(folder / "fifo", "rb") as fifo:
             fifo.read(1)
             time.sleep(2)
-            assert b"writing the profile" not in fifo.read()
+            written = fifo.read()
+            assert b"writing the profile" not in written
+            assert written.index(b"#ht ") > 256 * 1024
         assert process.wait(TIMEOUT_S) == 0
     errors = b""
     # A terminal whose other end is closed reports an error, not an end of file.
