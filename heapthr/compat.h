@@ -20,11 +20,6 @@
 #define HT_ORIG_ALIGN_PARAMETER
 #endif
 
-/* The function at `ip`, at the level of inlining where `cursor` stands. Only some cores have it. */
-#ifdef HT_HAVE_GET_FNNAME_INL
-#define ht_get_fnname_inl VG_(get_fnname_inl)
-#endif
-
 /* Memory for the tool, in whole pages that the kernel sets up on first use. NULL if none is left.
  */
 static inline void* ht_shadow_alloc(SizeT szB)

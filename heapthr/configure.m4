@@ -55,12 +55,8 @@ m4_define([HT_CONFIGURE], [
       [HT_IF_COMPILES([whether a tool can replace aligned new],
          [pub_tool_tooliface.h], HT_REGISTER_ALLOCATOR([(ThreadId, SizeT, SizeT)]), [],
          [AC_MSG_ERROR([heapthr needs Valgrind HT_OLDEST_VALGRIND or newer, and doesn't know how to replace the allocator in $1])])])
-   HT_FEATURE([GET_FNNAME_INL], [Valgrind names inlined functions],
-      [pub_tool_debuginfo.h], [(void)VG_(get_fnname_inl);])
    HT_FEATURE([SHADOW_ALLOC_SYSRES], [am_shadow_alloc returns a SysRes],
       [pub_tool_aspacemgr.h], [SysRes result = VG_(am_shadow_alloc)(0); (void)result;])
-   HT_FEATURE([REALLOC_ZERO_OPTION], [Valgrind has --realloc-zero-bytes-frees],
-      [pub_tool_replacemalloc.h], [(void)VG_(clo_realloc_zero_bytes_frees);])
 
    CPPFLAGS=$ht_saved_CPPFLAGS
    AC_CONFIG_FILES([heapthr/Makefile heapthr/tests/Makefile])
