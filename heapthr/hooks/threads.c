@@ -34,6 +34,7 @@ typedef struct {
    /* From its call of pthread_create, for the clone that follows. A bare clone has no start. */
    Addr next_start;
    HtStack creating_stack;
+   ThreadId newborn; /* of the clone call that this thread is in */
 } Slot;
 
 static Slot* slots; /* by ThreadId */
@@ -119,6 +120,7 @@ static void before_create(ThreadId creator, ThreadId tid)
       if (thread->row->n_threads == 1 && parent->next_start)
          thread->row->start_function = name_of_function(parent->next_start);
       parent->next_start = 0;
+      parent->newborn = tid;
    }
    if (thread->row->n_threads == 1)
       thread->row->name = program_name;
@@ -217,9 +219,14 @@ static void notice_naming(const HChar* path)
 
 void ht_threads_after_syscall(ThreadId tid, UInt number, const UWord* arguments, SysRes result)
 {
+   const ThreadId newborn = slots[tid].newborn;
+   slots[tid].newborn = VG_INVALID_THREADID;
    if (sr_isError(result))
       return;
-   if (number == __NR_prctl && arguments[0] == VKI_PR_SET_NAME) {
+   if (newborn != VG_INVALID_THREADID) {
+      /* Before it first runs, a thread may be named, be written, or end with the process. */
+      set_lwp(newborn, (UInt)sr_Res(result));
+   } else if (number == __NR_prctl && arguments[0] == VKI_PR_SET_NAME) {
       slots[tid].name_was_set = True;
       refresh_name(tid);
    } else if (number == __NR_openat && (arguments[2] & (VKI_O_WRONLY | VKI_O_RDWR))) {
