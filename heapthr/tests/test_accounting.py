@@ -74,6 +74,11 @@ def test_names_and_lwps(run):
     assert {thread["number"]: thread["name"] for thread in threads} == names
 
 
+def test_name_given_before_a_thread_first_runs(run):
+    threads = run("named_at_birth", "--fair-sched=no").figures()["threads"]
+    assert [thread["name"] for thread in threads] == ["family"] * 301
+
+
 def test_start_functions_and_creators(run):
     threads = run("names").figures()["threads"]
     assert [(thread["start_function"], thread["creator"]) for thread in threads] == [

@@ -121,6 +121,25 @@ static void names(void)
    name_another("by another", "5");
 }
 
+static void* wait_in_silence(void* unused)
+{
+   pthread_barrier_wait(&barrier);
+   return unused;
+}
+
+/* Each thread gets the name that it has inherited, often before its first instruction. */
+static void named_at_birth(void)
+{
+   pthread_barrier_init(&barrier, NULL, 2);
+   prctl(PR_SET_NAME, "family");
+   for (int i = 0; i < 300; i++) {
+      pthread_t thread = start(wait_in_silence, NULL);
+      CHECK(pthread_setname_np(thread, "family") == 0);
+      pthread_barrier_wait(&barrier);
+      finish(thread);
+   }
+}
+
 static void more_than_32_bits(void)
 {
    for (int i = 0; i < 5; i++)
@@ -166,6 +185,7 @@ int main(int argc, char** argv)
    SCENARIO(realloc_from_another_thread);
    SCENARIO(threads_one_after_another);
    SCENARIO(names);
+   SCENARIO(named_at_birth);
    SCENARIO(more_than_32_bits);
    SCENARIO(temporaries);
    SCENARIO(brief_spike);
