@@ -9,7 +9,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import SOURCE, TIMEOUT_S, build, missing, need, profile
+from harness import SOURCE, build, missing, need, profile
 from synthetic import Synthetic, refusal, show
 from viewer_samples import HOSTILE, SECOND, counts, hostile, server
 
@@ -101,15 +101,9 @@ class Page:
             const width = (box) => box.querySelector("rect").getBoundingClientRect().width;
             return boxes.map((box) => [
                 box.getAttribute("name") ?? box.firstChild.textContent.replace(/ \\([^(]*$/, ""),
-                box.querySelector("rect").hasAttribute("width") && width(box) / width(boxes[0]),
+                width(box) / width(boxes[0]),
                 getComputedStyle(box.querySelector("rect")).fill.match(/[\\d.]+/g).map(Number)]);"""
-        from selenium.webdriver.support.wait import WebDriverWait
-
-        def drawn(_):
-            found = self.browser.execute_script(script)
-            return all(share is not False for _, share, _ in found) and [found]
-
-        [found] = WebDriverWait(self.browser, TIMEOUT_S, 0.02).until(drawn)
+        found = self.browser.execute_script(script)
         return {name: (round(share, 2), colour) for name, share, colour in found if share}
 
     def shares(self):
@@ -237,7 +231,6 @@ def test_flame_graph_zooms_searches_and_turns(page):
     page.open(server(), "--metric=live")
     page.find("#search").send_keys("^pa.se")
     assert page.text("#matched") == "7.81 KiB matched (42.1%)"
-    page.boxes()
     page.click("g.frame", "serve")
     assert (page.shares()["parse"], "grow" in page.shares()) == (1, False)
     assert [row[0] for row in page.rows("sites")] == [8000]

@@ -161,6 +161,9 @@ function drawFlame() {
     )
     .setColorMapper((node) => boxColour(node.data, matches));
   d3.select(body).datum(tree).call(chart);
+  // Whatever its duration, the library grows new boxes from nothing, and a quick click would miss.
+  for (const box of body.querySelectorAll("g.frame"))
+    box.querySelector("rect").style.width = `${box.getAttribute("width")}px`;
   d3.select(body)
     .selectAll("g.frame")
     .classed("fade", (node) => node.depth < state.focus.length)
