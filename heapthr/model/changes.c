@@ -6,6 +6,11 @@
 #include "model/changes.h"
 
 enum { LONGEST_NUMBER_szB = 10, LONGEST_VALUES_szB = (HT_N_COUNTERS + 1) * LONGEST_NUMBER_szB };
+enum { LONG_LIST_szB = 64 << 10 };
+
+/* The list that is being made. All share this room, so that none has to grow. */
+static HT_VECTOR(uint8_t) draft;
+static uint32_t n_entries, next_number;
 
 static uint8_t* pack(uint8_t* out, uint64_t value)
 {
@@ -26,35 +31,63 @@ static uint64_t unpack(const uint8_t** in)
    }
 }
 
-static void append(HtChanges* changes, uint32_t number, const uint8_t* values, size_t szB)
+static void append(uint32_t number, const uint8_t* values, size_t szB)
 {
-   ht_assert(number >= changes->next_number);
-   while (changes->packed.room - changes->packed.n < 2 * LONGEST_NUMBER_szB + szB)
-      changes->packed.at = ht_vector_grow(changes->packed.at, &changes->packed.room, 1);
-   uint8_t* out = changes->packed.at + changes->packed.n;
-   out = pack(pack(out, number - changes->next_number), szB);
+   ht_assert(number >= next_number);
+   while (draft.room - draft.n < 2 * LONGEST_NUMBER_szB + szB)
+      draft.at = ht_vector_grow(draft.at, &draft.room, 1);
+   uint8_t* out = pack(pack(draft.at + draft.n, number - next_number), szB);
    for (size_t i = 0; i < szB; i++)
       out[i] = values[i];
-   changes->packed.n = (size_t)(out - changes->packed.at) + szB;
-   changes->next_number = number + 1;
-   changes->count++;
+   draft.n = (size_t)(out - draft.at) + szB;
+   next_number = number + 1;
+   n_entries++;
 }
 
-void ht_changes_add(HtChanges* changes, const HtChange* change)
+/* Two counters nearly always follow from others, so only their difference from that is stored. The
+ * step undoes itself. */
+static void fold(HtCounts* values)
 {
+   uint64_t* of = values->of;
+   of[HT_FREES] = of[HT_ALLOCS] - of[HT_LIVE_BLOCKS] - of[HT_FREES];
+   of[HT_FREED_BYTES] = of[HT_ALLOCATED_BYTES] - of[HT_LIVE_BYTES] - of[HT_FREED_BYTES];
+}
+
+void ht_changes_add(const HtChange* change)
+{
+   HtCounts folded = change->values;
+   fold(&folded);
    uint32_t mask = 0;
    for (int i = 0; i < HT_N_COUNTERS; i++)
-      mask |= (uint32_t)(change->values.of[i] != 0) << i;
+      mask |= (uint32_t)(folded.of[i] != 0) << i;
    uint8_t values[LONGEST_VALUES_szB];
    uint8_t* end = pack(values, mask);
    for (; mask; mask &= mask - 1)
-      end = pack(end, change->values.of[__builtin_ctz(mask)]);
-   append(changes, change->number, values, (size_t)(end - values));
+      end = pack(end, folded.of[__builtin_ctz(mask)]);
+   append(change->number, values, (size_t)(end - values));
+}
+
+/* Lists tend to grow a little as a run goes on. With few sizes of room, a long one still fits where
+ * a dropped one was, and the pages beyond its end cost nothing. */
+static size_t room_for(size_t szB)
+{
+   return szB < LONG_LIST_szB ? szB : (size_t)2 << (63 - __builtin_clzll(szB - 1));
+}
+
+HtChanges ht_changes_finish(void)
+{
+   if (n_entries == 0)
+      return (HtChanges){0};
+   const HtChanges changes = {ht_realloc("ht.changes", NULL, room_for(draft.n)), n_entries};
+   for (size_t i = 0; i < draft.n; i++)
+      changes.packed[i] = draft.at[i];
+   draft.n = n_entries = next_number = 0;
+   return changes;
 }
 
 HtChangeReader ht_changes_read(const HtChanges* changes)
 {
-   return (HtChangeReader){.position = changes->packed.at, .left = changes->count};
+   return (HtChangeReader){.position = changes->packed, .left = changes->count};
 }
 
 /* Steps to the next entry, and returns its packed values, which end at `position`; or NULL. */
@@ -78,29 +111,28 @@ bool ht_changes_next(HtChangeReader* reader)
    reader->change.values = (HtCounts){{0}};
    for (uint64_t mask = unpack(&values); mask; mask &= mask - 1)
       reader->change.values.of[__builtin_ctzll(mask)] = unpack(&values);
+   fold(&reader->change.values);
    return true;
 }
 
 void ht_changes_absorb(HtChanges* later, HtChanges* earlier)
 {
-   HtChanges merged = {0};
    HtChangeReader old = ht_changes_read(earlier), recent = ht_changes_read(later);
    const uint8_t* old_values = step(&old);
    const uint8_t* recent_values = step(&recent);
    while (old_values || recent_values) {
       if (!recent_values || (old_values && old.change.number < recent.change.number)) {
-         append(&merged, old.change.number, old_values, (size_t)(old.position - old_values));
+         append(old.change.number, old_values, (size_t)(old.position - old_values));
          old_values = step(&old);
          continue;
       }
       if (old_values && old.change.number == recent.change.number)
          old_values = step(&old);
-      append(&merged, recent.change.number, recent_values,
-             (size_t)(recent.position - recent_values));
+      append(recent.change.number, recent_values, (size_t)(recent.position - recent_values));
       recent_values = step(&recent);
    }
-   ht_free(earlier->packed.at);
-   ht_free(later->packed.at);
+   ht_free(earlier->packed);
+   ht_free(later->packed);
    *earlier = (HtChanges){0};
-   *later = merged;
+   *later = ht_changes_finish();
 }

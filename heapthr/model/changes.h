@@ -17,13 +17,14 @@ typedef struct {
 
 /* Empty when zeroed. */
 typedef struct {
-   HT_VECTOR(uint8_t) packed;
+   uint8_t* packed;
    uint32_t count;
-   uint32_t next_number; /* one past the last entry's */
 } HtChanges;
 
-/* Numbers must rise. */
-void ht_changes_add(HtChanges* changes, const HtChange* change);
+/* One list is made at a time: add its entries, whose numbers must rise, and then finish it. */
+void ht_changes_add(const HtChange* change);
+HtChanges ht_changes_finish(void);
+
 /* Gives `later` the entries of `earlier` that it lacks, and empties `earlier`. */
 void ht_changes_absorb(HtChanges* later, HtChanges* earlier);
 

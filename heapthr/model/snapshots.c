@@ -12,8 +12,8 @@ enum {
    US_PER_CHANGE = 5,
    /* Timed snapshots may hold this many changes, or three for each site if that is more... */
    CHANGE_ALLOWANCE = 200000,
-   /* ...but are never thinned for their size while they are fewer than this. */
-   FEWEST_TO_THIN = 12
+   /* ...but this many are kept whatever their size: enough to tell growth by. */
+   FEWEST_TIMED = 8
 };
 
 static HT_VECTOR(HtSnapshot) snapshots;
@@ -22,7 +22,6 @@ static void (*measure_gauges)(void);
 static bool fixed_pace, slowed;
 static uint64_t interval_us, due_us;
 static uint32_t n_timed;
-static uint64_t n_timed_changes;
 
 static uint32_t n_named;
 static uint64_t n_refused;
@@ -46,13 +45,24 @@ void ht_snapshots_init(uint64_t interval, void (*measure)(void))
    *uses_of(ht_text_of("fork")) = 1;
 }
 
-static void record_tally(HtChanges* changes, HtTally* tally)
+static HtChanges changes_of_sites(void)
+{
+   for (HtChange change = {0}; ht_marks_take(&ht_sites.changed, &change.number);) {
+      change.values = ht_site_counts(change.number);
+      change.values.of[HT_PEAK_BYTES] = change.values.of[HT_THREAD_PEAK_BYTES] = 0;
+      ht_changes_add(&change);
+   }
+   return ht_changes_finish();
+}
+
+static HtChanges changes_of_tally(HtTally* tally)
 {
    for (HtChange change = {0}; ht_marks_take(&tally->changed, &change.number);) {
       change.values.of[HT_CHANGE_BLOCKS] = tally->entries.at[change.number].blocks;
       change.values.of[HT_CHANGE_BYTES] = tally->entries.at[change.number].bytes;
-      ht_changes_add(changes, &change);
+      ht_changes_add(&change);
    }
+   return ht_changes_finish();
 }
 
 static const HtSnapshot* take(HtText name, bool searched)
@@ -61,68 +71,74 @@ static const HtSnapshot* take(HtText name, bool searched)
       measure_gauges();
    HtSnapshot* snapshot = ht_push(snapshots);
    *snapshot = (HtSnapshot){.name = name, .time_us = ht_timeline.now_us, .searched = searched};
-   for (HtChange change = {0}; ht_marks_take(&ht_sites.changed, &change.number);) {
-      change.values = ht_site_counts(change.number);
-      change.values.of[HT_PEAK_BYTES] = change.values.of[HT_THREAD_PEAK_BYTES] = 0;
-      ht_changes_add(&snapshot->changes[HT_SITE_CHANGES], &change);
-   }
-   record_tally(&snapshot->changes[HT_HANDOFF_CHANGES], &ht_handoffs);
-   record_tally(&snapshot->changes[HT_LIFETIME_CHANGES], &ht_lifetimes);
+   snapshot->changes[HT_SITE_CHANGES] = changes_of_sites();
+   snapshot->changes[HT_HANDOFF_CHANGES] = changes_of_tally(&ht_handoffs);
+   snapshot->changes[HT_LIFETIME_CHANGES] = changes_of_tally(&ht_lifetimes);
    return snapshot;
 }
 
-static void count_timed(const HtSnapshot* snapshot)
+static uint64_t changes_in_timed(void)
 {
-   n_timed++;
-   for (int list = 0; list < HT_N_CHANGE_LISTS; list++)
-      n_timed_changes += snapshot->changes[list].count;
+   uint64_t count = 0;
+   for (size_t i = 0; i < snapshots.n; i++)
+      for (int list = 0; list < HT_N_CHANGE_LISTS && !snapshots.at[i].name; list++)
+         count += snapshots.at[i].changes[list].count;
+   return count;
 }
 
 static bool too_many_timed(void)
 {
    if (fixed_pace)
       return n_timed > HT_MOST_SNAPSHOTS_AT_A_PACE;
-   bool too_large =
-      n_timed_changes > CHANGE_ALLOWANCE && n_timed_changes > 3 * (uint64_t)ht_site_count();
-   return n_timed > MOST_TIMED || (too_large && n_timed >= FEWEST_TO_THIN);
+   if (n_timed <= FEWEST_TIMED || n_timed > MOST_TIMED)
+      return n_timed > MOST_TIMED;
+   const uint64_t n_changes = changes_in_timed();
+   return n_changes > CHANGE_ALLOWANCE && n_changes > 3 * (uint64_t)ht_site_count();
 }
 
-/* The newest snapshot stays, since no later one could take over its changes. */
-static void thin(void)
+static void drop(HtSnapshot* snapshot)
 {
-   interval_us *= 2;
-   slowed = fixed_pace;
-   n_timed = 0;
-   n_timed_changes = 0;
-   uint64_t last_interval = 0; /* the implied snapshot `start` is the first of its interval */
-   size_t kept = 0;
-   for (size_t i = 0; i < snapshots.n; i++) {
+   for (int list = 0; list < HT_N_CHANGE_LISTS; list++)
+      ht_changes_absorb(&snapshot[1].changes[list], &snapshot->changes[list]);
+   for (snapshots.n--; snapshot < snapshots.at + snapshots.n; snapshot++)
+      snapshot[0] = snapshot[1];
+   n_timed--;
+}
+
+/* The oldest timed snapshot that isn't the first of its interval, or NULL. The newest is never
+ * spare, since no later one could take over its changes. */
+static HtSnapshot* oldest_spare(void)
+{
+   uint64_t end_us = interval_us; /* the implied snapshot `start` is the first of its interval */
+   for (size_t i = 0; i + 1 < snapshots.n; i++) {
       HtSnapshot* snapshot = &snapshots.at[i];
-      if (!snapshot->name && snapshot->time_us / interval_us == last_interval &&
-          i + 1 < snapshots.n) {
-         for (int list = 0; list < HT_N_CHANGE_LISTS; list++)
-            ht_changes_absorb(&snapshot[1].changes[list], &snapshot->changes[list]);
+      if (snapshot->name)
          continue;
-      }
-      if (!snapshot->name) {
-         last_interval = snapshot->time_us / interval_us;
-         count_timed(snapshot);
-      }
-      snapshots.at[kept++] = *snapshot;
+      if (snapshot->time_us < end_us)
+         return snapshot;
+      end_us = (snapshot->time_us / interval_us + 1) * interval_us;
    }
-   snapshots.n = kept;
+   return NULL;
 }
 
 void ht_snapshots_tick(void)
 {
    if (ht_timeline.now_us < due_us)
       return;
-   const HtSnapshot* taken = take(0, false);
-   const uint64_t least_us = (uint64_t)taken->changes[HT_SITE_CHANGES].count * US_PER_CHANGE;
-   count_timed(taken);
-   while (too_many_timed() ||
-          (!fixed_pace && interval_us < least_us && interval_us < ht_timeline.now_us / 2))
-      thin();
+   const uint64_t least_us =
+      (uint64_t)take(0, false)->changes[HT_SITE_CHANGES].count * US_PER_CHANGE;
+   n_timed++;
+   while (!fixed_pace && interval_us < least_us && interval_us < ht_timeline.now_us / 2)
+      interval_us *= 2;
+   while (too_many_timed()) {
+      HtSnapshot* spare = oldest_spare();
+      if (spare) {
+         drop(spare);
+      } else {
+         interval_us *= 2;
+         slowed = fixed_pace;
+      }
+   }
    due_us = (ht_timeline.now_us / interval_us + 1) * interval_us;
 }
 

@@ -1,7 +1,8 @@
 /* Snapshots: every counter at chosen moments. Each stores only what changed since the one before.
  *
  * Named snapshots stay, up to a limit. Timed ones are thinned: when they grow too many or too
- * large, their interval doubles and only the first of each interval stays.
+ * large, their interval doubles, and each new one displaces the oldest that isn't the first of its
+ * interval. So their number stays level, and no gap is more than twice as long as another.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_SNAPSHOTS_H

@@ -13,8 +13,7 @@ from harness import CONTROL, Figures, execute, tool_environment
 from memcached import Memcached
 
 SAMPLES = 20
-# From the second quarter of the run to the last. Thinning makes the file's size a sawtooth, so the
-# highest samples are compared.
+# From the highest sample in the second quarter of the run to that in the last.
 MOST_GROWTH = {"resident": 1.05, "file": 1.25}
 
 

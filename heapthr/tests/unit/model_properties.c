@@ -223,7 +223,7 @@ static void check_snapshots(void)
          snprintf(name, sizeof name, "again.%u", named);
       ht_assert(!snapshot->name || strcmp(ht_text(snapshot->name), name) == 0);
    }
-   ht_assert(named == n_named && timed >= 40 && timed <= 100);
+   ht_assert(named == n_named && timed == 100);
 }
 
 static void check_track(const HtTrack* track, unsigned column)
