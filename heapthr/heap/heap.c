@@ -3,7 +3,7 @@
  *
  * A slab's records are an array in the tool's memory, eight bytes for each slot, and its free list
  * runs through them. So the heap never reads the program's bytes to learn anything, and neither an
- * allocation nor a free touches the block.
+ * allocation nor a free reads or writes the block.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "heap/heap.h"
@@ -148,6 +148,9 @@ static inline void free_small(HtSpan* slab, uint32_t index)
    SizeClass* class = &classes[slab->size_class];
    slab->slots[index] = (HtSlot){.szB = FREE, .next_free = slab->first_free};
    slab->first_free = index;
+   /* The class's next block will be this one, and the program's first store to it would hold up
+    * the many stores that translated code makes. */
+   __builtin_prefetch((void*)(slab->start + index * slab->slot_szB), 1);
    if (class->open != slab) {
       if (slab->live != slab->capacity)
          ht_span_unlink(&class->open, slab);
