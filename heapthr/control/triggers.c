@@ -230,10 +230,13 @@ static void add_limit_check(IRSB* block, const VexGuestLayout* layout)
    addStmtToIRSB(block, IRStmt_Dirty(call));
 }
 
+Bool ht_triggers_exist(void)
+{
+   return triggers.n > 0;
+}
+
 IRSB* ht_triggers_instrument(IRSB* block, const VexGuestLayout* layout)
 {
-   if (triggers.n == 0)
-      return block;
    if (calls_by_thread == NULL) {
       calls_by_thread = ht_alloc("ht.triggers", VG_N_THREADS * sizeof *calls_by_thread);
       sp_offset = layout->offset_SP;

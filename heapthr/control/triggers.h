@@ -20,7 +20,9 @@ typedef enum {
 /* Call while the options are read. `pattern` is kept, not copied. */
 void ht_triggers_add(HtTriggerKind kind, const HChar* pattern);
 
-/* Returns `block` itself if no trigger was added. Must come before ht_shortcut_instrument. */
+Bool ht_triggers_exist(void);
+
+/* Call only if triggers exist, and before ht_shortcut_instrument. */
 IRSB* ht_triggers_instrument(IRSB* block, const VexGuestLayout* layout);
 
 void ht_triggers_thread_started(ThreadId tid);

@@ -5,6 +5,7 @@
 
 #include "compat.h"
 #include "heap/heap.h"
+#include "hooks/backlog.h"
 #include "hooks/bad_frees.h"
 #include "hooks/blocks.h"
 #include "hooks/originals.h"
@@ -15,6 +16,7 @@
 #include "model/pieces.h"
 
 #include "pub_tool_libcbase.h"
+#include "pub_tool_threadstate.h"
 #include "pub_tool_tooliface.h"
 
 /* Whether an option or a pool wants more of each block than its accounting. While none does, this
@@ -57,7 +59,8 @@ static __attribute__((noinline)) Bool after_watched_resize(ThreadId tid, HtBlock
    return chunk != NULL;
 }
 
-static Addr allocate(ThreadId tid, SizeT szB, SizeT alignment, Bool zeroed)
+static __attribute__((noinline)) Addr allocate(ThreadId tid, SizeT szB, SizeT alignment,
+                                               Bool zeroed)
 {
    uint32_t site = ht_site_of_block(tid, ht_stack_of_allocation, szB);
    Addr address = ht_heap_allocate(szB, alignment, zeroed, site);
@@ -90,7 +93,7 @@ static UWord call_calloc(ThreadId tid, SizeT count, SizeT element_szB)
    return __builtin_mul_overflow(count, element_szB, &szB) ? 0 : allocate(tid, szB, 0, True);
 }
 
-static UWord call_free(ThreadId tid, Addr address, Addr original)
+static __attribute__((noinline)) UWord call_free(ThreadId tid, Addr address, Addr original)
 {
    HtBlock block;
    if (HT_UNLIKELY(watched))
@@ -147,6 +150,61 @@ static UWord call_delete(ThreadId tid, Addr address, Addr original)
    if (!ht_serves_operator(original))
       return HT_DECLINED;
    return address ? call_free(tid, address, original) : 0;
+}
+
+/* The translated code calls these, in place of the preload's entries. */
+
+static __attribute__((noinline, flatten)) UWord enter_allocate(SizeT szB, Bool zeroed)
+{
+   const ThreadId tid = VG_(get_running_tid)();
+   HtThread* thread = &ht_threads[tid];
+   Addr address;
+   if (HT_LIKELY(thread->collecting && !watched && !ht_filters.any_ignored)) {
+      address = ht_backlog_allocate(thread, ht_stack_of_allocation(tid), szB, zeroed);
+   } else {
+      ht_backlog_settle();
+      address = allocate(tid, szB, 0, zeroed);
+   }
+   return address ?: HT_DECLINED;
+}
+
+UWord ht_enter_malloc(SizeT szB, UWord unused, Addr original)
+{
+   return enter_allocate(szB, False);
+}
+
+UWord ht_enter_calloc(SizeT count, SizeT element_szB, Addr original)
+{
+   SizeT szB;
+   return __builtin_mul_overflow(count, element_szB, &szB) ? HT_DECLINED
+                                                           : enter_allocate(szB, True);
+}
+
+__attribute__((flatten)) UWord ht_enter_free(Addr address, UWord unused, Addr original)
+{
+   const ThreadId tid = VG_(get_running_tid)();
+   HtBlock block;
+   if (!address)
+      return 0;
+   if (HT_UNLIKELY(watched))
+      return ht_heap_find(address, &block) ? call_free(tid, address, original) : HT_DECLINED;
+   return ht_backlog_free(&ht_threads[tid], address) ? 0 : HT_DECLINED;
+}
+
+/* Until the preload has told how the operators are bound, there can be no verdict on one. */
+static Bool is_served_now(Addr operator)
+{
+   return ht_originals_are_bound() && ht_serves_operator(operator);
+}
+
+UWord ht_enter_new(SizeT szB, UWord unused, Addr original)
+{
+   return is_served_now(original) ? enter_allocate(szB, False) : HT_DECLINED;
+}
+
+UWord ht_enter_delete(Addr address, UWord unused, Addr original)
+{
+   return is_served_now(original) ? ht_enter_free(address, 0, original) : HT_DECLINED;
 }
 
 /* The stock entries, where we have none of our own, call these. */

@@ -12,6 +12,11 @@
 void ht_allocator_register(void);
 void ht_allocator_init(void);
 
+/* For hooks/entries.h: these run inside translated code. Each takes the call's first two arguments
+ * and the function that was called. It returns the result, or HT_DECLINED with nothing changed. */
+typedef UWord HtEntry(UWord first, UWord second, Addr original);
+HtEntry ht_enter_malloc, ht_enter_calloc, ht_enter_free, ht_enter_new, ht_enter_delete;
+
 /* Notices advice on a block's pages that must not outlive the block. */
 void ht_allocator_after_syscall(UInt number, const UWord* arguments);
 

@@ -10,7 +10,9 @@
 #include "control/triggers.h"
 #include "heap/heap.h"
 #include "hooks/allocator.h"
+#include "hooks/backlog.h"
 #include "hooks/bypasses.h"
+#include "hooks/entries.h"
 #include "hooks/interpreters.h"
 #include "hooks/freeres.h"
 #include "hooks/mappings.h"
@@ -34,7 +36,10 @@ IRSB* ht_events_instrument(VgCallbackClosure* closure, IRSB* block, const VexGue
                            IRType guest_word, IRType host_word)
 {
    ht_bypasses_notice(extents);
-   block = ht_shortcut_instrument(ht_triggers_instrument(block, layout), layout);
+   /* A trigger may name the allocator itself, and its snapshot would lack the backlog. */
+   block = ht_triggers_exist() ? ht_triggers_instrument(block, layout)
+                               : ht_entries_instrument(closure, block, layout);
+   block = ht_shortcut_instrument(block, layout);
    ht_leaks_instrument(block, layout);
    return block;
 }
@@ -46,6 +51,13 @@ static void thread_resumes(ThreadId tid, ULong blocks_run)
    ht_clock_now_us();
    ht_snapshots_tick();
    ht_checkpoints_tick();
+   ht_stacks_code_runs(True);
+}
+
+static void thread_pauses(ThreadId tid, ULong blocks_run)
+{
+   ht_stacks_code_runs(False);
+   ht_backlog_settle();
 }
 
 static void before_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_arguments)
@@ -93,6 +105,7 @@ static void range_mapped(Addr start, SizeT szB, Bool readable, Bool writable, Bo
 
 static Bool client_request(ThreadId tid, UWord* arguments, UWord* result)
 {
+   ht_backlog_settle(); /* at a breakpoint, gdb's commands come from inside translated code */
    if (ht_pools_request(tid, arguments, result)) {
       ht_allocator_expect_pieces();
       return True;
@@ -124,6 +137,7 @@ static Bool expensive_sanity_check(void)
 void ht_events_register(void)
 {
    VG_(track_start_client_code)(thread_resumes);
+   VG_(track_stop_client_code)(thread_pauses);
    VG_(track_pre_deliver_signal)(ht_remote_before_signal);
    VG_(track_new_mem_mmap)(range_mapped);
    VG_(track_die_mem_munmap)(range_unmapped);

@@ -5,6 +5,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "hooks/shortcut.h"
 
+#include "hooks/backlog.h"
 #include "hooks/interpreters.h"
 #include "port.h"
 
@@ -54,6 +55,7 @@ static UWord serve(VexGuestAMD64State* registers)
    if (HT_UNLIKELY(allowed[i].request != words[0] || allowed[i].function == 0))
       return ht_interpreter_quick_request(VG_(get_running_tid)(), words,
                                           (UWord*)&registers->guest_RDX);
+   ht_backlog_settle();
    /* Arguments travel in registers, so a function that takes fewer ignores the rest. */
    Function* function = (Function*)words[1];
    registers->guest_RDX = function(VG_(get_running_tid)(), words[2], words[3], words[4]);
@@ -70,6 +72,15 @@ static void declare_effect(IRDirty* call, IREffect effect, Int offset)
    call->fxState[i].repeatLen = 0;
 }
 
+void ht_shortcut_call_unwinder(IRSB* block, IRDirty* call, Addr ip, const VexGuestLayout* layout)
+{
+   declare_effect(call, Ifx_Read, layout->offset_IP);
+   declare_effect(call, Ifx_Read, layout->offset_SP);
+   declare_effect(call, Ifx_Read, layout->offset_FP);
+   addStmtToIRSB(block, IRStmt_Put(layout->offset_IP, mkIRExpr_HWord(ip)));
+   addStmtToIRSB(block, IRStmt_Dirty(call));
+}
+
 IRSB* ht_shortcut_instrument(IRSB* block, const VexGuestLayout* layout)
 {
    if (block->jumpkind != Ijk_ClientReq || block->next->tag != Iex_Const)
@@ -81,15 +92,11 @@ IRSB* ht_shortcut_instrument(IRSB* block, const VexGuestLayout* layout)
                                      mkIRExprVec_1(IRExpr_GSPTR()));
    declare_effect(call, Ifx_Read, offsetof(VexGuestAMD64State, guest_RAX));
    declare_effect(call, Ifx_Modify, offsetof(VexGuestAMD64State, guest_RDX));
-   declare_effect(call, Ifx_Read, layout->offset_IP);
-   declare_effect(call, Ifx_Read, layout->offset_SP);
-   declare_effect(call, Ifx_Read, layout->offset_FP);
 
    const IRTemp refused = newIRTemp(block->tyenv, Ity_I1);
    IRExpr* zero = IRExpr_Const(IRConst_U64(0));
    /* The unwinder starts from the same address as it would in the scheduler. */
-   addStmtToIRSB(block, IRStmt_Put(layout->offset_IP, IRExpr_Const(next)));
-   addStmtToIRSB(block, IRStmt_Dirty(call));
+   ht_shortcut_call_unwinder(block, call, next->Ico.U64, layout);
    addStmtToIRSB(block,
                  IRStmt_WrTmp(refused, IRExpr_Binop(Iop_CmpEQ64, IRExpr_RdTmp(served), zero)));
    addStmtToIRSB(block, IRStmt_Exit(IRExpr_RdTmp(refused), Ijk_ClientReq, next, layout->offset_IP));

@@ -19,4 +19,9 @@ void ht_shortcut_allow(void* function, int n_arguments);
 
 IRSB* ht_shortcut_instrument(IRSB* block, const VexGuestLayout* layout);
 
+#if defined(VGA_amd64)
+/* Adds a call of a helper that may unwind the thread's stack, starting at `ip`. */
+void ht_shortcut_call_unwinder(IRSB* block, IRDirty* call, Addr ip, const VexGuestLayout* layout);
+#endif
+
 #endif

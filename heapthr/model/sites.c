@@ -4,7 +4,6 @@
 #include "model/sites.h"
 
 struct HtSites ht_sites;
-static HtIndex by_key;
 
 static uint32_t new_site(void)
 {
@@ -23,27 +22,25 @@ void ht_sites_init(void)
       ht_site(new_site())->block_szB = HT_MIXED_SIZES;
 }
 
-/* Up to 16 bytes, up to 32, up to 64, and so on. */
-static uint32_t size_bucket_of(uint64_t szB)
+static __attribute__((noinline)) uint32_t add_site(const HtSiteKey* key)
 {
-   return 60 - (uint32_t)__builtin_clzll((szB - (szB != 0)) | 15);
+   const uint32_t number = new_site();
+   *ht_site(number) = (HtSite){.row = key->row,
+                               .size_bucket = key->size_bucket,
+                               .stack = key->stack,
+                               .tag = key->tag,
+                               .block_szB = HT_MIXED_SIZES};
+   ht_index_add(&ht_sites.by_key, key->hash, number);
+   return number;
 }
 
-uint32_t ht_site_for(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
+uint32_t ht_site_by_key(const HtSiteKey* key)
 {
-   uint32_t bucket = size_bucket_of(szB);
-   /* A stack's buckets lie side by side in the index, since they are often used together. */
-   uint32_t hash = ht_hash((uint64_t)row << 32 | stack, tag) + bucket;
-   for (HtProbe probe = ht_index_probe(&by_key, hash); ht_index_next(&probe);) {
+   for (HtProbe probe = ht_index_probe(&ht_sites.by_key, key->hash); ht_index_next(&probe);) {
       const HtSite* site = ht_site(probe.number);
-      ht_site_prefetch(site);
-      if (site->stack == stack && site->row == row && site->size_bucket == bucket &&
-          site->tag == tag)
+      if (site->stack == key->stack && site->row == key->row &&
+          site->size_bucket == key->size_bucket && site->tag == key->tag)
          return probe.number;
    }
-   uint32_t number = new_site();
-   *ht_site(number) = (HtSite){
-      .row = row, .size_bucket = bucket, .stack = stack, .tag = tag, .block_szB = HT_MIXED_SIZES};
-   ht_index_add(&by_key, hash, number);
-   return number;
+   return add_site(key);
 }

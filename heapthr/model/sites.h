@@ -43,14 +43,35 @@ enum { HT_SITES_PER_CHUNK = 1024 };
 /* Open to the hot path. Sites never move. */
 extern struct HtSites {
    HT_VECTOR(HtSite*) chunks;
+   HtIndex by_key;
    HtMarks changed; /* since the last snapshot */
    uint32_t count;
 } ht_sites;
 
 void ht_sites_init(void);
 
-/* Finds or makes the site for a block of this size. */
-uint32_t ht_site_for(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB);
+typedef struct {
+   uint32_t row, stack;
+   HtTag tag;
+   uint32_t size_bucket; /* up to 16 bytes, up to 32, up to 64, and so on */
+   uint32_t hash;
+} HtSiteKey;
+
+static inline HtSiteKey ht_site_key(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
+{
+   const uint32_t bucket = 60 - (uint32_t)__builtin_clzll((szB - (szB != 0)) | 15);
+   /* A stack's buckets lie side by side in the index, since they are often used together. */
+   return (HtSiteKey){row, stack, tag, bucket, ht_hash((uint64_t)row << 32 | stack, tag) + bucket};
+}
+
+/* These find or make a site. */
+uint32_t ht_site_by_key(const HtSiteKey* key);
+
+static inline uint32_t ht_site_for(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
+{
+   const HtSiteKey key = ht_site_key(row, stack, tag, szB);
+   return ht_site_by_key(&key);
+}
 
 static inline HtSite* ht_site(uint32_t site)
 {
@@ -62,6 +83,20 @@ static inline void ht_site_prefetch(const HtSite* site)
 {
    __builtin_prefetch(site, 1);
    __builtin_prefetch(&site->thread_peak_bytes, 1);
+}
+
+/* These two ask for the memory that ht_site_by_key will read. The second reads the first's. */
+
+static inline void ht_site_prefetch_index(const HtSiteKey* key)
+{
+   ht_index_prefetch(&ht_sites.by_key, key->hash);
+}
+
+static inline void ht_site_prefetch_by_key(const HtSiteKey* key)
+{
+   HtProbe probe = ht_index_probe(&ht_sites.by_key, key->hash);
+   if (ht_index_next(&probe))
+      ht_site_prefetch(ht_site(probe.number));
 }
 
 static inline uint32_t ht_site_count(void)

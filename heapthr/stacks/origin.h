@@ -15,11 +15,11 @@
 typedef struct {
    HtCoreRegisters registers;
    Addr end;       /* the stack's last byte, which ends a page; all from sp to here is mapped */
+   Addr start;     /* of the mapping that holds sp */
    Bool own_stack; /* and not a coroutine's or a signal handler's */
 } HtOrigin;
 
-/* Fails if the stack pointer is in no ordinary memory. Nothing is cached, so no change of the
- * mappings can make `end` stale. */
+/* Fails if the stack pointer is in no ordinary memory. */
 static inline Bool ht_origin_of(ThreadId tid, HtOrigin* origin)
 {
    VG_(get_UnwindStartRegs)(&origin->registers, tid);
@@ -28,6 +28,7 @@ static inline Bool ht_origin_of(ThreadId tid, HtOrigin* origin)
    if (!segment || !segment->hasR || !segment->hasW)
       return False;
    const Addr top = VG_(thread_get_stack_max)(tid) | (VKI_PAGE_SIZE - 1);
+   origin->start = segment->start;
    origin->own_stack = sp <= top && top <= segment->end;
    origin->end = origin->own_stack ? top : segment->end;
    return True;

@@ -22,6 +22,11 @@ static Bool roundabout;
 static Addr* ips; /* for the trace in hand */
 static ULong n_remembered, n_walked, n_by_core, n_mismatches;
 
+/* The bounds of a thread's own stack are kept only while it runs translated code, since the program
+ * can change no mapping in that time. */
+static Bool translated_code_runs;
+static Addr kept_start, kept_szB;
+
 static HtStack number_of(const HtTrace* trace)
 {
    return ht_number_stack(trace->ips, trace->n_ips, trace->cut);
@@ -36,15 +41,25 @@ static HtStack stack_by_core(ThreadId tid, Bool in_script)
 
 #if defined(VGA_amd64)
 
-/* The core gives a single frame unless there are over 256 bytes from red zone to last word. */
-enum { LEAST_DEPTH_szB = 256 - VG_STACK_REDZONE_SZB + sizeof(Addr) };
+/* The core gives a single frame unless there are over 256 bytes from red zone to last word, which a
+ * coroutine's first function may not have. A walk's answer is then the only one. */
+static Bool is_too_shallow_for_core(const HtOrigin* origin)
+{
+   return origin->end - origin->registers.sp < 256 - VG_STACK_REDZONE_SZB + sizeof(Addr);
+}
+
+static Bool core_can_check(ThreadId tid)
+{
+   HtOrigin origin;
+   return !ht_origin_of(tid, &origin) || !is_too_shallow_for_core(&origin);
+}
 
 static __attribute__((noinline)) HtStack stack_by_rules(const HtOrigin* origin, Bool in_script)
 {
    static HtEvidence evidence;
    HtTrace trace = {.ips = ips, .in_script = in_script};
    if (!ht_walk_by_rules(origin, &trace, &evidence))
-      return HT_UNSURE;
+      return is_too_shallow_for_core(origin) ? number_of(&trace) : HT_UNSURE;
    const HtStack first_new = ht_stack_count();
    const HtStack stack = number_of(&trace);
    /* Many stacks are seen only once: they would push out the memos that pay. */
@@ -54,12 +69,27 @@ static __attribute__((noinline)) HtStack stack_by_rules(const HtOrigin* origin, 
    return stack;
 }
 
+static inline Bool find_origin(ThreadId tid, HtOrigin* origin)
+{
+   if (HT_LIKELY(kept_szB > 0)) {
+      VG_(get_UnwindStartRegs)(&origin->registers, tid);
+      origin->end = kept_start + kept_szB - 1;
+      origin->own_stack = True;
+      if (HT_LIKELY(origin->registers.sp - kept_start < kept_szB))
+         return True;
+   }
+   if (!ht_origin_of(tid, origin))
+      return False;
+   kept_start = origin->start;
+   kept_szB = translated_code_runs && origin->own_stack ? origin->end + 1 - origin->start : 0;
+   return True;
+}
+
 /* May be HT_UNSURE. */
 static inline __attribute__((always_inline)) HtStack quick_stack(ThreadId tid, Bool in_script)
 {
    HtOrigin origin;
-   if (VG_(clo_merge_recursive_frames) > 0 || !ht_origin_of(tid, &origin) ||
-       origin.end - origin.registers.sp < LEAST_DEPTH_szB)
+   if (VG_(clo_merge_recursive_frames) > 0 || !find_origin(tid, &origin))
       return HT_UNSURE;
    const HtStack stack = in_script ? ht_memos_find_in_script(&origin) : ht_memos_find(&origin);
    if (HT_UNLIKELY(stack == HT_UNSURE))
@@ -69,6 +99,11 @@ static inline __attribute__((always_inline)) HtStack quick_stack(ThreadId tid, B
 }
 
 #else
+
+static Bool core_can_check(ThreadId tid)
+{
+   return True;
+}
 
 static HtStack quick_stack(ThreadId tid, Bool in_script)
 {
@@ -88,7 +123,7 @@ static void show(const HChar* title, HtStack stack)
 /* Compares numbers, not addresses, so that a stack of an unloaded library's epoch is caught too. */
 static __attribute__((noinline)) HtStack checked(ThreadId tid, Bool in_script, HtStack quick)
 {
-   const HtStack stack = stack_by_core(tid, in_script);
+   const HtStack stack = core_can_check(tid) ? stack_by_core(tid, in_script) : quick;
    if (stack != quick && ++n_mismatches <= MAX_MISMATCHES_SHOWN) {
       VG_(umsg)("heapthr: the unwinders differ; the profile takes the core's stack\n");
       show("the quick unwinder found", quick);
@@ -117,6 +152,12 @@ static inline __attribute__((always_inline)) HtStack find(ThreadId tid, Bool in_
 static __attribute__((noinline)) HtStack find_roundabout(ThreadId tid)
 {
    return find(tid, ht_pushed_settle(tid), checking);
+}
+
+void ht_stacks_code_runs(Bool runs)
+{
+   translated_code_runs = runs;
+   kept_start = kept_szB = 0;
 }
 
 HtStack ht_stack_of_allocation(ThreadId tid)

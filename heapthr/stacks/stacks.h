@@ -26,6 +26,9 @@ typedef struct {
 /* Call once the options are read. With `check`, every stack is compared with the core's. */
 void ht_stacks_init(Bool check);
 
+/* A thread starts, or stops, to run translated code. */
+void ht_stacks_code_runs(Bool runs);
+
 /* The stack of a thread whose registers are saved, as they are in a client request. This is the
  * allocator's hot path. */
 HtStack ht_stack_of_allocation(ThreadId tid);

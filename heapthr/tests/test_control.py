@@ -51,17 +51,33 @@ def test_top_shows_growth_and_ends_with_the_program(tmp_path):
     assert top.wait(TIMEOUT_S) == 0
 
 
+def gdb_output(server, *commands):
+    vgdb = Path(shutil.which(VALGRIND)).with_name("vgdb")
+    commands = [f"target remote | {vgdb} --pid={server.pid}", *commands, "detach"]
+    script = [word for command in commands for word in ("-ex", command)]
+    done = execute([need("gdb"), "-nx", "-batch", "--readnever", *script, build("server.c")])
+    return done.stdout + done.stderr
+
+
 def test_gdb_monitor(tmp_path):
     with Server(tmp_path) as server:
         server.do("grow", 1234567)
-        vgdb = Path(shutil.which(VALGRIND)).with_name("vgdb")
-        commands = [f"target remote | {vgdb} --pid={server.pid}"]
-        commands += ["monitor help", "monitor snap in-gdb", "monitor status", "monitor stop now"]
-        script = [word for command in [*commands, "detach"] for word in ("-ex", command)]
-        done = execute([need("gdb"), "-nx", "-batch", "--readnever", *script, build("server.c")])
-        output = done.stdout + done.stderr
+        commands = ["monitor help", "monitor snap in-gdb", "monitor status", "monitor stop now"]
+        output = gdb_output(server, *commands)
         for expected in ("leak_check [NAME]", "took snapshot in-gdb", " 1,234,567 ", "no argument"):
             assert expected in output
+
+
+def test_snapshot_at_a_breakpoint_has_the_latest_allocation(tmp_path):
+    with Server(tmp_path) as server:
+        server.do()
+        go = f"shell echo pause 1000 >/proc/{server.pid}/fd/0"
+        stops = ["break stop_here", go, "continue", "continue", "continue"]
+        output = gdb_output(server, *stops, "monitor snapshot third")
+        assert "took snapshot third" in output
+        assert server.line() == str(server.pid)
+    figures = Figures(server.file, "--at=third")
+    assert figures.sum_in("pause_between_allocations", "live_bytes") == 3000
 
 
 def test_a_failed_write_is_a_failure(tmp_path):

@@ -91,6 +91,21 @@ static void become_daemon(void)
       _exit(0);
 }
 
+__attribute__((noinline)) static void stop_here(void)
+{
+   __asm__ volatile("");
+}
+
+/* No system call lies between the allocations and the place for a breakpoint. */
+static void pause_between_allocations(long size)
+{
+   for (int round = 0; round < 3; round++) {
+      void* volatile block = malloc((size_t)size);
+      CHECK(block);
+      stop_here();
+   }
+}
+
 int main(void)
 {
    setvbuf(stdout, NULL, _IOLBF, 0);
@@ -100,6 +115,8 @@ int main(void)
    while (scanf("%31s %ld", command, &number) == 2) {
       if (strcmp(command, "grow") == 0)
          in_thread(worker, (void*)number);
+      else if (strcmp(command, "pause") == 0)
+         pause_between_allocations(number);
       else if (strcmp(command, "wait") == 0)
          wait_in_every_way(number);
       else if (strcmp(command, "daemon") == 0)
