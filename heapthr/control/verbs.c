@@ -12,6 +12,7 @@
 #include "heap/heap.h"
 #include "leaks/leaks.h"
 #include "model/accounting.h"
+#include "model/notes.h"
 #include "model/pieces.h"
 #include "model/snapshots.h"
 #include "output/output.h"
@@ -131,18 +132,34 @@ static HtTag tag_with_type(uint32_t site, const HChar* type)
    return ht_tag_of(parts);
 }
 
+/* For elements with a destructor, new[] returns the address that follows their count. */
+static Bool is_array_after_count(Addr address)
+{
+   HtBlock block;
+   UWord count;
+   return ht_heap_find(address - sizeof count, &block) && block.szB > sizeof count &&
+          ht_client_read(&count, block.address, sizeof count) && count > 0 &&
+          (block.szB - sizeof count) % count == 0;
+}
+
 static UWord set_type(const HtVerbCall* call)
 {
-   const Addr address = call->args[1];
-   if (call->text == NULL)
+   Addr address = call->args[1];
+   if (call->text == NULL || address == 0 || ht_feature_is_on(HT_PAGES_AS_HEAP))
       return 0;
+   if (ht_piece_at(address) == NULL && is_array_after_count(address))
+      address -= sizeof(UWord);
    HtBlock block;
    HtPiece* piece = ht_piece_at(address);
-   if (piece != NULL && ht_is_counted(piece->site)) {
+   if (piece == NULL && !ht_heap_find(address, &block)) {
+      ht_note_set("bad-type", "The program gave HEAPTHR_SET_TYPE a pointer that is not the start of "
+                              "a live block, so that type is missing. Pass the pointer that the "
+                              "allocator returned.");
+   } else if (piece != NULL && ht_is_counted(piece->site)) {
       ht_piece_retag(piece, tag_with_type(piece->site, call->text));
       if (piece->pool == NULL)
          ht_heap_set_site(address, piece->site);
-   } else if (piece == NULL && ht_heap_find(address, &block) && ht_is_counted(block.site)) {
+   } else if (piece == NULL && ht_is_counted(block.site)) {
       const HtTag tag = tag_with_type(block.site, call->text);
       ht_heap_set_site(address, ht_account_retag(block.site, tag, address, block.szB));
    }

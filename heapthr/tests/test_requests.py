@@ -82,3 +82,14 @@ def test_header_is_clean_under_a_prefix_of_its_own_and_idle_outside_the_tool(tmp
         done = execute([*runner, program], cwd=system)
         assert (done.returncode, done.stderr) == (0, "")
     assert os.listdir(system) == ["valgrind"]
+
+
+def test_type_takes_the_pointer_that_new_returned_and_no_other(tmp_path):
+    def declared(*arguments):
+        run = profile(tmp_path, "--heapthr-out-file=out", build("declared_types.cpp"), *arguments)
+        sites = Figures(tmp_path / "out")["sites"]
+        sizes = [site["allocated_bytes"] for site in sites if site["type"] == "Declared"]
+        return sizes, "not the start of a live block" in " ".join(run.stderr.split())
+
+    assert declared() == ([8 + 10 * 24], False)
+    assert declared("second") == ([], True)
