@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,10 @@ def typed(folder, code, *options, sizes=(8,), file=None, built_s=2**40):
         ("using U = Box<T>; typedef U* V;\n@p = new V[2];", None),
         ("#define GET() malloc(9)\n#define TAKE GET()\n@f(new Node[2], TAKE);", None),
         ("@p = small ? new Node : make_large();", None),
+        ("@if (big) p = make(9); else p = malloc(sizeof(Node));", None),
+        ("@if (big) return make(9); return malloc(sizeof(Node));", None),
+        ("@return new Node(name());", "Node"),
+        ("@p = pool_alloc(sizeof(Node));", None),
         ("struct leaf *leaf;\n@p = malloc(n * sizeof(leaf));", None),
         ("@p = new Node(new Leaf);", None),
         ("@p = new Node; q = malloc(8);", None),
@@ -134,6 +139,23 @@ def test_a_tail_call_is_not_taken_for_the_array_on_its_line(tmp_path):
     found = profile(tmp_path, build("shared_lines.cpp", "-O2")).figures()
     typed_bytes = {site["type"]: site["live_bytes"] for site in found["sites"] if site["type"]}
     assert typed_bytes == {"short": 10, "bool": 128}
+
+
+def test_functions_that_the_optimiser_folded_lend_no_type_to_each_other(tmp_path):
+    found = profile(tmp_path, build("folded_types.cpp", "-std=c++20", "-O2")).figures()
+    named = Counter()
+    for site in found["sites"]:
+        named[site["type"]] += site["live_bytes"]
+    assert (named["Order"], named["Customer"]) == (24, 1024 * 24)
+    assert (named["long"], named["double"]) == (8, 1000 * 8)
+    # Which of the two keeps its name is the optimiser's choice.
+    assert (named["Apple"], named["Pear"]) in [(3 * 40, 0), (0, 50 * 40), (3 * 40, 50 * 40)]
+
+
+def test_containers_with_a_memory_resource(tmp_path):
+    found = profile(tmp_path, build("pmr_blocks.cpp", "-O0")).figures()
+    types = {site["type"] for site in found["sites"]}
+    assert types == {None, "Item", "char", "std::pair<int const, Item>"}
 
 
 def test_source_newer_than_the_program_is_not_trusted(tmp_path):

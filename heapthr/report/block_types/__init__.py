@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from .. import addr2line, names, progress
@@ -18,7 +19,7 @@ from ..options import Options
 from ..profile import Profile
 from ..stacks import INLINED, Frame, Stacks
 from . import library
-from .source import Sources
+from .files import Sources
 
 
 class Types(NamedTuple):
@@ -33,6 +34,7 @@ def find(profile: Profile, options: Options) -> Types:
     from_library = cache(lambda node: library.type_of(stacks.walk(node)))
     in_library = cache(lambda frame: names.is_cxx_library(stacks.frames[frame]))
     from_source = cache(lambda frame: sources.allocation_at(stacks.frames[frame]))
+    may_be_folded = cache(sources.may_be_folded)
     types = profile.texts("sites", "type")
     single: dict[tuple[str | None, int | None], list[int]] = {}
     crowded: dict[tuple[int, Hashable], list[int]] = {}
@@ -48,6 +50,9 @@ def find(profile: Profile, options: Options) -> Types:
             if types[row] is None and stacks.frames[frame].kind == INLINED:
                 unsettled.setdefault(stacks.frames[frame], []).append(row)
         elif allocation := from_source(frame):
+            caller = next(islice(stacks.walk(node), 1, None), None)
+            if caller and may_be_folded(stacks.frames[frame], caller):
+                continue
             types[row] = allocation.type
             if allocation.single:
                 single.setdefault(stacks.frames[frame][1:3], []).append(row)

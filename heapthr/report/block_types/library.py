@@ -25,7 +25,10 @@ _ALLOCATOR_LAYER = re.compile(
     r"allocate|_S_allocate|(__)?allocate_at_least|__allocate_guarded|__allocation_guard"
     r"|__libcpp_allocate|__libcpp_operator_new"
 )
-_ALLOCATORS = {"allocator", "new_allocator", "__new_allocator", "allocator_traits"}
+_ALLOCATORS = {
+    *("allocator", "new_allocator", "__new_allocator", "allocator_traits"),
+    *("polymorphic_allocator", "scoped_allocator_adaptor", "malloc_allocator"),
+}
 _WRAPPERS = {
     *("_Rb_tree_node", "_List_node", "_Fwd_list_node", "_Hash_node", "_Sp_counted_ptr_inplace"),
     *("__tree_node", "__list_node", "__forward_list_node", "__hash_node", "__shared_ptr_emplace"),
@@ -118,7 +121,7 @@ def _header(frame: Frame) -> str:
 def type_of(stack: Iterable[Frame]) -> str | None:
     """For an array, the type of its elements."""
     name = _allocated(list(takewhile(names.is_cxx_library, stack)))
-    return name and re.sub(r" ?\[\d*\]$", "", name)
+    return name and re.sub(r"( ?\[\d*\])+$", "", name)
 
 
 def _allocated(frames: list[Frame]) -> str | None:
@@ -126,7 +129,14 @@ def _allocated(frames: list[Frame]) -> str | None:
     layers = len(list(takewhile(lambda name: _ALLOCATOR_LAYER.fullmatch(name.function), parsed)))
     if 0 < layers < len(frames) and _header(frames[layers]) == "stl_bvector.h":
         return "bool"  # Its allocator knows only the words that hold the bits.
-    for name in parsed[:layers]:
+    family = _FAMILY_OF.get(_header(frames[layers])) if layers < len(frames) else None
+    in_family = takewhile(lambda frame: _FAMILY_OF.get(_header(frame)) is family, frames[layers:])
+    own = parsed[layers : layers + len(list(in_family))] if family else []
+    if family and (twin := _folded_into(own)) is not None:
+        return (
+            _element(family, own[twin:]) if own[twin].function == own[twin - 1].function else None
+        )
+    for name in reversed(parsed[:layers]):  # Of two that were folded, the outer one is meant.
         if name.owner in _ALLOCATORS and name.owner_arguments:
             return _unwrap(name.owner_arguments[0])
         if name.arguments and name.arguments[0].startswith("std::allocator<"):
@@ -140,11 +150,21 @@ def _allocated(frames: list[Frame]) -> str | None:
         # With no allocator in sight, only a frame whose own line says `new T` can be trusted.
         made = first.function in _MAKERS and header in ("unique_ptr.h", "memory")
         return first.arguments[0] if made and first.arguments else None
-    family = _FAMILY_OF.get(header)
-    own = takewhile(
-        lambda pair: _FAMILY_OF.get(_header(pair[0])) is family, list(zip(frames, parsed))[layers:]
-    )
-    return _element(family, [name for _, name in own]) if family else None
+    return _element(family, own) if family else None
+
+
+def _folded_into(calls: list[_Name]) -> int | None:
+    """The first frame whose class has other arguments than in the frames that it calls.
+
+    An optimiser keeps one copy of the code for all elements of a size, under one's name. Where it
+    inlines that copy, the function seems to be called by its twin, whose name is the right one.
+    """
+    seen: dict[str, tuple[str, ...]] = {}
+    for position, name in enumerate(calls):
+        arguments = name.owner_arguments
+        if arguments and seen.setdefault(name.owner, arguments) != arguments:
+            return position
+    return None
 
 
 def _element(family: _Family, calls: list[_Name]) -> str | None:

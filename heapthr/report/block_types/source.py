@@ -8,18 +8,13 @@ template parameter, nor an alias that depends on one.
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from .. import cxx, names
-from ..stacks import CALL, INLINED, Frame
+from .. import cxx
 
-_MAX_FILE_BYTES = 16 << 20
 _MAX_STATEMENT = 2000
-_C_FILE = re.compile(r"\.([ch](c|h|pp|xx|\+\+)?|inc|inl|ipp|tcc)$", re.IGNORECASE)
 
 _NOT_CODE = re.compile(
     r"""//(?:\\\n|.)*|/\*[\s\S]*?(?:\*/|\Z)|R"(\w*)\([\s\S]*?(?:\)\1"|\Z)|"(?:\\[\s\S]|[^"\\\n])*"?"""
@@ -34,8 +29,15 @@ _TYPE_START = re.compile(
 _TYPE_GOES_ON = re.compile(r"\s*::\s*\w+|\s*\*|\s+const\b")
 _NEW = re.compile(r"(?<!operator )\bnew\b(?:\s*\(\s*(?:std::)?nothrow\s*\))?")
 _ALLOCATOR = re.compile(r"\b(?!alloca\b)(\w*alloc\w*|\w*memalign|operator new(?:\[\])?)\s*\(")
+# Any other, such as `pool_alloc`, may take a chunk of its own size.
+_PLAIN_ALLOCATOR = re.compile(
+    r"\w*(?:[mcz]|re|aligned_)alloc(?:array|0|_n)?|\w*memalign|operator.*"
+)
 _SIZEOF = re.compile(r"\bsizeof\b\s*")
-_CALL = re.compile(r"\b(?!(?:sizeof|if|while|for|return)\b)\w+\s*\(")
+_CALL = re.compile(r"\b(?!(?:sizeof|if|while|for|switch|return)\b)\w+\s*\(")
+_BRANCH = re.compile(
+    r"\?|\b(?:else|case|default|return|goto|break|continue)\b.*;\s*[^\s}]|\belse\b"
+)
 _MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)", re.MULTILINE)
 _USING = re.compile(r"\busing\s+(?P<name>\w+)\s*=(?P<meaning>[^;]{1,400});")
 _TYPEDEF = re.compile(r"\btypedef\b(?P<meaning>[^;{]{1,400}?)\b(?P<name>\w+)\s*;")
@@ -50,12 +52,13 @@ class Allocation(NamedTuple):
     most_calls: int | None = None
 
 
-class _Source:
+class Source:
     def __init__(self, path: str, text: str) -> None:
         self._is_c = path.endswith(".c")
         self._code = _NOT_CODE.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
         self._starts = [0, *accumulate(len(line) + 1 for line in self._code.split("\n"))]
         self._verdicts: dict[str, bool] = {}
+        self._bodies: dict[str, list[tuple[int, int]]] = {}
         macros = _MACRO.findall(text)
         self._allocating_macros = _dependent(
             {name for name, body in macros if _ALLOCATOR.search(body) or _NEW.search(body)}, macros
@@ -81,12 +84,38 @@ class _Source:
             return None
         if self._allocating_macros & _words(text) - {call[1] for call in calls}:
             return None
-        others = {call[0].rstrip("( \t\n") for call in _CALL.finditer(text)}
-        others -= {"new", *_words(first.type), *(call[1] for call in calls)}
-        if others and "?" in text:
+        others = _called_names(text) - {"new", *_words(first.type), *(call[1] for call in calls)}
+        if others and _BRANCH.search(text):
             return None  # Perhaps only the other branch ever ran.
         single = len(found) == 1 and first.single
         return Allocation(first.type, single, len(found) if others else None)
+
+    def calls_at(self, line: int) -> set[str]:
+        return _called_names(self._statements(line))
+
+    def has_twin_among(self, called: set[str], line: int, name: str) -> bool:
+        """Whether a call of these reaches the line, in function `name`, only by way of a twin."""
+        if name in called and not self._bodies_of(name):
+            return False
+        bodies = [body for function in called for body in self._bodies_of(function)]
+        first, last = self._starts[line - 1], self._starts[line]
+        if any(start < last and first <= end for start, end in bodies):
+            return False
+        texts = (self._code[start:end] for start, end in bodies)
+        return any(
+            (_ALLOCATOR.search(text) or _NEW.search(text)) and name not in _words(text)
+            for text in texts
+        )
+
+    def _bodies_of(self, function: str) -> list[tuple[int, int]]:
+        if function not in self._bodies:
+            head = rf"\b{function}\s*\([^;{{}}()]*\)[\w\s]*(?={{)"
+            starts = (found.end() for found in re.finditer(head, self._code))
+            self._bodies[function] = [
+                (start, start + 1 + len(_bracketed(self._code, start, "{}") or ""))
+                for start in starts
+            ]
+        return self._bodies[function]
 
     def _statements(self, line: int) -> str:
         """The whole statements that touch a line, since a call is placed on any of its lines."""
@@ -106,7 +135,7 @@ class _Source:
         """An allocator's call whose size is one sizeof, alone or as a factor."""
         inside = _bracketed(text, call.end() - 1)
         sizes = list(_SIZEOF.finditer(inside or ""))
-        if inside is None or len(sizes) != 1:
+        if inside is None or len(sizes) != 1 or not _PLAIN_ALLOCATOR.fullmatch(call[1]):
             return None
         before, after = inside[: sizes[0].start()], inside[sizes[0].end() :]
         if (operand := _bracketed(after, 0)) is not None:
@@ -165,6 +194,10 @@ def _is_size(allocator: str, first: bool, last: bool) -> bool:
     if "align" in allocator:
         return last and allocator in _ALIGNED
     return last or "calloc" in allocator
+
+
+def _called_names(text: str) -> set[str]:
+    return {call[0].rstrip("( \t\n") for call in _CALL.finditer(text)}
 
 
 def _words(text: str) -> set[str]:
@@ -234,46 +267,3 @@ def _type_at(text: str, position: int) -> tuple[str | None, int]:
 def _newed(text: str, position: int) -> Allocation | None:
     name, end = _type_at(text, position)
     return Allocation(name, not text[end:].lstrip().startswith("[")) if name else None
-
-
-class Sources:
-    """Source files, each read once, and only if it is no newer than the program built from it."""
-
-    def __init__(self, folders: Sequence[str], run_start_s: int) -> None:
-        self._folders, self._run_start_s = folders, run_start_s
-        self._files: dict[tuple[str, int], _Source | None] = {}
-        self.newer: set[str] = set()
-        self.missing: set[str] = set()
-
-    def allocation_at(self, frame: Frame) -> Allocation | None:
-        if not (frame.file and frame.line and _C_FILE.search(frame.file)):
-            return None
-        if frame.kind not in (CALL, INLINED) or names.is_library(frame):
-            return None
-        key = frame.file, (frame.object and frame.object.mtime_s) or self._run_start_s
-        if key not in self._files:
-            self._files[key] = self._read(*key)
-        source = self._files[key]
-        return source.allocation_at(frame.line) if source else None
-
-    def _read(self, file: str, built_s: int) -> _Source | None:
-        parts = [part for part in file.split("/") if part]
-        tails = ["/".join(parts[first:]) for first in range(min(len(parts), 64))]
-        paths = [os.path.join(folder, tail) for tail in tails for folder in self._folders]
-        # The recorded path comes first: under a folder, a short tail may be another file's.
-        for path in filter(os.path.isfile, [file] * os.path.isabs(file) + paths):
-            try:
-                if int(os.path.getmtime(path)) > built_s:
-                    self.newer.add(file)
-                    if path == file:
-                        continue
-                    return None
-                with open(path, encoding="utf-8", errors="replace") as source:
-                    text = source.read(_MAX_FILE_BYTES)
-            except OSError:
-                continue
-            self.newer.discard(file)
-            return _Source(path, text)
-        if file not in self.newer:
-            self.missing.add(file)
-        return None
