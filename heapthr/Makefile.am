@@ -83,7 +83,7 @@ noinst_PROGRAMS += heapthr_python.so
 heapthr_python_so_SOURCES = $(HT_PYTHON_HOOK_FILES)
 heapthr_python_so_CPPFLAGS = $(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_PRI_CAPS@)
 heapthr_python_so_CFLAGS = $(AM_CFLAGS_PSO_@VGCONF_PLATFORM_PRI_CAPS@) $(CFLAGS_HEAPTHR_PRELOAD)
-heapthr_python_so_LDFLAGS = -shared
+heapthr_python_so_LDFLAGS = -shared -pthread
 
 #----------------------------------------------------------------------------
 # Commands, header and manual

@@ -79,6 +79,8 @@ Bool ht_interpreter_quick_request(ThreadId tid, const UWord* arguments, UWord* r
    case HT_USERREQ_LEAVE: {
       const HtScriptFunction function = ht_pushed_innermost(tid);
       *result = ht_pushed_leave(tid, arguments[1]) ? function : HT_OTHER_FRAME;
+      while (*result != HT_OTHER_FRAME && ht_pushed_innermost_has(tid, HT_LINK_KEY))
+         ht_pushed_leave(tid, HT_LINK_KEY);
       return True;
    }
    case VG_USERREQ__HEAPTHR_SET_LINE:

@@ -102,6 +102,12 @@ HtScriptFunction ht_pushed_innermost(ThreadId tid)
    return frame && threads[tid].n_excess == 0 ? frame->function : 0;
 }
 
+Bool ht_pushed_innermost_has(ThreadId tid, UWord key)
+{
+   const Frame* frame = innermost(tid);
+   return frame && threads[tid].n_excess == 0 && frame->key == key;
+}
+
 void ht_pushed_clear(ThreadId tid)
 {
    if (!threads)

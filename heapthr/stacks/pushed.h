@@ -21,6 +21,7 @@ Bool ht_pushed_set_line(ThreadId tid, UWord key, UInt line);
 
 /* The innermost frame's function, or 0. */
 HtScriptFunction ht_pushed_innermost(ThreadId tid);
+Bool ht_pushed_innermost_has(ThreadId tid, UWord key);
 
 /* Pops all. A new thread needs this, since its slot may have served another. */
 void ht_pushed_clear(ThreadId tid);

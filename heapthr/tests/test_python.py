@@ -62,6 +62,7 @@ def test_stacks_tell_the_scripts_story(tmp_path, variable):
     assert done.returncode == 0, done.stderr
     figures = Figures(tmp_path / "out")
 
+    delegators = 1 if variable == "HEAPTHR_OLD_PYTHON" else 2  # As in that version's f_back.
     stories = {
         100_001: ["first", "lines"],
         100_002: ["second", "lines"],
@@ -76,6 +77,8 @@ def test_stacks_tell_the_scripts_story(tmp_path, variable):
         100_011: ["work"],
         100_015: ["after tracer", "tracer"],
         100_016: ["last"],
+        100_017: ["caught", *["delegator"] * delegators, "through", "thrown through"],
+        100_018: ["through", "thrown through"],
     }
     for size, callers in stories.items():
         assert story(holding(figures, size)) == ["C grab", "grab", *callers], size

@@ -72,6 +72,7 @@ WEAK PyThreadState* PyThreadState_Get(void);
 WEAK uint64_t PyThreadState_GetID(PyThreadState* thread);
 WEAK PyInterpreterState* PyInterpreterState_Get(void);
 WEAK PyInterpreterState* PyInterpreterState_Main(void);
+WEAK PyThreadState* PyInterpreterState_ThreadHead(PyInterpreterState* interpreter);
 WEAK PyEvalFunction* _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState* interpreter);
 WEAK void _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState* interpreter,
                                                PyEvalFunction* function);

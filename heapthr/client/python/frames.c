@@ -10,7 +10,9 @@
 #include <string.h>
 
 /* A mark is a function's number, above these flags. */
-enum { MARKED = 1, IN_THREADING = 2, FLAG_BITS = 2 };
+enum { MARKED = 1, IN_THREADING = 2, RESUMABLE = 4, FLAG_BITS = 3 };
+/* As in the inspect module. */
+enum { CO_GENERATOR = 0x20, CO_COROUTINE = 0x80, CO_ASYNC_GENERATOR = 0x200 };
 enum { MOST_FRAMES_RESENT = 512 };
 
 static int (*get_mark)(PyObject* code, ssize_t index, void** mark);
@@ -95,6 +97,8 @@ static __attribute__((noinline)) uintptr_t new_mark(PyObject* code)
 
    const unsigned long number = is_import_machinery(file) ? 0 : HT_ASK(FUNCTION, function, file, 0);
    uintptr_t mark = number << FLAG_BITS | MARKED;
+   if (ht_python_number(code, "co_flags") & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR))
+      mark |= RESUMABLE;
    if (has_suffix(file, "/threading.py")) {
       mark |= IN_THREADING;
       if (is_name_setter(code, function))
@@ -161,6 +165,37 @@ void ht_python_leave(const void* key)
    }
 }
 
+bool ht_python_is_resumable(PyObject* code)
+{
+   return mark_of(code) & RESUMABLE;
+}
+
+/* Borrowed from the frame. */
+static PyObject* code_of(PyObject* frame)
+{
+   PyObject* code = PyFrame_GetCode(frame);
+   Py_DecRef(code);
+   return code;
+}
+
+static const void* key_of(PyObject* frame)
+{
+   return keyed_by_code ? code_of(frame) : frame;
+}
+
+/* `frames` has the innermost first. Their references are given up. */
+static void send_frames(PyObject** frames, int n, bool as_links)
+{
+   while (n > 0) {
+      PyObject* frame = frames[--n];
+      const uintptr_t mark = mark_of(code_of(frame));
+      const uintptr_t key = as_links ? HT_LINK_KEY : (uintptr_t)key_of(frame);
+      const int line = PyFrame_GetLineNumber(frame);
+      (void)HT_ASK(ENTER, key, line, mark >> FLAG_BITS);
+      Py_DecRef(frame);
+   }
+}
+
 /* Any frames past the limit are sent when those inside them have returned. */
 void ht_python_resend(void)
 {
@@ -173,14 +208,31 @@ void ht_python_resend(void)
    Py_DecRef(frame);
 
    (void)HT_ASK(LEAVE_ALL, 0, 0, 0);
-   while (n > 0) {
-      frame = frames[--n];
-      PyObject* code = PyFrame_GetCode(frame);
-      const uintptr_t mark = mark_of(code);
-      const int line = PyFrame_GetLineNumber(frame);
-      (void)HT_ASK(ENTER, keyed_by_code ? code : frame, line, mark >> FLAG_BITS);
-      Py_DecRef(code);
-      Py_DecRef(frame);
-   }
+   send_frames(frames, n, false);
+   restore_exception(exception);
+}
+
+static bool is_innermost_in_tool(PyObject* frame)
+{
+   const void* key = key_of(frame);
+   const int line = PyFrame_GetLineNumber(frame);
+   return HT_ASK(AT_LINE, key, line, 0);
+}
+
+void ht_python_send_delegators(void)
+{
+   const Exception exception = set_exception_aside();
+   PyObject* frames[MOST_FRAMES_RESENT];
+   int n = 0;
+   PyObject* frame = PyEval_GetFrame();
+   for (frame = frame ? PyFrame_GetBack(frame) : NULL;
+        frame && n < MOST_FRAMES_RESENT && !is_innermost_in_tool(frame);
+        frame = PyFrame_GetBack(frame))
+      frames[n++] = frame;
+   /* In 3.9, the chain ends after one delegator. Otherwise, a switch of stacks was missed. */
+   if (!frame && n > 0 && !ht_python_is_resumable(code_of(frames[n - 1])))
+      (void)HT_ASK(LEAVE_ALL, 0, 0, 0);
+   Py_DecRef(frame);
+   send_frames(frames, n, true);
    restore_exception(exception);
 }

@@ -20,6 +20,11 @@ bool ht_python_frames_init(bool keys_are_code);
 void ht_python_enter(const void* key, PyObject* code, int line);
 void ht_python_leave(const void* key);
 
+/* An exception that is thrown into a chain of `await` or `yield from` goes straight to the
+ * innermost frame, and the others run no event. Call this before that frame is entered. */
+void ht_python_send_delegators(void);
+bool ht_python_is_resumable(PyObject* code);
+
 /* Replaces the thread's frames in the tool with those that the interpreter has now. */
 void ht_python_resend(void);
 

@@ -18,6 +18,12 @@ static PyObject* on_enter(PyObject* self, PyObject* const* arguments, ssize_t n_
    return none;
 }
 
+static PyObject* on_throw(PyObject* self, PyObject* const* arguments, ssize_t n_arguments)
+{
+   ht_python_send_delegators();
+   return on_enter(self, arguments, n_arguments);
+}
+
 static PyObject* on_line(PyObject* self, PyObject* const* arguments, ssize_t n_arguments)
 {
    ht_python_at_line(arguments[0], PyLong_AsLong(arguments[1]));
@@ -33,7 +39,7 @@ static PyObject* on_leave(PyObject* self, PyObject* const* arguments, ssize_t n_
 /* Each has its event's name. */
 static PyMethodDef callbacks[] = {
    {"PY_START", on_enter, METH_FASTCALL, NULL},  {"PY_RESUME", on_enter, METH_FASTCALL, NULL},
-   {"PY_THROW", on_enter, METH_FASTCALL, NULL},  {"LINE", on_line, METH_FASTCALL, NULL},
+   {"PY_THROW", on_throw, METH_FASTCALL, NULL},  {"LINE", on_line, METH_FASTCALL, NULL},
    {"PY_RETURN", on_leave, METH_FASTCALL, NULL}, {"PY_YIELD", on_leave, METH_FASTCALL, NULL},
    {"PY_UNWIND", on_leave, METH_FASTCALL, NULL},
 };

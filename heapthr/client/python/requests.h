@@ -23,6 +23,9 @@ enum {
 
 #define HT_OTHER_FRAME (~0UL)
 
+/* The key of a frame that has no events of its own, and leaves with the one inside it. */
+#define HT_LINK_KEY 1UL
+
 #define HT_ASK(request, a, b, c) \
    ((unsigned long)VALGRIND_DO_CLIENT_REQUEST_EXPR(0, HT_USERREQ_##request, a, b, c, 0, 0))
 

@@ -6,8 +6,11 @@ Its argument is python_extension.c as a library.
 import asyncio
 import contextlib
 import ctypes
+import faulthandler
+import os
 import sys
 import threading
+import time
 
 library = ctypes.CDLL(sys.argv[1])
 Callback = ctypes.CFUNCTYPE(None)
@@ -53,6 +56,42 @@ def generators():
     resumer(running)  # to resumer
     with contextlib.suppress(StopIteration):
         running.throw(KeyError())  # thrower
+
+
+def catcher():
+    try:
+        yield
+    except KeyError:
+        grab(100_017)  # caught
+    yield
+
+
+def delegator(inner):
+    yield from inner  # delegator
+
+
+def thrown_through():
+    running = delegator(delegator(catcher()))
+    next(running)
+    (running.throw(KeyError()), grab(100_018))  # through
+
+
+def deep_after_idle_threads():
+    """Neither thread leaves 3.11 on the C stack, which this depth would overflow."""
+    faulthandler.dump_traceback_later(600)
+    faulthandler.cancel_dump_traceback_later()
+    tracer = threading.Thread(target=sys.settrace, args=(None,))
+    tracer.start()
+    tracer.join()
+    while len(os.listdir("/proc/self/task")) > 1:
+        time.sleep(0.01)
+    if sys.version_info >= (3, 11):
+        sys.setrecursionlimit(60_000)
+        descend(50_000)
+
+
+def descend(depth):
+    return depth and descend(depth - 1)
 
 
 def fail(depth):
@@ -123,10 +162,12 @@ def after_own_tracer():
     grab(100_015)  # after tracer
 
 
+deep_after_idle_threads()
 library.start_collecting()
 lines()  # lines
 through_c()  # to c
 generators()  # generators
+thrown_through()  # thrown through
 exceptions()  # exceptions
 asyncio.run(both_tasks())  # asyncio
 sys.setrecursionlimit(5000)
