@@ -24,7 +24,8 @@
 enum {
    /* What libc may keep above a thread's first frame: its record, and thread-local storage. */
    MOST_ABOVE_STACK_szB = 1 << 20,
-   LARGEST_STACK_szB = 256 << 20
+   /* Of a run that was not mapped as a stack, no more is taken for one. */
+   LARGEST_PLAIN_STACK_szB = 16 << 20
 };
 
 /* A run of pages that one call mapped, opened or closed, or what is left of it. */
@@ -33,6 +34,7 @@ typedef struct {
    uint64_t birth_us;
    uint32_t site; /* if it is open */
    Bool open;
+   Bool as_stack; /* by its flags */
 } Run;
 
 static HtRanges runs;
@@ -116,9 +118,9 @@ static void forget(ThreadId tid, Addr start, SizeT szB)
    }
 }
 
-static void add(ThreadId tid, Addr start, SizeT szB, Bool open)
+static void add(ThreadId tid, Addr start, SizeT szB, Bool open, Bool as_stack)
 {
-   Run* run = new_run((Run){0}, start, start + VG_PGROUNDUP(szB));
+   Run* run = new_run((Run){.as_stack = as_stack}, start, start + VG_PGROUNDUP(szB));
    if (open)
       open_run(tid, run);
 }
@@ -130,11 +132,12 @@ static Bool gives_access(UWord protection)
    return (protection & (VKI_PROT_READ | VKI_PROT_WRITE | VKI_PROT_EXEC)) != 0;
 }
 
-static Bool maps_dev_zero(Addr start)
+/* These files are nothing but memory. */
+static Bool maps_memory_file(Addr start)
 {
    const NSegment* segment = VG_(am_find_nsegment)(start);
    const HChar* path = segment && segment->kind == SkFileC ? VG_(am_get_filename)(segment) : NULL;
-   return path && VG_STREQ(path, "/dev/zero");
+   return path && (VG_STREQ(path, "/dev/zero") || VG_STREQN(7, path, "/memfd:"));
 }
 
 static void after_mmap(ThreadId tid, Addr start, const UWord* arguments)
@@ -142,14 +145,13 @@ static void after_mmap(ThreadId tid, Addr start, const UWord* arguments)
    const SizeT szB = arguments[1];
    const UWord flags = arguments[3];
    forget(tid, start, szB);
-   if (!(flags & VKI_MAP_ANONYMOUS) && !maps_dev_zero(start))
+   if (!(flags & VKI_MAP_ANONYMOUS) && !maps_memory_file(start))
       return;
    /* A stack that others map may be a coroutine's, and counts until a thread starts on it. */
    const HtMapper mapper = ht_mapper_of(tid);
-   const Bool is_thread_stack =
-      mapper == HT_MAPPER_LIBC && (flags & (MAP_AS_STACK | MAP_GROWING_DOWN));
-   if (mapper != HT_MAPPER_LINKER && !is_thread_stack)
-      add(tid, start, szB, gives_access(arguments[2]));
+   const Bool as_stack = (flags & (MAP_AS_STACK | MAP_GROWING_DOWN)) != 0;
+   if (mapper != HT_MAPPER_LINKER && !(mapper == HT_MAPPER_LIBC && as_stack))
+      add(tid, start, szB, gives_access(arguments[2]), as_stack);
 }
 
 static void after_mprotect(ThreadId tid, Addr start, SizeT szB, Bool open)
@@ -173,7 +175,7 @@ static void after_mremap(ThreadId tid, Addr old_start, SizeT old_szB, Addr start
    forget(tid, old_start, old_szB);
    forget(tid, start, szB);
    if (followed)
-      add(tid, start, szB, open);
+      add(tid, start, szB, open, False);
 }
 
 static void after_brk(ThreadId tid, Addr new_break)
@@ -181,22 +183,26 @@ static void after_brk(ThreadId tid, Addr new_break)
    const Addr end = VG_PGROUNDUP(new_break);
    if (break_end && end > break_end) {
       forget(tid, break_end, end - break_end);
-      add(tid, break_end, end - break_end, True);
+      add(tid, break_end, end - break_end, True, False);
    } else if (end < break_end) {
       forget(tid, end, break_end - end);
    }
    break_end = end;
 }
 
-/* The kernel is only told where a stack starts. If that is at the top of a run, the run is it. */
+/* The kernel is only told where a stack starts. If that is at the top of a run, the run is it,
+ * unless it is so large that data may lie below. */
 static void after_thread_start(ThreadId tid, Addr sp)
 {
    const Run* run = first_run_in(sp - 1, sp);
-   if (!run || !run->open || run->range.szB > LARGEST_STACK_szB ||
+   if (!run || !run->open ||
        ht_range_end(&run->range) - sp > VG_MIN(MOST_ABOVE_STACK_szB, run->range.szB / 4))
       return;
-   ht_unseen_excuse(run->site, HT_HOLDS_STACKS);
-   forget(tid, run->range.start, run->range.szB);
+   const SizeT szB =
+      run->as_stack ? run->range.szB : VG_MIN(run->range.szB, LARGEST_PLAIN_STACK_szB);
+   if (szB == run->range.szB)
+      ht_unseen_excuse(run->site, HT_HOLDS_STACKS);
+   forget(tid, ht_range_end(&run->range) - szB, szB);
 }
 
 void ht_mappings_after_syscall(ThreadId tid, UInt number, const UWord* arguments, SysRes result)

@@ -66,6 +66,14 @@ def test_stacks_reservations_and_a_librarys_zeros_are_set_aside(run, library):
     assert OUTSIDE not in done.stderr
 
 
+def test_data_below_a_stack_and_a_memfd_count(run):
+    done = run("stack_above_data")
+    figures = done.figures()
+    assert figures.sum_in("map_plain", "mapped_bytes") == (200 - 16) * MIB
+    assert figures.sum_in("map_memfd", "mapped_bytes") == 30 * MIB
+    assert OUTSIDE in done.stderr
+
+
 def test_warning_outlasts_the_mapping(run):
     assert f"Up to 100.0 MiB more was {OUTSIDE}" in run("unmapped_again").stderr
 

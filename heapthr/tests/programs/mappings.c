@@ -35,6 +35,7 @@ MAPPER(reserve, mmap(at, size, PROT_NONE, PRIVATE | MAP_NORESERVE, -1, 0))
 MAPPER(open_pages, mprotect(at, size, OPEN) == 0 ? at : MAP_FAILED)
 MAPPER(map_file, mmap(at, size, PROT_READ, MAP_PRIVATE, open("/proc/self/exe", O_RDONLY), 0))
 MAPPER(map_dev_zero, mmap(at, size, OPEN, MAP_PRIVATE, open("/dev/zero", O_RDWR), 0))
+MAPPER(map_memfd, mmap(at, size, OPEN, MAP_SHARED, memfd_create("pool", 0), 0))
 MAPPER(map_stack, mmap(at, size, OPEN, PRIVATE | MAP_STACK, -1, 0))
 MAPPER(raise_break, sbrk((intptr_t)size))
 ALLOCATOR(large_block)
@@ -93,6 +94,17 @@ static void only_stacks(void)
    finish(threads[0]);
    reserve(NULL, 512 * MIB);
    free(small_block(1));
+}
+
+static void stack_above_data(void)
+{
+   pthread_t thread;
+   pthread_attr_t attributes;
+   pthread_attr_init(&attributes);
+   pthread_attr_setstack(&attributes, map_plain(NULL, 200 * MIB) + 199 * MIB, MIB);
+   CHECK(pthread_create(&thread, &attributes, idle, NULL) == 0);
+   finish(thread);
+   map_memfd(NULL, 30 * MIB);
 }
 
 static void unmapped_again(void)
@@ -159,6 +171,7 @@ int main(int argc, char** argv)
 {
    SCENARIO(every_call);
    SCENARIO(only_stacks);
+   SCENARIO(stack_above_data);
    SCENARIO(unmapped_again);
    SCENARIO(beside_a_larger_heap);
    SCENARIO(annotated_pool);
