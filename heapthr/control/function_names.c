@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "control/function_names.h"
 
+#include "compat.h"
 #include "model/texts.h"
 
 #include "pub_tool_libcbase.h"
@@ -113,4 +114,23 @@ Bool ht_function_name_matches(const HtFunctionName* name, const HChar* pattern)
 {
    return VG_(string_match)(pattern, name->full) || VG_(string_match)(pattern, name->plain) ||
           VG_(string_match)(pattern, name->bare);
+}
+
+/* The core keeps an object's symbols in order of address. */
+const HChar** ht_function_aliases_at(Addr address)
+{
+   const DebugInfo* object = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), address);
+   for (Int low = 0, high = object ? VG_(DebugInfo_syms_howmany)(object) : 0; low < high;) {
+      const Int middle = low + (high - low) / 2;
+      Addr addresses[3]; /* the symbol's own, and on some platforms two more */
+      const HChar** aliases;
+      VG_(DebugInfo_syms_getidx)(object, middle, addresses, NULL, NULL, &aliases, NULL, NULL, NULL);
+      if (addresses[0] == address)
+         return aliases;
+      if (addresses[0] < address)
+         low = middle + 1;
+      else
+         high = middle;
+   }
+   return NULL;
 }

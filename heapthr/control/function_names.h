@@ -17,6 +17,9 @@ typedef struct {
 HtFunctionName ht_function_name_parse(const HChar* symbol);
 void ht_function_name_free(HtFunctionName* name);
 
+/* The other symbols of the function that starts at `address`, mangled. NULL, or ends with NULL. */
+const HChar** ht_function_aliases_at(Addr address);
+
 /* Whether `pattern`, with the wildcards * and ?, matches any of the spellings. */
 Bool ht_function_name_matches(const HtFunctionName* name, const HChar* pattern);
 

@@ -9,6 +9,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "control/triggers.h"
 
+#include "compat.h"
 #include "control/collect.h"
 #include "control/function_names.h"
 #include "control/verbs.h"
@@ -186,11 +187,9 @@ static IRDirty* call_that_sets_limit(const HChar* name, void* helper, IRExpr** a
    return call;
 }
 
-static void add_entry_if_matched(IRSB* block, Addr address, const VexGuestLayout* layout)
+/* Returns whether a trigger matched. */
+static Bool add_entry_if_named(IRSB* block, const HChar* symbol, const VexGuestLayout* layout)
 {
-   const HChar* symbol;
-   if (!VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &symbol))
-      return;
    HtFunctionName name = ht_function_name_parse(symbol);
    UInt kinds = 0;
    for (SizeT i = 0; i < triggers.n; i++) {
@@ -208,6 +207,20 @@ static void add_entry_if_matched(IRSB* block, Addr address, const VexGuestLayout
                     IRStmt_Dirty(call_that_sets_limit("on_entry", on_entry, arguments, layout)));
    }
    ht_function_name_free(&name);
+   return kinds != 0;
+}
+
+static void add_entry_if_matched(IRSB* block, Addr address, const VexGuestLayout* layout)
+{
+   const HChar* symbol;
+   if (!VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &symbol) ||
+       add_entry_if_named(block, symbol, layout))
+      return;
+   for (const HChar** alias = ht_function_aliases_at(address); alias && *alias; alias++) {
+      VG_(demangle)(True, False, *alias, &symbol);
+      if (add_entry_if_named(block, symbol, layout))
+         return;
+   }
 }
 
 static void add_limit_check(IRSB* block, const VexGuestLayout* layout)
@@ -262,7 +275,8 @@ void ht_triggers_note_unmatched(void)
          VG_(xaprintf)(text, "%s=%s never matched. ", options[trigger->kind], trigger->pattern);
    }
    if (VG_(sizeXA)(text) > 0) {
-      VG_(xaprintf)(text, "The function was not called, has no symbol, or may have been inlined: "
+      VG_(xaprintf)(text, "The function was not called in this process, has no symbol, or may have "
+                          "been inlined: "
                           "check its name, mark it noinline, or use the requests of heapthr.h.");
       VG_(addToXA)(text, "");
       ht_note_set("unmatched", VG_(indexXA)(text, 0));

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import build, profile, report
+from harness import Figures, build, profile, report
 
 # In order of their end: each outermost call of a watched function, and what it gets from inside().
 CALLS = [
@@ -80,3 +80,16 @@ def test_names_match_as_users_write_them_and_a_miss_is_told(tmp_path, program):
     for text in (re.sub(r"\s*==\d+==\s*", " ", run.stderr), " ".join(report(run.file).split())):
         assert re.findall(r"(\S+) never matched", text) == ["--toggle-collect=inlined"]
         assert "may have been inlined" in text
+
+
+def test_each_alias_of_a_function_matches(tmp_path):
+    source = tmp_path / "aliases.c"
+    source.write_text(
+        "#include <stdlib.h>\n"
+        "__attribute__((noinline)) void* one(void) { void* volatile p = malloc(70); return p; }\n"
+        'void* other(void) __attribute__((alias("one")));\n'
+        "int main(void) { return !other() || !malloc(5); }\n"
+    )
+    for name in ("one", "other"):
+        profile(tmp_path, "--heapthr-out-file=out", f"--toggle-collect={name}", build(source))
+        assert Figures(tmp_path / "out")["totals"]["allocated_bytes"] == 70
