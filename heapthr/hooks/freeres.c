@@ -7,6 +7,7 @@
 #include "client/calls.h"
 #include "compat.h"
 #include "model/notes.h"
+#include "output/waits.h"
 
 static Addr abandon; /* the preload's function, while the clean-up runs */
 static Bool is_stuck;
@@ -19,17 +20,11 @@ Bool ht_freeres_request(const UWord* arguments)
    return True;
 }
 
-static Bool waits_on_futex(UInt number, const UWord* arguments)
-{
-   const UWord operation = arguments[1] & ~(VKI_FUTEX_PRIVATE_FLAG | VKI_FUTEX_CLOCK_REALTIME);
-   return number == __NR_futex &&
-          (operation == VKI_FUTEX_WAIT || operation == VKI_FUTEX_WAIT_BITSET);
-}
-
 void ht_freeres_before_syscall(UInt number, const UWord* arguments)
 {
    /* A program may also call for the clean-up itself, with its threads alive. */
-   if (!abandon || !waits_on_futex(number, arguments) || VG_(count_living_threads)() > 1 ||
+   if (!abandon || number != __NR_futex || !ht_futex_sleeps(arguments) ||
+       VG_(count_living_threads)() > 1 ||
        !VG_(am_is_valid_for_client)(arguments[0], sizeof(UInt), VKI_PROT_WRITE))
       return;
    *(UInt*)arguments[0] = ~(UInt)arguments[2];

@@ -28,9 +28,10 @@ typedef struct HtTrack {
    HT_VECTOR(HtPoint) points;
 } HtTrack;
 
-/* Open to the hot path, for ht_track_change. Others only read `live_bytes` and `now_us`. */
+/* Open to the hot path, for ht_track_change. Others only read `live_bytes`, `now_us` and `low`. */
 extern struct HtTimeline {
    uint64_t live_bytes, high, stamp, now_us;
+   uint64_t low; /* the least that `live_bytes` has been since ht_timeline_restart_low */
 } ht_timeline;
 
 void ht_track_open(HtTrack* track);
@@ -48,10 +49,17 @@ static inline void ht_track_change(HtTrack* track, uint64_t change)
    ht_timeline.live_bytes += change;
    if (track->live_bytes > track->high)
       track->high = track->live_bytes;
+   ht_timeline.low =
+      ht_timeline.live_bytes < ht_timeline.low ? ht_timeline.live_bytes : ht_timeline.low;
    if (ht_timeline.live_bytes > ht_timeline.high) {
       ht_timeline.high = ht_timeline.live_bytes;
       ht_timeline.stamp++;
    }
+}
+
+static inline void ht_timeline_restart_low(void)
+{
+   ht_timeline.low = ht_timeline.live_bytes;
 }
 
 /* Sets the model's clock, which never runs back. Changes belong to the time last given. */

@@ -21,6 +21,7 @@ enum {
    LEAST_PAUSE_US = 1000000,
    PAUSE_PER_COST = 24, /* 4% of the time, which leaves room for a wrong guess */
    US_PER_NEW_SITE = 6,
+   LEVEL_PART_OF_RUN = 8,
    LEAST_GROWTH_szB = 1000000,
    LEAST_IDLE_US = 100000 /* shorter waits add up to this */
 };
@@ -46,7 +47,6 @@ void ht_checkpoints_init(Bool on)
 
 static uint64_t expected_cost_us(void)
 {
-
    return last->cost_us + (uint64_t)(ht_site_count() - last->n_sites) * US_PER_NEW_SITE;
 }
 
@@ -72,7 +72,6 @@ static uint64_t activity(void)
 
 static void write_checkpoint(void)
 {
-
    waited_us = 0;
    written_activity = ht_output_write(HT_WRITE_CHECKPOINT, 0) ? activity() : 0;
 }
@@ -84,19 +83,31 @@ void ht_checkpoints_tick(void)
    next_look_us = due_us();
    if (ht_timeline.now_us < next_look_us)
       return;
-   /* A program that is slow to load has nothing to show yet. */
-   if (ht_peak_bytes() > 0 && activity() != written_activity)
+   /* A program that is slow to load has nothing to show yet. That nothing has changed is news once
+    * it has lasted for a fair part of the run: what grew has levelled off. */
+   const Bool long_level = ht_timeline.now_us - last->end_us >= last->end_us / LEVEL_PART_OF_RUN;
+   if (ht_peak_bytes() > 0 && (long_level || activity() != written_activity))
       write_checkpoint();
    else
       next_look_us = ht_timeline.now_us + VG_MAX(LEAST_PAUSE_US, expected_cost_us());
 }
 
+static Bool is_well_above(uint64_t bytes, uint64_t base)
+{
+   return bytes > base + LEAST_GROWTH_szB && bytes > base + base / 100;
+}
+
+/* A heap that has grown is written at any cost. One that was emptied and built anew is written if
+ * the share of the time allows. */
 static Bool has_grown(void)
 {
-   const uint64_t live = ht_timeline.live_bytes, written = last->live_bytes;
+   const uint64_t live = ht_timeline.live_bytes;
    /* A place that fails may take seconds to do so: it is tried again by the clock. */
-   return live > written + LEAST_GROWTH_szB && live > written + written / 100 &&
-          (!last->failed || last->cost_us < LEAST_IDLE_US || ht_timeline.now_us >= due_us());
+   if (last->failed && last->cost_us >= LEAST_IDLE_US && ht_timeline.now_us < due_us())
+      return False;
+   return is_well_above(live, last->live_bytes) ||
+          (is_well_above(live, ht_timeline.low) &&
+           ht_timeline.now_us >= last->end_us + PAUSE_PER_COST * expected_cost_us());
 }
 
 static Bool is_other(ThreadId other, ThreadId tid)

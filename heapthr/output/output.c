@@ -177,6 +177,7 @@ static void count_from_now(void)
 {
    last_write.end_us = ht_timeline.now_us;
    last_write.live_bytes = ht_timeline.live_bytes;
+   ht_timeline_restart_low();
 }
 
 static Bool write_as(const HChar* path, HtWriteReason reason, Int signal)
@@ -192,6 +193,7 @@ static Bool write_as(const HChar* path, HtWriteReason reason, Int signal)
    const uint64_t end_us = ht_clock_now_us();
    last_write =
       (HtLastWrite){end_us, end_us - start_us, ht_timeline.live_bytes, ht_site_count(), !stored};
+   ht_timeline_restart_low();
    return stored;
 }
 

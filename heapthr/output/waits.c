@@ -19,6 +19,7 @@ typedef enum {
    TRANSFER, /* of an unknown size */
    CONTROL,
    OPENING,
+   CLOSING,
    LOCK,
    POLL,
    EPOLL,
@@ -58,6 +59,7 @@ static const Call calls[N_CALLS] = {
    [__NR_connect] = {TRANSFER, 0},
    [__NR_ioctl] = {CONTROL, 1},
    [__NR_openat] = {OPENING, 1},
+   [__NR_close] = {CLOSING, 0},
    [__NR_fcntl] = {LOCK, 1},
    [__NR_ppoll] = {POLL, 2},
    [__NR_epoll_pwait] = {EPOLL, 3},
@@ -131,7 +133,7 @@ static Bool futex_locks(const UWord* args)
    return operation == VKI_FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2;
 }
 
-static Bool futex_sleeps(const UWord* args)
+Bool ht_futex_sleeps(const UWord* args)
 {
    const UWord operation = args[1] & FUTEX_OPERATION;
    return operation == VKI_FUTEX_WAIT || operation == VKI_FUTEX_WAIT_BITSET ||
@@ -145,7 +147,7 @@ Bool ht_call_may_wait(UInt number)
 
 Bool ht_call_only_wakes(UInt number, const UWord* args)
 {
-   return number < N_CALLS && calls[number].kind == FUTEX && !futex_sleeps(args) &&
+   return number < N_CALLS && calls[number].kind == FUTEX && !ht_futex_sleeps(args) &&
           !futex_locks(args);
 }
 
@@ -200,6 +202,17 @@ static Bool opening_waits(Int folder, UWord path, UWord flags)
    return is_pipe;
 }
 
+static Bool lingers(Int fd)
+{
+   enum { LINGER_OPTION = 13 };
+   struct {
+      Int on, seconds;
+   } linger = {0, 0};
+   UInt szB = sizeof linger;
+   ht_syscall(__NR_getsockopt, fd, VKI_SOL_SOCKET, LINGER_OPTION, &linger, &szB);
+   return linger.on && linger.seconds > 0;
+}
+
 static Bool any_is_ready(UWord address, UWord n)
 {
    struct vki_pollfd copy[64];
@@ -236,6 +249,8 @@ uint64_t ht_call_wait_us(UInt number, const UWord* args)
    case OPENING:
       return forever_if(opening_waits(call.argument ? (Int)args[0] : VKI_AT_FDCWD, argument,
                                       args[call.argument + 1]));
+   case CLOSING:
+      return forever_if(lingers((Int)args[0]));
    case LOCK: /* 14 is F_SETLKW64. */
       return forever_if(argument == VKI_F_SETLKW || argument == VKI_F_OFD_SETLKW || argument == 14);
    case POLL:

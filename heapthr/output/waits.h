@@ -14,6 +14,8 @@
 /* These two are quick: they ask the kernel nothing. */
 Bool ht_call_may_wait(UInt number);
 Bool ht_call_only_wakes(UInt number, const UWord* args);
+/* Whether a futex call with these arguments sleeps while the word has the value that it names. */
+Bool ht_futex_sleeps(const UWord* args);
 /* For a call that may wait, and does more than wake: how long at most, or 0 if it will return at
  * once. It may ask the kernel. */
 uint64_t ht_call_wait_us(UInt number, const UWord* args);

@@ -28,7 +28,7 @@ def test_heap_is_written_before_every_way_of_going_idle(tmp_path):
         return file.exists() and Records(file).live_bytes >= 99_000_000
 
     with killed_afterwards(tmp_path, "block_in_every_way") as process:
-        ways = dict(process.stdout.readline().split() for _ in range(21))
+        ways = dict(process.stdout.readline().split() for _ in range(22))
         with contextlib.suppress(AssertionError):
             eventually(lambda: all(map(is_written, ways)))
     assert [way for pid, way in ways.items() if not is_written(pid)] == []
@@ -45,6 +45,17 @@ def test_busy_program_is_written_by_the_clock(tmp_path):
         file = tmp_path / f"heapthr.out.{int(process.stdout.readline())}"
     assert Records(file).header["time_us"] >= 1_000_000
     assert "checkpoint" in report(file)
+
+
+def test_program_that_stays_level_is_still_written(tmp_path):
+    done = profile(tmp_path, build("going_idle.c"), "spin_until_written_again")
+    assert Records(done.file).header["time_us"] >= 2_000_000
+
+
+def test_heap_that_is_built_after_a_larger_one_was_freed_is_written(tmp_path):
+    with killed_afterwards(tmp_path, "build_after_freeing_more") as process:
+        file = tmp_path / f"heapthr.out.{int(process.stdout.readline())}"
+        assert eventually(lambda: 100_000_000 <= Records(file).live_bytes < 101_000_000)
 
 
 def test_checkpoints_can_be_turned_off(tmp_path):

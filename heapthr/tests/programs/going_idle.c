@@ -6,6 +6,7 @@
 #include "heapthr.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -83,6 +84,22 @@ static int listening(void)
    return fd;
 }
 
+/* A connection on loopback with more to send than its peer will take. */
+static int lingering(void)
+{
+   struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+   socklen_t size = sizeof address;
+   int server = socket(AF_INET, SOCK_STREAM, 0), fd = socket(AF_INET, SOCK_STREAM, 0);
+   CHECK(bind(server, (struct sockaddr*)&address, size) == 0 && listen(server, 1) == 0);
+   CHECK(getsockname(server, (struct sockaddr*)&address, &size) == 0);
+   CHECK(connect(fd, (struct sockaddr*)&address, size) == 0);
+   while (send(fd, bytes, sizeof bytes, MSG_DONTWAIT) > 0) {
+   }
+   CHECK(setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 1000}, sizeof(struct linger)) ==
+         0);
+   return fd;
+}
+
 static void block_in_every_way(void)
 {
    sigset_t none;
@@ -108,6 +125,7 @@ static void block_in_every_way(void)
    WAY("flock", build(), flock(open("lock", O_RDWR), LOCK_EX));
    WAY("fcntl", build(), fcntl(locked, F_SETLKW, &whole));
    WAY("fifo", build(), open("fifo", O_RDONLY));
+   WAY("linger", ends[0] = lingering(), build(), close(ends[0]));
    WAY("stop", build(), raise(SIGSTOP));
    WAY("join", build(), in_thread(sleep_forever, NULL));
    WAY("worker_blocks", start(build_and_sleep, NULL), sem_post(&go), sem_wait(&never));
@@ -173,6 +191,38 @@ static void spin_until_written(void)
    pause();
 }
 
+static ino_t profile_inode(void)
+{
+   char name[40];
+   struct stat status;
+   snprintf(name, sizeof name, "heapthr.out.%d", getpid());
+   return stat(name, &status) == 0 ? status.st_ino : 0;
+}
+
+/* Nothing changes between the two writes. */
+static void spin_until_written_again(void)
+{
+   keep(1234);
+   for (int i = 0; i < 2; i++)
+      for (const ino_t before = profile_inode(); profile_inode() == before;) {
+      }
+}
+
+/* The spin outlasts the pause that keeps writes within their share of the time. */
+static void build_after_freeing_more(void)
+{
+   void* larger = keep(150000000);
+   const double start_s = now_s();
+   HEAPTHR_WRITE;
+   for (const double end_s = start_s + 0.3 + 30 * (now_s() - start_s); now_s() < end_s;) {
+   }
+   free(larger);
+   build();
+   printf("%d\n", getpid());
+   fflush(stdout);
+   pause();
+}
+
 static void idle_and_look(void)
 {
    build();
@@ -222,6 +272,8 @@ int main(int argc, char** argv)
    SCENARIO(block_in_every_way);
    SCENARIO(never_block);
    SCENARIO(spin_until_written);
+   SCENARIO(spin_until_written_again);
+   SCENARIO(build_after_freeing_more);
    SCENARIO(idle_and_look);
    SCENARIO(kill_writers);
    return 1;
