@@ -12,7 +12,7 @@ reported apart, for as long as its next step isn't overdue.
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -172,10 +172,12 @@ def _steady(times: list[int], levels: list[int]) -> bool:
     steps = [after - before for before, after in zip(floors, floors[1:])]
     if min(steps, default=0) < 0 or sum(step > 0 for step in steps) < LEAST_RISES:
         return False
-    # The last period needs two snapshots to show a gain, so it may reach further back.
-    recent = min(cuts[-1], len(times) - 2)
+    # The last period is judged from the snapshot before it, which may be all that a burst has.
+    recent = min(bisect_right(times, times[-1] - length / PERIODS) - 1, len(times) - 2)
     record = max(levels[recent + 1 :]) - max(levels[: recent + 1])
-    expected = (levels[-1] - levels[0]) * (times[-1] - times[recent]) / length
+    # One large step, such as a load at the start, is no measure for the rest.
+    gain = min(levels[-1] - levels[0], (sum(steps) - max(steps)) * PERIODS / (len(steps) - 1))
+    expected = gain * (times[-1] - times[recent]) / length
     return record > LAST_PERIOD_SHARE * expected
 
 

@@ -214,6 +214,7 @@ def test_only_what_keeps_growing_is_named(tmp_path):
         "leak_under_churn": lambda t: 20 * MIB * t + noise.randrange(MIB),
         "late_leak": lambda t: 20 * MIB * max(0, t - 0.4),
         "leak_in_steps": lambda t: MIB * int(t * 9),
+        "leak_after_a_load": lambda t: 200 * MIB * min(t, 0.05) * 20 + 10 * MIB * t,
         "slow_leak": lambda t: 10_000 * t,
     }
     level = {
@@ -229,9 +230,19 @@ def test_only_what_keeps_growing_is_named(tmp_path):
     file = run_of(tmp_path, {**growing, **level})
     found = figures(file)["growing"]
     assert {site["name"].split()[0] for site in found} == set(growing)
-    assert (found[0]["threads"], round(found[0]["bytes_per_second"])) == ([1], MIB)
+    assert (found[1]["threads"], round(found[1]["bytes_per_second"])) == ([1], MIB)
     assert "+59.0 MiB 1.00 MiB/s 1 app leak" in words(section(show(file), "Growing sites"))
     assert "slow_cache" in section(show(file, "--from=10s", "--to=40s"), "Growing sites")
+
+
+def test_bursts_between_sleeps_are_growth(tmp_path):
+    """A sleeping program gets a snapshot only when it wakes, before its next burst."""
+    made = Synthetic(time_us=5_410_000)
+    site = made.held(made.thread("app"), "burst b.c:2", 5 * MIB)
+    for second in range(6):
+        made.snapshot(None, 400_000 + second * 10**6, {site: {"live_bytes": second * MIB}})
+    [found] = figures(made.write(tmp_path))["growing"]
+    assert found["bytes"] == 5 * MIB
 
 
 def test_a_buffer_that_doubles_is_named_apart_until_its_next_step_is_overdue(tmp_path):
