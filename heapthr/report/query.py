@@ -161,7 +161,7 @@ def _check_window(start: Snapshot, end: Snapshot) -> None:
 def ending(profile: Profile) -> str:
     """Why and when the profile was written, as a phrase."""
     header = profile.header
-    cause = f"signal {header.signal}"
+    cause = f"signal {header.signal}" if header.signal else "a signal"
     cause = next((known.name for known in signal.Signals if known == header.signal), cause)
     phrases = {
         "exit": "exited after",

@@ -45,7 +45,8 @@ def test_top_shows_growth_and_ends_with_the_program(tmp_path):
         rows = (line.split() for line in top.stdout)
         next(row for row in rows if row[:1] == ["2"])
         server.do("grow", 3 << 10)
-        assert next(row for row in rows if row[:1] == ["3"])[5:9] == ["3.00", "KiB", "+3.00", "KiB"]
+        grown = next(row for row in rows if row[:1] == ["3"] and row[5] != "0")
+        assert grown[5:9] == ["3.00", "KiB", "+3.00", "KiB"]
         assert next(row for row in rows if row[:1] == ["2"])[5:9] == ["1.00", "MiB", "0", "B"]
     assert list(rows)[-1] == ["process", str(server.pid), "has", "ended"]
     assert top.wait(TIMEOUT_S) == 0
@@ -53,7 +54,8 @@ def test_top_shows_growth_and_ends_with_the_program(tmp_path):
 
 def gdb_output(server, *commands):
     vgdb = Path(shutil.which(VALGRIND)).with_name("vgdb")
-    commands = [f"target remote | {vgdb} --pid={server.pid}", *commands, "detach"]
+    connect = [f"set remotetimeout {TIMEOUT_S}", f"target remote | {vgdb} --pid={server.pid}"]
+    commands = [*connect, *commands, "detach"]
     script = [word for command in commands for word in ("-ex", command)]
     done = execute([need("gdb"), "-nx", "-batch", "--readnever", *script, build("server.c")])
     return done.stdout + done.stderr

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from harness import Figures, build, profile
+from harness import Figures, build, profile, report
 
 
 @pytest.fixture
@@ -88,6 +88,7 @@ def test_sudden_ends(run, scenario, status, reason):
     assert kept(done.file) == 1000
     assert done.figures()["header"]["reason"] == reason
     assert "kcachegrind" in done.stderr
+    assert ("exited after" if reason == "exit" else "ended by a signal after") in report(done.file)
 
 
 def test_end_while_another_thread_holds_a_lock_of_libc(tmp_path):

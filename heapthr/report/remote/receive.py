@@ -240,10 +240,11 @@ def run(options: argparse.Namespace) -> int:
     with _listen(*options.address) as listener, contextlib.suppress(KeyboardInterrupt):
         host, port = listener.getsockname()[:2]
         _say(f"listening on {f'[{host}]' if ':' in host else host}:{port}")
+        listener.settimeout(1)  # Python misses a signal that comes just before it blocks.
         while True:
             try:
                 connection, (host, *_) = listener.accept()
-            except ConnectionError:
+            except (ConnectionError, socket.timeout):
                 continue
             connection.settimeout(_PATIENCE_S)
             if seats.acquire(blocking=False):

@@ -7,6 +7,7 @@ import contextlib
 import fcntl
 import math
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -75,9 +76,10 @@ def _call(process: Process, pipes: reach.Pipes, command: str, wait_s: float | No
         ]
         answer, complaint = _run(process, pipes, [program(), *options, command], not obstacle)
     if not answer:
-        raise _no_answer(process, complaint, obstacle, limit_s)
+        raise _no_answer(process, complaint, obstacle, limit_s, wait_s is not None)
     done, _, failure = ("\n" + answer).partition("\n" + _FAILURE)
     if failure:
+        done = re.sub(r"(?m)^==\d+==.*", "", done)  # The tool's log says the same again.
         raise Failed(" ".join(f"{done.strip()}; {failure}".removeprefix("; ").split()))
     return answer
 
@@ -90,13 +92,15 @@ def _blocked(process: Process, obstacle: str) -> str:
     )
 
 
-def _no_answer(process: Process, complaint: str, obstacle: str | None, limit_s: int) -> ReportError:
+def _no_answer(
+    process: Process, complaint: str, obstacle: str | None, limit_s: int, waited: bool
+) -> ReportError:
     pid = process.pid
     if "Cannot acquire lock" in complaint:
         return ReportError(f"gdb or vgdb is connected to process {pid}: use its `monitor` command.")
     if "did not handle a command" not in complaint:
         return ReportError(f"vgdb got no answer from process {pid}: {' '.join(complaint.split())}")
-    if obstacle:
+    if obstacle and not waited:
         return Unanswered(_blocked(process, obstacle))
     return Unanswered(f"process {pid} did not answer in {limit_s} s: try a longer --wait.")
 
