@@ -89,7 +89,8 @@ static inline Bool find_origin(ThreadId tid, HtOrigin* origin)
 static inline __attribute__((always_inline)) HtStack quick_stack(ThreadId tid, Bool in_script)
 {
    HtOrigin origin;
-   if (VG_(clo_merge_recursive_frames) > 0 || !find_origin(tid, &origin))
+   if (!find_origin(tid, &origin) ||
+       (VG_(clo_merge_recursive_frames) > 0 && !is_too_shallow_for_core(&origin)))
       return HT_UNSURE;
    const HtStack stack = in_script ? ht_memos_find_in_script(&origin) : ht_memos_find(&origin);
    if (HT_UNLIKELY(stack == HT_UNSURE))
