@@ -8,6 +8,7 @@ typedef uint64_t Unit __attribute__((vector_size(HT_BYTES_UNIT), may_alias));
 #define STRETCH_UNITS (4096 / sizeof(Unit))
 /* Whole pieces of this size are left to the kernel, as glibc leaves its largest blocks. */
 #define PIECE_SZB ((size_t)16 << 20)
+#define LARGEST_PAGE_SZB ((size_t)64 << 10)
 
 static size_t units_in(size_t szB)
 {
@@ -49,6 +50,18 @@ void ht_bytes_clear(uintptr_t start, size_t szB)
       if (!stretch_is_zero(units))
          clear_units(units, STRETCH_UNITS);
    clear_units(units, left);
+}
+
+void ht_bytes_clear_exactly(uintptr_t start, size_t szB)
+{
+   const uintptr_t end = start + szB;
+   for (; start % sizeof(Unit) != 0; start++)
+      *(uint8_t*)start = 0;
+   const uintptr_t page = start + -start % LARGEST_PAGE_SZB;
+   if (start < end)
+      ht_bytes_clear(start, (page < end ? page : end) - start);
+   if (page < end)
+      ht_bytes_clear(page, end - page);
 }
 
 static void copy(uintptr_t to, uintptr_t from, size_t szB)

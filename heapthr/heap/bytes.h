@@ -13,6 +13,8 @@
 #define HT_BYTES_UNIT 16
 
 void ht_bytes_clear(uintptr_t start, size_t szB);
+/* The same from any start. The end is still rounded up. */
+void ht_bytes_clear_exactly(uintptr_t start, size_t szB);
 /* The ranges don't overlap, and what is left in the source is undefined. */
 void ht_bytes_move(uintptr_t to, uintptr_t from, size_t szB);
 

@@ -50,6 +50,7 @@ typedef struct {
 
 static HtHeapOptions options;
 static SizeClass classes[CLASSES];
+static bool any_protected;
 
 void ht_heap_init(HtHeapOptions chosen)
 {
@@ -120,26 +121,36 @@ static inline uint32_t index_at(const HtSpan* slab, uint32_t offset)
    return offset * slab->reciprocal >> RECIPROCAL_BITS;
 }
 
+/* The program may have freed the slot with a guard page still in it. */
+static inline void clear_slot(uintptr_t address, uint32_t szB)
+{
+   if (HT_UNLIKELY(any_protected)) {
+      const uintptr_t first = address + -address % PAGE_SZB, end = (address + szB) & -PAGE_SZB;
+      if (first < end)
+         ht_unprotect(first, end - first);
+   }
+   ht_bytes_clear(address, szB);
+}
+
 static inline uintptr_t allocate_small(unsigned size_class, size_t szB, bool zeroed, uint32_t site)
 {
    SizeClass* class = &classes[size_class];
    HtSpan* slab = class->open;
    if (HT_UNLIKELY(!slab) && !(slab = add_slab(size_class)))
       return 0;
-   uint32_t index = slab->first_free;
-   if (index != NO_SLOT) {
-      slab->first_free = slab->slots[index].next_free;
-   } else {
-      index = slab->live;
+   const bool is_new = slab->first_free == NO_SLOT;
+   const uint32_t index = is_new ? slab->live : slab->first_free;
+   const uintptr_t address = slab->start + index * slab->slot_szB;
+   /* First, so that a fault leaves no half-made block. */
+   if (zeroed && (!is_new || !slab->was_clean || slab->slot_szB < PAGE_SZB))
+      clear_slot(address, slab->slot_szB);
+   if (is_new)
       slab->carved_szB += slab->slot_szB;
-      zeroed &= !slab->was_clean || slab->slot_szB < PAGE_SZB;
-   }
+   else
+      slab->first_free = slab->slots[index].next_free;
    slab->slots[index] = (HtSlot){.szB = szB, .site = site};
    if (++slab->live == slab->capacity)
       ht_span_unlink(&class->open, slab);
-   uintptr_t address = slab->start + index * slab->slot_szB;
-   if (zeroed)
-      ht_bytes_clear(address, slab->slot_szB);
    return address;
 }
 
@@ -173,10 +184,10 @@ allocate_large(size_t szB, size_t room_szB, size_t alignment, bool zeroed, uint3
    HtSpan* span = ht_span_take(room_szB, alignment);
    if (!span)
       return 0;
-   span->block_szB = szB;
-   span->site = site;
    if (zeroed && !span->was_clean)
       ht_bytes_clear(span->start, options.clear_reused ? span->szB : szB);
+   span->block_szB = szB;
+   span->site = site;
    return span->start;
 }
 
@@ -265,6 +276,11 @@ void ht_heap_note_altered(uintptr_t start, size_t szB)
    }
 }
 
+void ht_heap_note_protected(uintptr_t start)
+{
+   any_protected |= ht_heap_owns(start);
+}
+
 /*--- What the program asks for ---*/
 
 uintptr_t ht_heap_allocate(size_t szB, size_t alignment, bool zeroed, uint32_t site)
@@ -310,10 +326,21 @@ static bool resize_in_place(Place place, size_t szB, uint32_t site)
    return true;
 }
 
+/* What a block loses as it shrinks must not come back if it grows again. */
+static uintptr_t clear_cut_end(uintptr_t address, size_t szB, size_t old_szB)
+{
+   if (options.clear_reused && szB < old_szB) {
+      const HtSpan* span = place_of_live(address).span;
+      const size_t room_szB = span->slots ? span->slot_szB : span->szB;
+      ht_bytes_clear_exactly(address + szB, (old_szB < room_szB ? old_szB : room_szB) - szB);
+   }
+   return address;
+}
+
 uintptr_t ht_heap_resize(const HtBlock* block, size_t szB, uint32_t site)
 {
    if (resize_in_place(place_of_live(block->address), szB, site))
-      return block->address;
+      return clear_cut_end(block->address, szB, block->szB);
 
    /* Room to grow into keeps the copying linear, as the classes do for small blocks. */
    uintptr_t address = 0;
@@ -326,7 +353,7 @@ uintptr_t ht_heap_resize(const HtBlock* block, size_t szB, uint32_t site)
    ht_bytes_move(address, block->address, szB < block->szB ? szB : block->szB);
    HtBlock freed;
    ht_heap_free(block->address, &freed);
-   return address;
+   return clear_cut_end(address, szB, block->szB);
 }
 
 void ht_heap_set_site(uintptr_t address, uint32_t site)

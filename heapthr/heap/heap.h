@@ -46,6 +46,8 @@ bool ht_heap_owns(uintptr_t address);
 /* The program has mapped something over these pages, or changed what a fork does with them. If they
  * are a block's, that is undone when their span is freed. */
 void ht_heap_note_altered(uintptr_t start, size_t szB);
+/* The program has changed the protection of the pages from here on. */
+void ht_heap_note_protected(uintptr_t start);
 
 void ht_heap_set_site(uintptr_t address, uint32_t site);
 /* A live block's slot in the side array of birth times. Needs `keep_births`. */

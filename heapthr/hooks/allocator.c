@@ -317,4 +317,6 @@ void ht_allocator_after_syscall(UInt number, const UWord* arguments)
    if (number == __NR_madvise &&
        (arguments[2] == ADVICE_DONT_FORK || arguments[2] == ADVICE_WIPE_ON_FORK))
       ht_heap_note_altered(arguments[0], arguments[1]);
+   else if (number == __NR_mprotect)
+      ht_heap_note_protected(arguments[0]);
 }

@@ -17,7 +17,7 @@ void ht_allocator_init(void);
 typedef UWord HtEntry(UWord first, UWord second, Addr original);
 HtEntry ht_enter_malloc, ht_enter_calloc, ht_enter_free, ht_enter_new, ht_enter_delete;
 
-/* Notices advice on a block's pages that must not outlive the block. */
+/* Notices advice on, or protection of, a block's pages that must not outlive the block. */
 void ht_allocator_after_syscall(UInt number, const UWord* arguments);
 
 /* Answers the preload's HT_USERREQ_CONNECT. */

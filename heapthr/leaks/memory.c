@@ -1,10 +1,13 @@
 /* Valgrind's table of segments says what may be read, and the kernel's page map what was ever
- * touched. An untouched page holds zeros or a file's bytes, and so no pointer to a block.
+ * touched. An untouched page holds zeros or a file's bytes, and so no pointer to a block. Only a
+ * shared mapping can have touched pages that the page map lacks: after a fork, or once they have
+ * been written back.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "leaks/memory.h"
 
 #include "compat.h"
+#include "model/containers.h"
 #include "port.h"
 
 #include "pub_tool_libcbase.h"
@@ -16,6 +19,9 @@
 
 /* Less anonymous memory than this is read unasked: that is quicker, and makes no page real. */
 #define WORTH_ASKING_SZB (64 * 1024)
+/* A shared mapping up to this size is read whole; of a larger one, what the kernel has in memory.
+ */
+#define SMALL_SHARED_SZB (1024 * 1024)
 #define PAGES_AT_ONCE 4096
 
 #define PAGE_IS_PRESENT (1ULL << 63)
@@ -27,8 +33,43 @@ static Bool went_by_residence;
 /* The readable anonymous segment last seen. Nearly every block lies in it. */
 static Addr plain_start, plain_end;
 
+typedef struct {
+   Addr start, end;
+} Range;
+
+static HT_VECTOR(Range) shared; /* and writable */
+
+/* A line starts as `7f01a000-7f01c000 rw-s`. */
+static void note_if_shared(const HChar* line)
+{
+   HChar* rest;
+   const Addr start = VG_(strtoull16)(line, &rest), end = VG_(strtoull16)(rest + 1, &rest);
+   if (rest[2] == 'w' && rest[4] == 's')
+      *ht_push(shared) = (Range){start, end};
+}
+
+static void find_shared(void)
+{
+   HChar text[4096], line[48] = "";
+   SizeT length = 0;
+   shared.n = 0;
+   const Int file = VG_(fd_open)("/proc/thread-self/maps", VKI_O_RDONLY, 0);
+   if (file < 0)
+      return;
+   for (Int szB; (szB = VG_(read)(file, text, sizeof text)) > 0;)
+      for (Int i = 0; i < szB; i++)
+         if (text[i] == '\n') {
+            note_if_shared(line);
+            length = 0;
+         } else if (length < sizeof line - 1) {
+            line[length++] = text[i];
+         }
+   VG_(close)(file);
+}
+
 void ht_memory_open(void)
 {
+   find_shared();
    /* /proc/self has no memory once the main thread has ended. */
    page_map = VG_(fd_open)("/proc/thread-self/pagemap", VKI_O_RDONLY, 0);
    plain_start = plain_end = 0;
@@ -147,6 +188,22 @@ static void find_touched(Addr first_page, SizeT count, UChar* touched)
       went_by_residence = True;
 }
 
+static void add_shared(Addr first_page, SizeT count, UChar* touched)
+{
+   static UChar in_memory[PAGES_AT_ONCE];
+   for (const Range* range = shared.at; range < shared.at + shared.n; range++) {
+      const Addr start = VG_MAX(range->start, first_page);
+      const Addr end = VG_MIN(range->end, first_page + count * VKI_PAGE_SIZE);
+      if (start >= end)
+         continue;
+      const Bool whole = range->end - range->start <= SMALL_SHARED_SZB;
+      if (!whole && sr_isError(ht_syscall(__NR_mincore, start, end - start, in_memory)))
+         continue;
+      for (SizeT i = 0; i < (end - start) / VKI_PAGE_SIZE; i++)
+         touched[(start - first_page) / VKI_PAGE_SIZE + i] |= whole || in_memory[i] & 1;
+   }
+}
+
 static void visit_touched(Addr start, Addr end, HtWordsVisitor* visit)
 {
    static UChar touched[PAGES_AT_ONCE];
@@ -154,6 +211,7 @@ static void visit_touched(Addr start, Addr end, HtWordsVisitor* visit)
       Addr page = VG_PGROUNDDN(start);
       SizeT count = VG_MIN((end - page - 1) / VKI_PAGE_SIZE + 1, PAGES_AT_ONCE);
       find_touched(page, count, touched);
+      add_shared(page, count, touched);
       for (SizeT i = 0; i < count; i++, start = page) {
          page += VKI_PAGE_SIZE;
          if (touched[i] & 1 && survives_read(start))
