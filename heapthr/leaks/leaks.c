@@ -8,6 +8,7 @@
 #include "leaks/memory.h"
 #include "leaks/thread_areas.h"
 #include "model/counters.h"
+#include "model/keepers.h"
 #include "model/notes.h"
 #include "model/snapshots.h"
 
@@ -15,6 +16,7 @@
 
 static Bool is_prepared;
 static HtLeakTotals totals;
+static ULong snapshot_us; /* of the latest search, or 0 if it took none */
 
 void ht_leaks_init(Bool prepared)
 {
@@ -62,6 +64,9 @@ void ht_leaks_instrument(IRSB* block, const VexGuestLayout* layout)
 const HChar* ht_leaks_search(const HChar* snapshot_name)
 {
    ht_feature_turn_on(HT_LEAK_CHECK);
+   if (snapshot_us > 0)
+      ht_keepers_set_aside(snapshot_us);
+   snapshot_us = 0;
    ht_memory_open();
    totals = ht_mark_blocks();
    ht_memory_close();
@@ -77,8 +82,10 @@ const HChar* ht_leaks_search(const HChar* snapshot_name)
                   "lost. Start the program as its final user, or turn swap off.");
    if (!snapshot_name)
       return NULL;
-   ht_clock_now_us();
-   return ht_snapshot_take(snapshot_name, true);
+   const ULong now_us = ht_clock_now_us();
+   const HChar* taken = ht_snapshot_take(snapshot_name, true);
+   snapshot_us = taken ? now_us : 0;
+   return taken;
 }
 
 void ht_leaks_print_summary(UInt (*print)(const HChar* format, ...))

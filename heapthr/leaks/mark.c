@@ -139,7 +139,7 @@ static void keep_from_waiting_blocks(void)
 static void find_reachable(void)
 {
    SizeT count;
-   const HtRootArea* areas = ht_roots_open(&count);
+   const HtRootArea* areas = ht_roots_find(&count);
    for (HtRootKind kind = 0; kind < HT_N_ROOT_KINDS; kind++) {
       for (source_area = areas; source_area < areas + count; source_area++)
          if (source_area->kind == kind)
@@ -148,7 +148,6 @@ static void find_reachable(void)
          VG_(apply_to_GP_regs)(keep_from_register);
       keep_from_waiting_blocks();
    }
-   ht_roots_close();
 }
 
 /*--- Passes 2 and 3 ---*/

@@ -190,21 +190,15 @@ static void settle_claims(void)
    ht_free(stretches);
 }
 
-const HtRootArea* ht_roots_open(SizeT* count)
+const HtRootArea* ht_roots_find(SizeT* count)
 {
-   claims.n = areas.n = ht_keepers.roots.n = 0;
+   claims.n = areas.n = 0;
    latest.area = NULL;
    claim_segments_and_objects();
    ht_thread_areas_each(claim_thread);
    settle_claims();
    *count = areas.n;
    return areas.at;
-}
-
-void ht_roots_close(void)
-{
-   ht_free(root_index.slots);
-   root_index = (HtIndex){0};
 }
 
 /*--- Names ---*/

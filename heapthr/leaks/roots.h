@@ -27,10 +27,8 @@ typedef struct {
    UInt row;      /* of a stack or TLS, or HT_NONE */
 } HtRootArea;
 
-/* Empties the table of roots in ht_keepers, and finds the areas, which don't overlap. They last
- * until ht_roots_close. */
-const HtRootArea* ht_roots_open(SizeT* count);
-void ht_roots_close(void);
+/* Finds the areas, which don't overlap. They last until the next call. */
+const HtRootArea* ht_roots_find(SizeT* count);
 
 /* The row in the table of roots, made if need be, for the word at `address`; 0 is a register. */
 UInt ht_root_at(const HtRootArea* area, Addr address);

@@ -1,4 +1,4 @@
-/* What keeps the reachable blocks, as the latest leak search found it.
+/* What keeps the reachable blocks, as the latest leak searches found it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_KEEPERS_H
@@ -22,10 +22,24 @@ typedef struct {
    uint64_t blocks, bytes;
 } HtKept;
 
-/* A search empties and fills both tables; the writer only reads them. */
+typedef HT_VECTOR(HtKept) HtKeptTable;
+
+typedef struct {
+   uint64_t time_us; /* that of its snapshot */
+   HtKeptTable kept;
+} HtEarlierSearch;
+
+enum { HT_MOST_EARLIER_SEARCHES = 8 };
+
+/* A search adds to `roots`, and empties and fills `kept`. The writer only reads them. */
 extern struct HtKeepers {
    HT_VECTOR(HtRoot) roots;
-   HT_VECTOR(HtKept) kept;
+   HtKeptTable kept;
+   HtEarlierSearch earlier[HT_MOST_EARLIER_SEARCHES]; /* the oldest first */
+   uint32_t n_earlier;
 } ht_keepers;
+
+/* Makes `kept` the newest of the earlier searches, in place of the oldest if there is no room. */
+void ht_keepers_set_aside(uint64_t time_us);
 
 #endif

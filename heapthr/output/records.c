@@ -285,6 +285,19 @@ static void write_kept(void)
    ht_table_end();
 }
 
+static void write_earlier_kept(void)
+{
+   BEGIN_TABLE("earlier_kept", NUMBER("time_us"), NUMBER("site"), NUMBER("root"), OR_NULL("via"),
+               NUMBER("blocks"), NUMBER("bytes"));
+   for (uint32_t search = 0; search < ht_keepers.n_earlier; search++) {
+      const HtEarlierSearch* earlier = &ht_keepers.earlier[search];
+      for (const HtKept* kept = earlier->kept.at; kept < earlier->kept.at + earlier->kept.n; kept++)
+         ADD_ROW(earlier->time_us, kept->site, kept->root, null_if_none(kept->via), kept->blocks,
+                 kept->bytes);
+   }
+   ht_table_end();
+}
+
 void ht_records_write(HtWriteReason reason, Int signal)
 {
    ht_json_begin();
@@ -307,5 +320,6 @@ void ht_records_write(HtWriteReason reason, Int signal)
    write_changes("handoff_changes", HT_HANDOFF_CHANGES);
    write_changes("lifetime_changes", HT_LIFETIME_CHANGES);
    write_kept();
+   write_earlier_kept();
    ht_json_end();
 }

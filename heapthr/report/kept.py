@@ -3,15 +3,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Optional
 
 from . import groups, names, units
 from .cxx import tidy
 from .names import printable
-from .profile import Thread
+from .profile import Snapshot, Thread
 from .view import View
 
 FRAMES = 3  # How many of a stack's innermost frames tell sites apart here.
+
+_COLUMNS = "site", "root", "via", "blocks", "bytes"
+_Row = tuple[int, int, Optional[int], int, int]
 
 
 class Root(NamedTuple):
@@ -45,16 +49,39 @@ def _thread(thread: Thread) -> str:
     return f"thread {thread.number} `{printable(thread.name)}`"
 
 
+def _rows_at(view: View, moment: Snapshot) -> list[_Row] | None:
+    """None unless the file has the roots of a search there. The end stands for the latest."""
+    profile = view.profile
+    if moment.position == 0:
+        return []
+    if not moment.searched:
+        return None
+    if moment in (profile.latest_search, profile.snapshots[-1]):
+        return list(zip(*(profile.tables["kept"][key] for key in _COLUMNS)))
+    table = profile.tables["earlier_kept"]
+    rows: Iterable[_Row] = zip(*(table[key] for key in _COLUMNS))
+    found = [row for row, time_us in zip(rows, table["time_us"]) if time_us == moment.time_us]
+    return found if found or not any(profile.column_at(moment, "reachable_blocks")) else None
+
+
+def _rows(view: View) -> list[_Row] | None:
+    """In a window, the rows of its start count against those of its end."""
+    if view.base is not None or not view.has("reachable_bytes"):
+        return None
+    end, start = _rows_at(view, view.end), _rows_at(view, view.start) if view.start else []
+    if end is None or start is None:
+        return None
+    return end + [(site, root, via, -blocks, -size) for site, root, via, blocks, size in start]
+
+
 def known(view: View) -> bool:
-    """The file names roots for its latest search, and for no other moment."""
-    search = view.profile.latest_search
-    return search is not None and (view.at_end or (not view.signed and view.end == search))
+    return _rows(view) is not None
 
 
 def kept(view: View) -> list[Kept]:
-    """The largest first; none unless they are `known`."""
-    profile = view.profile
-    if not known(view):
+    """The largest first, and in a window the change; none unless they are `known`."""
+    profile, rows = view.profile, _rows(view)
+    if not rows:
         return []
     table = profile.tables["roots"]
     roots = [
@@ -71,8 +98,7 @@ def kept(view: View) -> list[Kept]:
             table["thread"],
         )
     ]
-    table, chosen = profile.tables["kept"], {thread.row for thread in view.threads}
-    rows = zip(*(table[key] for key in ("site", "root", "via", "blocks", "bytes")))
+    chosen = {thread.row for thread in view.threads}
     merged: dict[tuple[int, str, Root, str | None], Kept] = {}
     for site, root, via, blocks, size in sorted(rows, key=lambda row: -row[-1]):
         thread = view.site_thread[site]
@@ -81,12 +107,19 @@ def kept(view: View) -> list[Kept]:
             key = thread, groups.stack_label(view, site, FRAMES), roots[root], way
             old = merged.get(key) or Kept(view.all_threads[thread], site, roots[root], via, 0, 0)
             merged[key] = old._replace(blocks=old.blocks + blocks, bytes=old.bytes + size)
-    return sorted(merged.values(), key=lambda entry: -entry.bytes)
+    changed = (entry for entry in merged.values() if entry.blocks or entry.bytes)
+    return sorted(changed, key=lambda entry: -entry.bytes)
+
+
+def gains(view: View) -> list[Kept]:
+    """As `kept`, less what a window has let go."""
+    return [entry for entry in kept(view) if entry.bytes > 0 or not view.signed]
 
 
 def sentence(view: View, entry: Kept) -> str:
     """412 MiB from thread 3 `loader`, kept by the global `cache`, through blocks from `insert`"""
-    text = f"{units.size(entry.bytes)} from {_thread(entry.thread)}, kept by {entry.root.label}"
+    size = units.size(entry.bytes, view.signed)
+    text = f"{size} from {_thread(entry.thread)}, kept by {entry.root.label}"
     if entry.via is None:
         return text
     return f"{text}, through blocks from `{groups.site_label(view, entry.via, lines=False)}`"

@@ -33,6 +33,12 @@ _BUCKET = Column(most=MAX_BUCKET)
 _TEXT, _OPTIONAL_TEXT = Column(rows_of="strings"), Column(nullable=True, rows_of="strings")
 _AMOUNTS = {"blocks": _NUMBER, "bytes": _NUMBER}
 _HISTOGRAM = {"site": Column(rows_of="sites"), "bucket": _BUCKET, **_AMOUNTS}
+_KEPT = {
+    "site": Column(rows_of="sites"),
+    "root": Column(rows_of="roots"),
+    "via": Column(nullable=True, rows_of="sites"),
+    **_AMOUNTS,
+}
 
 _SCHEMA: dict[str, dict[str, Column]] = {
     "strings": {"text": Column()},
@@ -93,12 +99,8 @@ _SCHEMA: dict[str, dict[str, Column]] = {
         "object": Column(nullable=True, rows_of="objects"),
         "thread": Column(nullable=True, rows_of="threads"),
     },
-    "kept": {
-        "site": Column(rows_of="sites"),
-        "root": Column(rows_of="roots"),
-        "via": Column(nullable=True, rows_of="sites"),
-        **_AMOUNTS,
-    },
+    "kept": _KEPT,
+    "earlier_kept": {"time_us": _TIME, **_KEPT},
 }
 
 # A chunk of counters may leave these out when they are the difference of two others.

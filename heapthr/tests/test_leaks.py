@@ -156,3 +156,28 @@ def test_search_holds_however_the_process_ends(tmp_path, ending):
         assert keepers(figures, "on_stack", 2) == [("stack", 2, 10)]
         assert figures.sum_in("in_dead_frame", "lost_bytes") == 20
         assert figures.sum_in("behind_a_big_block", "reachable_bytes") == 1000030
+
+
+def corner(folder, scenario):
+    return profile(folder, "--leak-check=yes", build("leak_corners.c"), scenario)
+
+
+def test_a_child_finds_pointers_in_shared_memory(tmp_path):
+    files = corner(tmp_path, "shared_with_a_child").files
+    assert [Figures(file).sum_in("take", "reachable_bytes") for file in files] == [2000, 2000]
+
+
+def test_realloc_brings_no_old_pointer_back(tmp_path):
+    figures = corner(tmp_path, "cut_off_and_regrown").figures()
+    assert figures.sum_in("take", "lost_blocks") == 6
+
+
+def test_block_that_was_freed_with_a_guard_page_is_cleared_without_a_fault(tmp_path):
+    figures = corner(tmp_path, "freed_with_a_guard_page").figures()
+    assert figures.sum_in("take", "reachable_bytes") == 20_000
+
+
+def test_text_report_has_every_class_by_thread_and_site(tmp_path):
+    text = " ".join(report(corner(tmp_path, "each_class").file).split())
+    assert "lost blocks indirectly threads site 300 B 3 200 B 1 leak_corners take" in text
+    assert "bytes blocks threads site 77 B 1 1 leak_corners take" in text

@@ -30,11 +30,14 @@ def test_two_searches_show_what_is_newly_lost_and_kept(file):
     assert (totals["lost_bytes"], totals["reachable_bytes"]) == (2 * 1000, 2 * 50_000)
 
 
-def test_the_latest_search_names_its_roots(file):
-    kept = Figures(file, "--at=two")["kept"]
+@pytest.mark.parametrize(
+    ("moments", "blocks"), [(["--at=one"], 1), (["--at=two"], 3), (["--from=one", "--to=two"], 2)]
+)
+def test_each_search_and_the_window_between_them_name_their_roots(file, moments, blocks):
+    kept = Figures(file, *moments)["kept"]
     assert {entry["root"]["name"] for entry in kept} == {"newest"}
-    assert sum(entry["bytes"] for entry in kept) == 3 * 50_000
-    assert "kept" not in Figures(file, "--at=one")
+    assert sum(entry["bytes"] for entry in kept) == blocks * 50_000
+    assert "kept by the global `newest`" in report(*moments, file)
 
 
 def test_the_end_is_not_taken_for_a_search(file):

@@ -219,7 +219,7 @@ class PageData:
 
     def _kept_ledger(self) -> Json | None:
         view = self._view
-        entries = kept.kept(view)
+        entries = kept.gains(view)
         root: Numbering[str] = Numbering()
         keys = []
         for entry in entries:

@@ -310,6 +310,8 @@ function drawLeaks() {
     `${when}${remark}. The metric Lost shows where it was allocated.`,
     items.length ? table(columns, items) : nothing("Nothing in the selection."),
     data.kept &&
-      breakdown(data.kept, "Reachable blocks are kept by", [BYTES, BLOCKS], { span: null }),
+      breakdown(data.kept, signed ? "Newly kept by" : "Reachable blocks are kept by", [BYTES, BLOCKS], {
+        span: null,
+      }),
   );
 }

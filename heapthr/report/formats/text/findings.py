@@ -18,7 +18,9 @@ _CALLERS = 3
 def growing(page: Page, view: View, teams: Teams) -> None:
     found = growth.growing(view)
     if steady := [site for site in found if not site.doubles]:
-        page.section("Growing sites", "live bytes rose through the run, and had not levelled off")
+        early = view.profile.header.reason == "checkpoint"
+        span = "up to the checkpoint" if early else "through the run"
+        page.section("Growing sites", f"live bytes rose {span}, and had not levelled off")
         _growth_table(page, view, teams, steady)
     if doubling := [site for site in found if site.doubles]:
         page.section("Doubling buffers", "may still be filling: the next step was not yet due")
@@ -44,8 +46,22 @@ def _growth_table(page: Page, view: View, teams: Teams, found: list[growth.Growt
 
 
 def lost(page: Page, view: View, teams: Teams) -> None:
-    sizes, blocks = view.column("lost_bytes"), view.column("lost_blocks")
-    if sizes is None or blocks is None:
+    remark = "no pointer leads to these; --metric=lost shows their stacks"
+    columns = {"lost": "lost_bytes", "blocks": "lost_blocks"}
+    if view.sum("indirectly_lost_bytes"):
+        columns["indirectly"] = "indirectly_lost_bytes"
+    _class_table(page, view, teams, ("Lost", remark), columns)
+    remark = "only pointers into the middle of a block lead to these"
+    columns = {"bytes": "possibly_lost_bytes", "blocks": "possibly_lost_blocks"}
+    _class_table(page, view, teams, ("Possibly lost", remark), columns)
+
+
+def _class_table(
+    page: Page, view: View, teams: Teams, title: tuple[str, str], columns: dict[str, str]
+) -> None:
+    """The sites of one class of the search, ranked by the first column."""
+    sizes = view.column(next(iter(columns.values())))
+    if sizes is None:
         return
     by_stack: dict[str, list[int]] = {}
     for row in sorted((row for row in view.rows if sizes[row]), key=lambda row: -abs(sizes[row])):
@@ -57,28 +73,32 @@ def lost(page: Page, view: View, teams: Teams) -> None:
     shown = limit(view, [size for size, _, _ in found], _SHOWN)
     table: list[Sequence[str] | str] = [
         [
-            units.size(size, view.signed),
-            units.count(sum(blocks[row] for row in rows), view.signed),
+            *(
+                units.amount(view.sum(key, rows) or 0, key.rpartition("_")[2], view.signed)
+                for key in columns.values()
+            ),
             teams.naming(view.site_thread[row] for row in rows),
             label,
         ]
-        for size, label, rows in found[:shown]
+        for _, label, rows in found[:shown]
     ]
     if found[shown:]:
         size = sum(size for size, _, _ in found[shown:])
         table.append(f"and {units.size(size, view.signed)} in {len(found) - shown:,} more sites")
-    page.section("Lost", "no pointer leads to these; --metric=lost shows their stacks")
+    page.section(*title)
     texts = [Heading("threads", text=True), Heading("site", text=True)]
-    page.table([Heading("lost"), Heading("blocks"), *texts], table)
+    page.table([*map(Heading, columns), *texts], table)
 
 
 def keepers(page: Page, view: View) -> None:
-    found = kept.kept(view)
+    found = kept.gains(view)
     if not found:
+        if view.base is None and view.sum("reachable_bytes") and not kept.known(view):
+            page.section("Kept", "not known: the file has the roots of its last nine searches only")
         return
     shown = limit(view, [entry.bytes for entry in found], _SHOWN)
     shown = min(shown, _SHOWN + 1) if view.options.threshold is None else shown
-    page.section("Kept", "still reachable, and from where")
+    page.section("Kept", f"{'newly' if view.signed else 'still'} reachable, and from where")
     for entry in found[:shown]:
         # One line where it can be, so that a search finds the whole sentence.
         if page.clips:
