@@ -23,7 +23,7 @@ void ht_assert_failed(const char* condition, const char* file, int line)
 
 void* ht_alloc(const char* what, size_t szB)
 {
-   return VG_(calloc)(what, 1, szB);
+   return VG_(calloc)(what, 1, szB ?: 1); /* the core's asserts on 0 */
 }
 
 void* ht_realloc(const char* what, void* old, size_t szB)

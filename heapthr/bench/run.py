@@ -58,10 +58,11 @@ LOADS: dict[str, Callable[[], list[str]]] = {
 }
 
 # Each gives a command for a size, and the sizes to compare.
-SCALES: dict[str, tuple[Callable[[int], list[str]], tuple[int, int]]] = {
-    "allocations": (lambda n: deep(n, 100_000, 4, 0), (4_000_000, 40_000_000)),
+SCALES: dict[str, tuple[Callable[[int], list[str]], tuple[int, ...]]] = {
+    "allocations": (lambda n: deep(n, 100_000, 4, 0), (4_000_000, 40_000_000, 400_000_000)),
     "growing heap": (lambda n: deep(n, n, 1, 0), (1_000_000, 10_000_000)),
     "threads at once": (lambda n: shape("threads-at-once", n), (4, 400)),
+    "idle threads": (lambda n: shape("idle-threads", n), (4, 400)),
     "threads in deep": (lambda n: deep(4_000_000, 100_000, n, 0), (4, 400)),
     "short threads": (lambda n: shape("short-threads", n), (10_000, 100_000)),
     "untouched GiB": (lambda n: shape("untouched-gibibytes", n), (6, 64)),

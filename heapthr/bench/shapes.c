@@ -38,15 +38,26 @@ static void* churn(void* count)
    return NULL;
 }
 
-/* 40 million allocations, shared out among threads that all run at once. */
-static void threads_at_once(size_t count)
+static void share_out(size_t allocations, size_t count)
 {
    pthread_t* threads = take(count * sizeof *threads);
    pthread_barrier_init(&all_running, NULL, (unsigned)count);
    for (size_t i = 0; i < count; i++)
-      threads[i] = start(churn, 40000000 / count);
+      threads[i] = start(churn, allocations / count);
    for (size_t i = 0; i < count; i++)
       pthread_join(threads[i], NULL);
+}
+
+/* 40 million allocations, shared out among threads that all run at once. */
+static void threads_at_once(size_t count)
+{
+   share_out(40000000, count);
+}
+
+/* What the same threads cost with none. */
+static void idle_threads(size_t count)
+{
+   share_out(0, count);
 }
 
 static void* keep_one(void* size)
@@ -98,11 +109,10 @@ int main(int argc, char** argv)
    static const struct {
       const char* name;
       void (*run)(size_t count);
-   } shapes[] = {{"threads-at-once", threads_at_once},
-                 {"short-threads", short_threads},
-                 {"untouched-gibibytes", untouched_gibibytes},
-                 {"every-second-freed", every_second_freed},
-                 {"size-after-size", size_after_size}};
+   } shapes[] = {
+      {"threads-at-once", threads_at_once},       {"idle-threads", idle_threads},
+      {"short-threads", short_threads},           {"untouched-gibibytes", untouched_gibibytes},
+      {"every-second-freed", every_second_freed}, {"size-after-size", size_after_size}};
 
    for (size_t i = 0; argc == 3 && i < sizeof shapes / sizeof *shapes; i++) {
       if (strcmp(argv[1], shapes[i].name) == 0) {

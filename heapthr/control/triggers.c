@@ -187,40 +187,43 @@ static IRDirty* call_that_sets_limit(const HChar* name, void* helper, IRExpr** a
    return call;
 }
 
-/* Returns whether a trigger matched. */
-static Bool add_entry_if_named(IRSB* block, const HChar* symbol, const VexGuestLayout* layout)
+typedef struct {
+   UInt kinds;
+   HtText full, bare; /* the first name that matched */
+} Match;
+
+static void match_symbol(Match* match, const HChar* symbol)
 {
    HtFunctionName name = ht_function_name_parse(symbol);
-   UInt kinds = 0;
    for (SizeT i = 0; i < triggers.n; i++) {
-      if (ht_function_name_matches(&name, triggers.at[i].pattern)) {
-         triggers.at[i].matched = True;
-         kinds |= 1u << triggers.at[i].kind;
-      }
-   }
-   if (kinds != 0) {
-      IRExpr* sp = assign(block, WORD_TYPE, IRExpr_Get(layout->offset_SP, WORD_TYPE));
-      IRExpr** arguments =
-         mkIRExprVec_4(mkIRExpr_HWord(ht_text_of(name.full)), mkIRExpr_HWord(ht_text_of(name.bare)),
-                       mkIRExpr_HWord(kinds), sp);
-      addStmtToIRSB(block,
-                    IRStmt_Dirty(call_that_sets_limit("on_entry", on_entry, arguments, layout)));
+      if (!ht_function_name_matches(&name, triggers.at[i].pattern))
+         continue;
+      if (match->kinds == 0)
+         *match = (Match){.full = ht_text_of(name.full), .bare = ht_text_of(name.bare)};
+      match->kinds |= 1u << triggers.at[i].kind;
+      triggers.at[i].matched = True;
    }
    ht_function_name_free(&name);
-   return kinds != 0;
 }
 
 static void add_entry_if_matched(IRSB* block, Addr address, const VexGuestLayout* layout)
 {
    const HChar* symbol;
-   if (!VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &symbol) ||
-       add_entry_if_named(block, symbol, layout))
+   if (!VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &symbol))
       return;
+   Match match = {0};
+   match_symbol(&match, symbol);
    for (const HChar** alias = ht_function_aliases_at(address); alias && *alias; alias++) {
       VG_(demangle)(True, False, *alias, &symbol);
-      if (add_entry_if_named(block, symbol, layout))
-         return;
+      match_symbol(&match, symbol);
    }
+   if (match.kinds == 0)
+      return;
+   IRExpr* sp = assign(block, WORD_TYPE, IRExpr_Get(layout->offset_SP, WORD_TYPE));
+   IRExpr** arguments = mkIRExprVec_4(mkIRExpr_HWord(match.full), mkIRExpr_HWord(match.bare),
+                                      mkIRExpr_HWord(match.kinds), sp);
+   addStmtToIRSB(block,
+                 IRStmt_Dirty(call_that_sets_limit("on_entry", on_entry, arguments, layout)));
 }
 
 static void add_limit_check(IRSB* block, const VexGuestLayout* layout)

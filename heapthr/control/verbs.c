@@ -132,14 +132,19 @@ static HtTag tag_with_type(uint32_t site, const HChar* type)
    return ht_tag_of(parts);
 }
 
-/* For elements with a destructor, new[] returns the address that follows their count. */
-static Bool is_array_after_count(Addr address)
+/* For elements with a destructor, new[] returns the address that follows their count, which is
+ * padded to their alignment. A count of 1 would match too much else. */
+static Addr start_of_array(Addr address)
 {
    HtBlock block;
    UWord count;
-   return ht_heap_find(address - sizeof count, &block) && block.szB > sizeof count &&
-          ht_client_read(&count, block.address, sizeof count) && count > 0 &&
-          (block.szB - sizeof count) % count == 0;
+   if (!ht_heap_find_around(address, &block))
+      return address;
+   const SizeT offset = address - block.address;
+   const Bool is_array = offset >= sizeof count && offset <= 64 && (offset & (offset - 1)) == 0 &&
+                         ht_client_read(&count, address - sizeof count, sizeof count) &&
+                         count > 1 && (block.szB - offset) % count == 0;
+   return is_array ? block.address : address;
 }
 
 static UWord set_type(const HtVerbCall* call)
@@ -147,14 +152,15 @@ static UWord set_type(const HtVerbCall* call)
    Addr address = call->args[1];
    if (call->text == NULL || address == 0 || ht_feature_is_on(HT_PAGES_AS_HEAP))
       return 0;
-   if (ht_piece_at(address) == NULL && is_array_after_count(address))
-      address -= sizeof(UWord);
+   if (ht_piece_at(address) == NULL)
+      address = start_of_array(address);
    HtBlock block;
    HtPiece* piece = ht_piece_at(address);
    if (piece == NULL && !ht_heap_find(address, &block)) {
-      ht_note_set("bad-type", "The program gave HEAPTHR_SET_TYPE a pointer that is not the start of "
-                              "a live block, so that type is missing. Pass the pointer that the "
-                              "allocator returned.");
+      ht_note_set("bad-type",
+                  "The program gave HEAPTHR_SET_TYPE a pointer that is not the start of "
+                  "a live block, so that type is missing. Pass the pointer that the "
+                  "allocator returned.");
    } else if (piece != NULL && ht_is_counted(piece->site)) {
       ht_piece_retag(piece, tag_with_type(piece->site, call->text));
       if (piece->pool == NULL)

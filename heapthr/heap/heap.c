@@ -121,15 +121,14 @@ static inline uint32_t index_at(const HtSpan* slab, uint32_t offset)
    return offset * slab->reciprocal >> RECIPROCAL_BITS;
 }
 
-/* The program may have freed the slot with a guard page still in it. */
-static inline void clear_slot(uintptr_t address, uint32_t szB)
+/* The program may give bytes up with a guard page still among them. */
+static inline void open_to_clear(uintptr_t address, size_t szB)
 {
    if (HT_UNLIKELY(any_protected)) {
       const uintptr_t first = address + -address % PAGE_SZB, end = (address + szB) & -PAGE_SZB;
       if (first < end)
          ht_unprotect(first, end - first);
    }
-   ht_bytes_clear(address, szB);
 }
 
 static inline uintptr_t allocate_small(unsigned size_class, size_t szB, bool zeroed, uint32_t site)
@@ -142,8 +141,10 @@ static inline uintptr_t allocate_small(unsigned size_class, size_t szB, bool zer
    const uint32_t index = is_new ? slab->live : slab->first_free;
    const uintptr_t address = slab->start + index * slab->slot_szB;
    /* First, so that a fault leaves no half-made block. */
-   if (zeroed && (!is_new || !slab->was_clean || slab->slot_szB < PAGE_SZB))
-      clear_slot(address, slab->slot_szB);
+   if (zeroed && (!is_new || !slab->was_clean || slab->slot_szB < PAGE_SZB)) {
+      open_to_clear(address, slab->slot_szB);
+      ht_bytes_clear(address, slab->slot_szB);
+   }
    if (is_new)
       slab->carved_szB += slab->slot_szB;
    else
@@ -332,7 +333,9 @@ static uintptr_t clear_cut_end(uintptr_t address, size_t szB, size_t old_szB)
    if (options.clear_reused && szB < old_szB) {
       const HtSpan* span = place_of_live(address).span;
       const size_t room_szB = span->slots ? span->slot_szB : span->szB;
-      ht_bytes_clear_exactly(address + szB, (old_szB < room_szB ? old_szB : room_szB) - szB);
+      const size_t cut_szB = (old_szB < room_szB ? old_szB : room_szB) - szB;
+      open_to_clear(address + szB, cut_szB);
+      ht_bytes_clear_exactly(address + szB, cut_szB);
    }
    return address;
 }

@@ -19,9 +19,10 @@
 
 /* Less anonymous memory than this is read unasked: that is quicker, and makes no page real. */
 #define WORTH_ASKING_SZB (64 * 1024)
-/* A shared mapping up to this size is read whole; of a larger one, what the kernel has in memory.
- */
-#define SMALL_SHARED_SZB (1024 * 1024)
+/* Of shared mappings, what the kernel has in memory is read. Small files are read whole, up to a
+ * total, since their pages may have been written back. */
+#define SMALL_FILE_SZB (1024 * 1024)
+#define SMALL_FILES_SZB (16 * SMALL_FILE_SZB)
 #define PAGES_AT_ONCE 4096
 
 #define PAGE_IS_PRESENT (1ULL << 63)
@@ -35,30 +36,44 @@ static Addr plain_start, plain_end;
 
 typedef struct {
    Addr start, end;
+   Bool whole;
 } Range;
 
 static HT_VECTOR(Range) shared; /* and writable */
+static SizeT whole_szB;
+
+static Bool is_on_disk(const HChar* line)
+{
+   const HChar* path = VG_(strchr)(line, '/');
+   return path && !VG_STREQN(5, path, "/dev/") && !VG_STREQN(7, path, "/memfd:") &&
+          !VG_STREQN(5, path, "/SYSV");
+}
 
 /* A line starts as `7f01a000-7f01c000 rw-s`. */
 static void note_if_shared(const HChar* line)
 {
    HChar* rest;
    const Addr start = VG_(strtoull16)(line, &rest), end = VG_(strtoull16)(rest + 1, &rest);
-   if (rest[2] == 'w' && rest[4] == 's')
-      *ht_push(shared) = (Range){start, end};
+   if (rest[2] != 'w' || rest[4] != 's')
+      return;
+   const Bool whole =
+      end - start <= SMALL_FILE_SZB && whole_szB < SMALL_FILES_SZB && is_on_disk(rest);
+   whole_szB += whole ? end - start : 0;
+   *ht_push(shared) = (Range){start, end, whole};
 }
 
 static void find_shared(void)
 {
-   HChar text[4096], line[48] = "";
+   HChar text[4096], line[128];
    SizeT length = 0;
-   shared.n = 0;
+   shared.n = whole_szB = 0;
    const Int file = VG_(fd_open)("/proc/thread-self/maps", VKI_O_RDONLY, 0);
    if (file < 0)
       return;
    for (Int szB; (szB = VG_(read)(file, text, sizeof text)) > 0;)
       for (Int i = 0; i < szB; i++)
          if (text[i] == '\n') {
+            line[length] = '\0';
             note_if_shared(line);
             length = 0;
          } else if (length < sizeof line - 1) {
@@ -196,11 +211,10 @@ static void add_shared(Addr first_page, SizeT count, UChar* touched)
       const Addr end = VG_MIN(range->end, first_page + count * VKI_PAGE_SIZE);
       if (start >= end)
          continue;
-      const Bool whole = range->end - range->start <= SMALL_SHARED_SZB;
-      if (!whole && sr_isError(ht_syscall(__NR_mincore, start, end - start, in_memory)))
+      if (!range->whole && sr_isError(ht_syscall(__NR_mincore, start, end - start, in_memory)))
          continue;
       for (SizeT i = 0; i < (end - start) / VKI_PAGE_SIZE; i++)
-         touched[(start - first_page) / VKI_PAGE_SIZE + i] |= whole || in_memory[i] & 1;
+         touched[(start - first_page) / VKI_PAGE_SIZE + i] |= range->whole || in_memory[i] & 1;
    }
 }
 

@@ -105,9 +105,13 @@ static Bool has_grown(void)
    /* A place that fails may take seconds to do so: it is tried again by the clock. */
    if (last->failed && last->cost_us >= LEAST_IDLE_US && ht_timeline.now_us < due_us())
       return False;
-   return is_well_above(live, last->live_bytes) ||
-          (is_well_above(live, ht_timeline.low) &&
-           ht_timeline.now_us >= last->end_us + PAUSE_PER_COST * expected_cost_us());
+   if (is_well_above(live, last->live_bytes))
+      return True;
+   /* At the same level, it is most likely the same buffer again. */
+   const uint64_t allowed_us = is_well_above(last->live_bytes, live)
+                                  ? last->end_us + PAUSE_PER_COST * expected_cost_us()
+                                  : due_us();
+   return is_well_above(live, ht_timeline.low) && ht_timeline.now_us >= allowed_us;
 }
 
 static Bool is_other(ThreadId other, ThreadId tid)

@@ -144,9 +144,10 @@ def _rise(times: list[int], levels: list[int], ended: bool) -> _Rise | None:
     if length < least_us:
         return None
     times, levels = times[began : last + 1], levels[began : last + 1]
-    steady = _steady(times, levels)
-    if steady or _doubles(times, levels, least_us):
-        return _Rise(levels[-1] - levels[0], length, not steady)
+    if gain := _steady_gain(times, levels):
+        return _Rise(gain, length, doubles=False)
+    if _doubles(times, levels, least_us):
+        return _Rise(levels[-1] - levels[0], length, doubles=True)
     return None
 
 
@@ -164,21 +165,23 @@ def _doubles(times: list[int], levels: list[int], least_us: float) -> bool:
     return times[-1] - times[latest] <= factor * (times[latest] - times[before - 1])
 
 
-def _steady(times: list[int], levels: list[int]) -> bool:
+def _steady_gain(times: list[int], levels: list[int]) -> int:
+    """0 unless the rise is steady. One step that outweighs the rest, as a load may, is left out."""
     length = times[-1] - times[0]
     cuts = [bisect_left(times, times[0] + length * period / PERIODS) for period in range(PERIODS)]
     periods = [levels[first:last] for first, last in zip(cuts, [*cuts[1:], len(times)])]
     floors = [min(period) for period in periods if period]
     steps = [after - before for before, after in zip(floors, floors[1:])]
     if min(steps, default=0) < 0 or sum(step > 0 for step in steps) < LEAST_RISES:
-        return False
+        return 0
     # The last period is judged from the snapshot before it, which may be all that a burst has.
     recent = min(bisect_right(times, times[-1] - length / PERIODS) - 1, len(times) - 2)
     record = max(levels[recent + 1 :]) - max(levels[: recent + 1])
-    # One large step, such as a load at the start, is no measure for the rest.
-    gain = min(levels[-1] - levels[0], (sum(steps) - max(steps)) * PERIODS / (len(steps) - 1))
+    gain = levels[-1] - levels[0]
+    rest = (sum(steps) - max(steps)) * PERIODS // (len(steps) - 1)
+    gain = rest if rest < gain / 2 else gain
     expected = gain * (times[-1] - times[recent]) / length
-    return record > LAST_PERIOD_SHARE * expected
+    return gain if record > LAST_PERIOD_SHARE * expected else 0
 
 
 def _growth(view: View, rows: list[int], gains: Sequence[int], rise: _Rise) -> Growth:

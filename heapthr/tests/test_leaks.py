@@ -172,9 +172,13 @@ def test_realloc_brings_no_old_pointer_back(tmp_path):
     assert figures.sum_in("take", "lost_blocks") == 6
 
 
-def test_block_that_was_freed_with_a_guard_page_is_cleared_without_a_fault(tmp_path):
-    figures = corner(tmp_path, "freed_with_a_guard_page").figures()
-    assert figures.sum_in("take", "reachable_bytes") == 20_000
+def test_bytes_that_were_given_up_with_a_guard_page_are_cleared_without_a_fault(tmp_path):
+    figures = corner(tmp_path, "given_up_with_a_guard_page").figures()
+    assert figures["totals"]["reachable_bytes"] == 20_000 + 11_000
+
+
+def test_search_of_an_empty_heap(tmp_path):
+    assert "still reachable: 0 bytes in 0 blocks" in corner(tmp_path, "nothing").stderr
 
 
 def test_text_report_has_every_class_by_thread_and_site(tmp_path):

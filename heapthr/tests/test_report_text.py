@@ -222,6 +222,7 @@ def test_only_what_keeps_growing_is_named(tmp_path):
         "slow_cache": lambda t: 90 * MIB * min(t, 0.75),
         "random_cache": lambda t: 90 * MIB * (1 - 0.001**t),
         "busy_cache": lambda t: 90 * MIB * min(t, 0.6) + noise.randrange(MIB // 4),
+        "loaded_cache": lambda t: 90 * MIB * min(t, 0.05) * 20 + 500 * t,
         "sawtooth": lambda t: 90 * MIB * (t * 4 % 1),
         "hill": lambda t: 90 * MIB * min(t, 1.4 - t),
         "last_moment": lambda t: 90 * MIB * (t > 0.9),
@@ -230,7 +231,7 @@ def test_only_what_keeps_growing_is_named(tmp_path):
     file = run_of(tmp_path, {**growing, **level})
     found = figures(file)["growing"]
     assert {site["name"].split()[0] for site in found} == set(growing)
-    assert (found[1]["threads"], round(found[1]["bytes_per_second"])) == ([1], MIB)
+    assert (found[0]["threads"], round(found[0]["bytes_per_second"])) == ([1], MIB)
     assert "+59.0 MiB 1.00 MiB/s 1 app leak" in words(section(show(file), "Growing sites"))
     assert "slow_cache" in section(show(file, "--from=10s", "--to=40s"), "Growing sites")
 

@@ -152,6 +152,17 @@ def test_functions_that_the_optimiser_folded_lend_no_type_to_each_other(tmp_path
     assert (named["Apple"], named["Pear"]) in [(3 * 40, 0), (0, 50 * 40), (3 * 40, 50 * 40)]
 
 
+def test_a_wrapper_that_alloc_fn_names_gives_its_callers_type(tmp_path):
+    source = tmp_path / "wrapped.c"
+    source.write_text(
+        "#include <stdlib.h>\nstruct Node { long words[3]; };\nvoid* volatile kept;\n"
+        "__attribute__((noinline)) static void* my_alloc(size_t size) { return malloc(size); }\n"
+        "int main(void) {\n kept = my_alloc(sizeof(struct Node));\n}\n"
+    )
+    found = profile(tmp_path, "--alloc-fn=my_*", build(source)).figures()
+    assert [site["type"] for site in found["sites"]] == ["struct Node"]
+
+
 def test_containers_with_a_memory_resource(tmp_path):
     found = profile(tmp_path, build("pmr_blocks.cpp", "-O0")).figures()
     types = {site["type"] for site in found["sites"]}

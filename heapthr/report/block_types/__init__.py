@@ -30,7 +30,7 @@ class Types(NamedTuple):
 
 def find(profile: Profile, options: Options) -> Types:
     stacks, sites = profile.stacks, profile.tables["sites"]
-    sources = Sources(options.source_dirs, profile.header.start_unix_us // 10**6)
+    sources = Sources(options.source_dirs, profile.header)
     from_library = cache(lambda node: library.type_of(stacks.walk(node)))
     in_library = cache(lambda frame: names.is_cxx_library(stacks.frames[frame]))
     from_source = cache(lambda frame: sources.allocation_at(stacks.frames[frame]))

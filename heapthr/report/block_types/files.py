@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from .. import cxx, names
+from ..profile import Header
 from ..stacks import CALL, INLINED, Frame
 from .source import Allocation, Source
 
@@ -18,8 +19,10 @@ _C_FILE = re.compile(r"\.([ch](c|h|pp|xx|\+\+)?|inc|inl|ipp|tcc)$", re.IGNORECAS
 class Sources:
     """Source files, each read once, and only if it is no newer than the program built from it."""
 
-    def __init__(self, folders: Sequence[str], run_start_s: int) -> None:
-        self._folders, self._run_start_s = folders, run_start_s
+    def __init__(self, folders: Sequence[str], header: Header) -> None:
+        self._folders, self._run_start_s = folders, header.start_unix_us // 10**6
+        options = (word.partition("=") for word in header.options)
+        self._wrappers = [value for name, _, value in options if name.endswith("alloc-fn")]
         self._files: dict[tuple[str, int], Source | None] = {}
         self.newer: set[str] = set()
         self.missing: set[str] = set()
@@ -67,7 +70,7 @@ class Sources:
             except OSError:
                 continue
             self.newer.discard(file)
-            return Source(path, text)
+            return Source(path, text, self._wrappers)
         if file not in self.newer:
             self.missing.add(file)
         return None

@@ -9,6 +9,9 @@ template parameter, nor an alias that depends on one.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -38,6 +41,7 @@ _CALL = re.compile(r"\b(?!(?:sizeof|if|while|for|switch|return)\b)\w+\s*\(")
 _BRANCH = re.compile(
     r"\?|\b(?:else|case|default|return|goto|break|continue)\b.*;\s*[^\s}]|\belse\b"
 )
+_DEFINITION = re.compile(r"\b(\w+)\s*\([^;{}()]*\)[\w\s]{0,80}(?={)")
 _MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)((?:\\\n|.)*)", re.MULTILINE)
 _USING = re.compile(r"\busing\s+(?P<name>\w+)\s*=(?P<meaning>[^;]{1,400});")
 _TYPEDEF = re.compile(r"\btypedef\b(?P<meaning>[^;{]{1,400}?)\b(?P<name>\w+)\s*;")
@@ -53,7 +57,9 @@ class Allocation(NamedTuple):
 
 
 class Source:
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, wrappers: Sequence[str]) -> None:
+        """`wrappers` are the patterns of --alloc-fn."""
+        self._wrappers = wrappers
         self._is_c = path.endswith(".c")
         self._code = _NOT_CODE.sub(lambda found: " " + "\n" * found[0].count("\n"), text)
         self._starts = [0, *accumulate(len(line) + 1 for line in self._code.split("\n"))]
@@ -107,13 +113,19 @@ class Source:
             for text in texts
         )
 
+    @cached_property
+    def _definitions(self) -> dict[str, list[int]]:
+        """Where the bodies of each function start."""
+        starts: dict[str, list[int]] = {}
+        for head in _DEFINITION.finditer(self._code):
+            starts.setdefault(head[1], []).append(head.end())
+        return starts
+
     def _bodies_of(self, function: str) -> list[tuple[int, int]]:
         if function not in self._bodies:
-            head = rf"\b{function}\s*\([^;{{}}()]*\)[\w\s]*(?={{)"
-            starts = (found.end() for found in re.finditer(head, self._code))
             self._bodies[function] = [
                 (start, start + 1 + len(_bracketed(self._code, start, "{}") or ""))
-                for start in starts
+                for start in self._definitions.get(function, ())
             ]
         return self._bodies[function]
 
@@ -135,7 +147,12 @@ class Source:
         """An allocator's call whose size is one sizeof, alone or as a factor."""
         inside = _bracketed(text, call.end() - 1)
         sizes = list(_SIZEOF.finditer(inside or ""))
-        if inside is None or len(sizes) != 1 or not _PLAIN_ALLOCATOR.fullmatch(call[1]):
+        declared = any(fnmatchcase(call[1], pattern) for pattern in self._wrappers)
+        if (
+            inside is None
+            or len(sizes) != 1
+            or not (declared or _PLAIN_ALLOCATOR.fullmatch(call[1]))
+        ):
             return None
         before, after = inside[: sizes[0].start()], inside[sizes[0].end() :]
         if (operand := _bracketed(after, 0)) is not None:

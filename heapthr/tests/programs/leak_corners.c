@@ -52,14 +52,24 @@ static void each_class(void)
    kept[0] = (char*)take(77) + 40;
 }
 
-/* glibc hands the block out again without touching its middle. */
-static void freed_with_a_guard_page(void)
+static char* guarded(void)
 {
    char* block = take(20000);
    memset(block, 1, 20000);
-   CHECK(mprotect(block + 4096 + -(size_t)block % 4096, 4096, PROT_READ) == 0);
-   free(block);
+   CHECK(mprotect(block + 11200 + -(size_t)(block + 11200) % 4096, 4096, PROT_READ) == 0);
+   return block;
+}
+
+/* glibc hands these bytes out again, or cuts them off, without touching their middle. */
+static void given_up_with_a_guard_page(void)
+{
+   free(guarded());
    kept[0] = take(20000);
+   kept[1] = realloc(guarded(), 11000);
+}
+
+static void nothing(void)
+{
 }
 
 int main(int argc, char** argv)
@@ -67,6 +77,7 @@ int main(int argc, char** argv)
    SCENARIO(shared_with_a_child);
    SCENARIO(cut_off_and_regrown);
    SCENARIO(each_class);
-   SCENARIO(freed_with_a_guard_page);
+   SCENARIO(given_up_with_a_guard_page);
+   SCENARIO(nothing);
    return 2;
 }
