@@ -18,7 +18,7 @@
 typedef struct {
    void* allocate;      /* (size, alignment): an address, or 0 */
    void* calloc;        /* (count, size): an address, or 0 */
-   void* new_;          /* (size, alignment, original): an address, or 0 to call the original */
+   void* new_;          /* (size, alignment, original): an address, 0, or HT_DECLINED */
    void* delete_;       /* (address, original): 0, or HT_DECLINED */
    void* free;          /* (address, original): 0, or HT_DECLINED */
    void* realloc;       /* (address, size, original): an address, 0, or HT_DECLINED */

@@ -142,7 +142,11 @@ static UWord call_usable_size(ThreadId tid, Addr address, Addr original)
 static UWord call_new(ThreadId tid, SizeT szB, SizeT alignment, Addr original)
 {
    Bool odd_alignment = (alignment & (alignment - 1)) != 0;
-   return ht_serves_operator(original) && !odd_alignment ? allocate(tid, szB, alignment, False) : 0;
+   if (!ht_serves_operator(original) || odd_alignment)
+      return HT_DECLINED;
+   /* On failure the C++ library's operator tries our malloc. An allocator's would use its own heap.
+    */
+   return allocate(tid, szB, alignment, False) ?: ht_is_in_cxx_library(original) ? HT_DECLINED : 0;
 }
 
 static UWord call_delete(ThreadId tid, Addr address, Addr original)

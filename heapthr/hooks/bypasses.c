@@ -25,10 +25,14 @@ static const HChar* const entries[] = {
    "mi_malloc",
    "mi_malloc_small",
    "mi_malloc_aligned",
+   "mi_malloc_aligned_at",
    "mi_mallocn",
+   "mi_new_n",
+   "mi_new_nothrow",
    "mi_zalloc",
    "mi_zalloc_small",
    "mi_zalloc_aligned",
+   "mi_zalloc_aligned_at",
    "mi_calloc",
    "mi_heap_new",
    "mi_heap_malloc",
@@ -62,7 +66,8 @@ void ht_bypasses_notice(const VexGuestExtents* code)
          continue;
       HChar note[300];
       VG_(snprintf)(note, sizeof note,
-                    "The program calls %s, which bypasses malloc, so those blocks are not counted. "
+                    "The program, or its allocator for it, calls %s, which bypasses malloc, so "
+                    "those blocks are not counted. "
                     "Profile its "
                     "pages with --pages-as-heap=yes.",
                     function);

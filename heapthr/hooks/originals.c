@@ -6,6 +6,7 @@
 #include "compat.h"
 #include "heap/heap.h"
 #include "model/containers.h"
+#include "model/notes.h"
 
 #include "pub_tool_libcbase.h"
 #include "pub_tool_seqmatch.h"
@@ -122,6 +123,11 @@ static __attribute__((noinline)) Verdict verdict_on(Addr original)
    const Verdict verdict = {original, is_cxx_library(object) ? !has_own_operators()
                                                              : object && is_allocator(object)};
    *ht_push(verdicts) = verdict;
+   if (!verdict.served && !is_cxx_library(object))
+      ht_note_set(
+         "own-new",
+         "The program has its own operator new. Its blocks are counted only as far as it takes "
+         "them from malloc: if it has a pool, annotate that as for Memcheck, or build without it.");
    return verdict;
 }
 
@@ -131,6 +137,11 @@ Bool ht_serves_operator(Addr original)
    if (HT_UNLIKELY(cached->original != original))
       *cached = verdict_on(original);
    return cached->served;
+}
+
+Bool ht_is_in_cxx_library(Addr original)
+{
+   return is_cxx_library(object_mapped_at(original));
 }
 
 Bool ht_may_be_foreign(Addr address, Addr original)

@@ -19,6 +19,8 @@ Bool ht_originals_are_bound(void);
 /* Whether the tool serves calls of this form of new or delete. */
 Bool ht_serves_operator(Addr original);
 
+Bool ht_is_in_cxx_library(Addr original);
+
 /* Whether `address`, which is no block of ours, may be one that the allocator with this free or
  * realloc gave out through an entry that isn't replaced. */
 Bool ht_may_be_foreign(Addr address, Addr original);

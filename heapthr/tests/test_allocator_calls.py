@@ -56,6 +56,7 @@ def test_own_operators_run_and_their_blocks_are_counted(tmp_path, place):
     else:
         done = same_as_native(tmp_path, build("run_plugin.c"), build(*source, "-shared", "-fpic"))
     assert "own operators: 6 and 6 calls" in done.stdout
+    assert "has its own operator new" in done.stderr
     figures = done.figures()
     assert figures.sum_in("every_form", "freed_bytes") == 12 * 64 + 6 * 16
 

@@ -29,6 +29,13 @@ def test_standard_entries_are_counted(tmp_path, allocator):
     assert "bypasses" not in done.stderr
 
 
+@pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc"])
+def test_failing_new_runs_the_handler_and_throws(tmp_path, allocator):
+    done = profile(tmp_path, linked_with(allocator), "no_room")
+    assert done.stdout.split() == ["handler", "thrown"]
+    assert done.figures().sum_in("no_room", "live_bytes") == 2 << 30
+
+
 def test_new_is_counted_where_malloc_is_bound_to_a_stub_in_the_program(tmp_path):
     program = linked_with("jemalloc", "-fno-pie", "-no-pie")
     assert profile(tmp_path, program, "plain").figures().sum_in("plain", "live_bytes") == 1200

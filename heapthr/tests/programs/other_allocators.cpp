@@ -5,6 +5,7 @@
 #include "scenario.h"
 
 #include <malloc.h>
+#include <new>
 #if defined(JEMALLOC)
 #include <jemalloc/jemalloc.h>
 #elif defined(MIMALLOC)
@@ -74,9 +75,36 @@ __attribute__((noinline)) static void bypass()
 }
 #endif
 
+static void* hoard[100];
+
+static void give_hoard_back()
+{
+   for (void* block : hoard)
+      free(block);
+   std::set_new_handler(nullptr);
+   puts("handler");
+}
+
+/* Untouched blocks fill the address space. */
+__attribute__((noinline)) static void no_room()
+{
+   const size_t size = size_t(2) << 30;
+   for (void*& block : hoard)
+      block = malloc(size);
+   CHECK(!hoard[99] && !operator new(size, std::nothrow));
+   std::set_new_handler(give_hoard_back);
+   kept = operator new(size);
+   try {
+      kept = operator new(size << 20);
+   } catch (const std::bad_alloc&) {
+      puts("thrown");
+   }
+}
+
 int main(int argc, char** argv)
 {
    SCENARIO(plain);
+   SCENARIO(no_room);
 #if defined(JEMALLOC) || defined(MIMALLOC)
    SCENARIO(bypass);
 #endif
