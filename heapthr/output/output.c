@@ -197,11 +197,12 @@ static Bool write_as(const HChar* path, HtWriteReason reason, Int signal)
    return stored;
 }
 
+/* With what is mapped now. */
 static uint64_t allocated_bytes(void)
 {
    uint64_t sum = 0;
    for (uint32_t site = 0; site < ht_site_count(); site++)
-      sum += ht_site(site)->allocated_bytes;
+      sum += ht_site(site)->allocated_bytes + ht_site_counts(site).of[HT_MAPPED_BYTES];
    return sum;
 }
 
@@ -209,7 +210,7 @@ static uint64_t allocated_bytes(void)
 static Bool is_bare_child(void)
 {
    return process.forked && !process.was_asked && ht_snapshots_named() == process.named_at_fork &&
-          allocated_bytes() - process.allocated_at_fork < CHORES_BEFORE_EXEC_szB;
+          allocated_bytes() < process.allocated_at_fork + CHORES_BEFORE_EXEC_szB;
 }
 
 static void remove_own_file(void)
