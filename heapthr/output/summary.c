@@ -147,7 +147,11 @@ static Bool is_library_detail(HtNode node)
       return True;
    const HChar* file = ht_text(frame->file);
    const HChar* function = ht_text(frame->function);
-   return (file && (VG_(strstr)(file, "/include/c++/") || VG_STREQN(7, file, "/rustc/"))) ||
+   /* Where the core misses an inlined call, the user's own function has a header's line. */
+   const Bool is_users = frame->kind == HT_FRAME_REAL && function && function[0] != '_' &&
+                         !VG_(strstr)(function, "std::") && !VG_STREQN(8, function, "operator");
+   return (file &&
+           ((VG_(strstr)(file, "/include/c++/") && !is_users) || VG_STREQN(7, file, "/rustc/"))) ||
           (function &&
            (is_in_namespace(function, "std::") || is_in_namespace(function, "__gnu_cxx::")));
 }

@@ -13,11 +13,10 @@ from functools import cache
 
 from .cxx import shorten
 from .profile import Thread
-from .stacks import CUT, INLINED, Frame, Stacks
+from .stacks import CALL, CUT, INLINED, Frame, Stacks
 
 NO_FRAMES = "(no frames)"
 
-_LIBRARY_FILE = re.compile(r"/c\+\+/|^/rustc/")
 _LIBRARY_OBJECT = re.compile(r"(libc|libstdc\+\+|libc\+\+|libc\+\+abi)[-.]|ld-|vgpreload_")
 
 
@@ -80,9 +79,13 @@ def labeller(stacks: Stacks, full: bool = False, lines: bool = False) -> Callabl
 @cache
 def is_cxx_library(frame: Frame) -> bool:
     """Whether a frame is one of the layers that C++'s or Rust's library puts around an allocation."""
-    if frame.file and _LIBRARY_FILE.search(frame.file):
+    name = shorten(frame.function or "")
+    if name.startswith(("std::", "__gnu_cxx::")):
         return True
-    return shorten(frame.function or "").startswith(("std::", "__gnu_cxx::"))
+    # Where Valgrind misses an inlined call, the user's own function has a header's line.
+    is_users = frame.kind == CALL and name and not name.startswith(("_", "operator"))
+    file = frame.file or ""
+    return file.startswith("/rustc/") or ("/c++/" in file and not is_users)
 
 
 @cache
