@@ -12,7 +12,7 @@ import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
-from . import cxx, progress
+from . import cxx, groups, progress
 from .block_types import Types
 from .names import base_name
 from .profile import Note, Thread
@@ -63,7 +63,10 @@ def _frame_key(frame: Frame, same_builds: set[str], whole_names: dict[Frame, str
 def _pool_names(view: View) -> list[str | None]:
     """A thread that only has its program's name matches one with the other program's name."""
     program = base_name(next(iter(view.profile.header.command), ""))
-    return [None if t.name in (program, program[:15]) else t.name for t in view.all_threads]
+    return [
+        None if thread.name in (program, program[:15]) else groups.pool_pattern(thread)
+        for thread in view.all_threads
+    ]
 
 
 def _pool_keys(new: View, base: View) -> list[list[Hashable]]:
@@ -117,7 +120,9 @@ class Diff(View):
                     pools.append(thread._replace(row=row, creation_node=None))
                 elif row >= known:
                     members = pools[row].threads + thread.threads
-                    pools[row] = pools[row]._replace(lwp=None, threads=members)
+                    alike = thread.name == pools[row].name
+                    name = thread.name if alike else groups.pool_pattern(thread)
+                    pools[row] = pools[row]._replace(name=name, lwp=None, threads=members)
         self.all_threads = pools
         return maps
 

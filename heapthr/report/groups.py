@@ -53,11 +53,15 @@ def group(view: View, by: str, rows: Iterable[int] | None = None) -> list[Group]
     return sorted(groups, key=lambda found: -abs(found.value))
 
 
+def pool_pattern(thread: Thread) -> str:
+    return re.sub(r"\d+", "*", thread.name)
+
+
 def pools(threads: Iterable[Thread]) -> dict[str, list[Thread]]:
     """Threads by name, but for its numbers: worker-1 and worker-2 are the pool `worker-*`."""
     alike: dict[str, list[Thread]] = {}
     for thread in threads:
-        alike.setdefault(re.sub(r"\d+", "*", thread.name), []).append(thread)
+        alike.setdefault(pool_pattern(thread), []).append(thread)
     named = {}
     for pattern, members in alike.items():
         # Keep the numbers that all members share, as in `pool-3-thread-*`.

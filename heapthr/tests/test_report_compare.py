@@ -182,3 +182,17 @@ def test_a_limit_on_a_diff_is_on_growth(tmp_path):
 )
 def test_a_limit_that_cannot_be_judged_never_passes(gated, limit, words):
     assert words in refusal(gated, f"--fail-if={limit}")
+
+
+def test_numbered_workers_are_compared_as_their_sum(tmp_path):
+    def run(folder, sizes):
+        folder.mkdir()
+        made = Synthetic()
+        made.thread("app")
+        for number, size in enumerate(sizes):
+            made.held(made.thread(f"worker-{number}"), "work w.c:1", size)
+        return made.write(folder)
+
+    base = run(tmp_path / "base", [900, 10, 10])
+    found = figures(run(tmp_path / "new", [20, 20, 900]), f"--diff={base}")["threads"]
+    assert [(t["name"], t["live_bytes"]) for t in found] == [("app", 0), ("worker-*", 20)]
