@@ -6,6 +6,14 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 
+# Words whose nearest spelling is not their meaning.
+_MEANT = {
+    **dict.fromkeys(("leak", "leaks", "leaked"), "lost"),
+    **dict.fromkeys(("flame", "flamegraph"), "svg"),
+    "rss": "resident",
+    "collapsed": "folded",
+}
+
 
 class ReportError(Exception):
     """Ends heapthr_print with its message and exit status 2."""
@@ -16,6 +24,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     choices = list(dict.fromkeys(known))
     folded = {choice.lower(): choice for choice in choices}
     typed = word.lower()[:200]
+    typed = _MEANT[typed] if _MEANT.get(typed) in folded else typed
     nearest = difflib.get_close_matches(typed, folded, n=1) or [
         choice for choice in folded if typed and (typed in choice or choice in typed.split("_"))
     ]
