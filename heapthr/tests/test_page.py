@@ -362,3 +362,18 @@ def test_missing_libraries_are_named_and_svg_needs_none(tmp_path, monkeypatch):
     assert "vendor/libraries.js is missing" in message
     assert "fetch-libraries.sh" in message
     assert show("--format=svg", file).endswith("</svg>\n")
+
+
+def test_a_large_pool_is_one_row_until_it_is_opened(page):
+    made = Synthetic()
+    made.held(made.thread("app"), "main m.c:1", 5000)
+    for number in range(20):
+        made.held(made.thread(f"worker-{number}"), "work w.c:1", 1000 + number)
+    page.open(made, "--metric=live")
+    pool = "worker-* (20 threads)"
+    assert [row[0] for row in page.rows("threads")] == [pool, "app #1"]
+    assert (page.rows("sites")[0][0], page.shares()[pool]) == (20_190, 0.8)
+    page.click("#threads tr", "worker-*")
+    assert page.total == 20_190
+    page.click("#threads tr", "worker-19")
+    assert page.total == 1019

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .. import names, query, units
+from .. import names, query, teams, units
 from ..diff import Diff
 from ..names import printable
 from ..view import View, snapshot_label
@@ -79,6 +79,9 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
         }
         for thread in ranked[:most]
     ]
+    for team in teams.form(view, ranked[: most - 1]):
+        for thread in team.members if len(team.members) > 1 else ():
+            shown[places[thread.row]].update(pool=places[team.members[0].row], poolName=team.label)
     if len(ranked) > most:
         name = f"{len(ranked) - most + 1:,} smaller threads"
         shown[-1] = {"label": name, "name": name, "number": None, "lwp": None}

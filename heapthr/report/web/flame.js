@@ -16,13 +16,14 @@ function functionPath(row) {
 
 // The step at `depth` of a site's path, or undefined past its end.
 function stepOf(row, depth) {
-  if (!state.merged && depth-- === 0) return ~data.sites.thread[row];
+  if (!state.merged && depth-- === 0) return ~leaderOf(data.sites.thread[row]);
   const path = functionPath(row);
   return path[state.reversed ? depth : path.length - 1 - depth];
 }
 
 const isPruned = (row) => functionPath(row).includes(data.prunedName);
-const stepName = (step) => (step < 0 ? data.threads[~step].label : data.names[step]);
+const rootName = ({ label, poolName }) => (state.threads.size !== 1 && poolName) || label;
+const stepName = (step) => (step < 0 ? rootName(data.threads[~step]) : data.names[step]);
 const isInFocus = (row) => state.focus.every((step, depth) => stepOf(row, depth) === step);
 
 // Sites that differ only in their lines are one box, and a box shows their net change.
@@ -31,7 +32,7 @@ function netOfEqualPaths(rows, values) {
   const { path, thread } = data.sites;
   const groups = groupBy(
     rows,
-    (row) => path[row] * data.threads.length + (state.merged ? 0 : thread[row]),
+    (row) => path[row] * data.threads.length + (state.merged ? 0 : leaderOf(thread[row])),
   );
   for (const group of groups.values()) nets[group[0]] = sumOf(group, values);
   return nets;

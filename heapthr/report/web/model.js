@@ -44,6 +44,9 @@ function selectThreads(threads, event) {
 }
 
 const metric = () => counters.get(state.metric);
+// The thread that stands for a large pool, while the selection isn't one of its members alone.
+const leaderOf = (thread) =>
+  state.threads.size === 1 ? thread : (data.threads[thread].pool ?? thread);
 const isSelected = (thread) => state.threads.size === 0 || state.threads.has(thread);
 const isAvailable = (counter) => !state.span || counter.stepped;
 

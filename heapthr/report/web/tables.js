@@ -29,35 +29,46 @@ function drawThreads() {
   const sums = new Map(shown.map(({ key }) => [key, sumByThread(key)]));
   if (threadOrder.key !== "number" && !sums.has(threadOrder.key)) threadOrder.key = null;
   const sorted = sums.get(threadOrder.key ?? state.metric);
-  const rank = (thread) =>
-    sorted ? -Math.abs(sorted[thread]) : (data.threads[thread].number ?? Infinity);
-  const threads = data.threads.map((_, thread) => thread).sort((a, b) => rank(a) - rank(b));
-  if (threadOrder.reversed) threads.reverse();
+  const rank = (team) =>
+    sorted ? -Math.abs(sumOf(team, sorted)) : (data.threads[team[0]].number ?? Infinity);
+  const inOrder = (teams) => teams.sort((a, b) => (rank(a) - rank(b)) * (threadOrder.reversed ? -1 : 1));
+  // A row is a list of threads. A pool's members follow it once any of them is selected.
+  const withMembers = (team) =>
+    team.length > 1 && team.some((thread) => state.threads.has(thread))
+      ? [team, ...inOrder(team.map((thread) => [thread]))]
+      : [team];
+  const pools = groupBy(data.threads.keys(), (thread) => data.threads[thread].pool ?? thread);
+  const teams = inOrder([...pools.values()]).flatMap(withMembers);
 
   const values = sums.get(state.metric);
-  const largest = Math.max(...values.map(Math.abs));
-  const colour = (thread) =>
+  const largest = Math.max(...teams.map((team) => Math.abs(sumOf(team, values))));
+  const colour = (team) =>
     !isChange(metric())
-      ? threadColour(thread)
-      : values[thread] < 0
+      ? threadColour(team[0])
+      : sumOf(team, values) < 0
         ? "var(--shrank)"
         : "var(--grew)";
+  const name = ([first, ...others]) =>
+    others.length
+      ? el("span", {}, swatch(threadColour(first)), data.threads[first].poolName)
+      : threadName(first);
+  const lwp = (team) => muted(team.length > 1 ? null : data.threads[team[0]].lwp);
   const columns = [
-    { head: sortingHead("Thread", "number"), className: "name", cell: threadName },
-    { head: "LWP", className: "number", cell: (thread) => muted(data.threads[thread].lwp) },
-    { className: "share", cell: (thread) => bar([[values[thread], colour(thread)]], largest) },
+    { head: sortingHead("Thread", "number"), className: "name", cell: name },
+    { head: "LWP", className: "number", cell: lwp },
+    { className: "share", cell: (team) => bar([[sumOf(team, values), colour(team)]], largest) },
     ...shown.map((counter) => ({
       head: sortingHead(counter.label, counter.key, counter.name),
       className: counter.key === state.metric ? "number current" : "number",
-      cell: (thread) => figure(sums.get(counter.key)[thread], counter),
+      cell: (team) => figure(sumOf(team, sums.get(counter.key)), counter),
     })),
   ];
-  const prepare = (tr, thread) => {
-    tr.className = state.threads.has(thread) ? "choice chosen" : "choice";
-    onActivate(tr, (event) => selectThreads([thread], event));
+  const prepare = (tr, team) => {
+    tr.className = team.every((thread) => state.threads.has(thread)) ? "choice chosen" : "choice";
+    onActivate(tr, (event) => selectThreads(team, event));
   };
   const onMore = (limit) => (threadOrder.limit = limit);
-  fill("threads", null, table(columns, threads, { limit: threadOrder.limit, prepare, onMore }));
+  fill("threads", null, table(columns, teams, { limit: threadOrder.limit, prepare, onMore }));
 }
 
 // ---- Sites ----
@@ -91,7 +102,9 @@ function drawSites() {
   const rows = all.filter(isInFocus);
   const groups = groupBy(
     rows.filter((row) => !isPruned(row)),
-    (row) => (state.merged ? data.sites.node[row] : row),
+    (row) =>
+      data.sites.node[row] * data.threads.length +
+      (state.merged ? 0 : leaderOf(data.sites.thread[row])),
   );
   const items = [...groups.values()]
     .map((own) => ({ rows: own, value: sumOf(own, values) }))

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 
 from ... import groups, units
 from ...names import printable
+from ...teams import Team
 from ...view import Span, View
 from .figures import Figures, limit, threshold
 from .page import DIM, Heading, Page
-from .teams import Team, Teams
+from .teams import Teams
 
 _ROWS = 20
 _HISTOGRAMS = 8

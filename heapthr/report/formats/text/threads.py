@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 from ... import names, units
 from ...cxx import shorten
+from ...teams import Team
 from ...view import View
 from .figures import Figures, limit
 from .page import Heading, Page
-from .teams import Team, Teams
+from .teams import Teams
 
 _ROWS = 16
 _POOL_MEMBERS = 3
