@@ -96,6 +96,7 @@ def test_allocator_that_only_starts_up_raises_no_warning(run, library):
     )
 
 
+@pytest.mark.slow
 def test_pythons_switch_works(tmp_path):
     python = [QUICK_START, need("python3"), "-S", "-c", "kept = [bytes(400) for _ in range(25000)]"]
     assert "PYTHONMALLOC=malloc" in profile(tmp_path, "--heapthr-out-file=a", *python).stderr

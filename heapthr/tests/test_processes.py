@@ -64,6 +64,7 @@ def test_spawned_programs_leave_no_copy_of_the_parent(run):
 
 
 @pytest.mark.parametrize("name", ["heapthr.out.%p", "plain"])
+@pytest.mark.slow
 def test_traced_spawned_programs_leave_their_own_profiles(run, name):
     done = run("spawn_children", "--trace-children=yes", f"--heapthr-out-file={name}")
     assert sorted(kept_by_name(done).values()) == [0, 0, 0, 1000]

@@ -41,5 +41,6 @@ def errors_of_a_slow_write(folder, reading_end, writing_end):
     ],
     ids=["terminal", "pipe"],
 )
+@pytest.mark.slow
 def test_line_is_shown_and_wiped_on_a_terminal_alone(tmp_path, connect, expected):
     assert re.fullmatch(expected, errors_of_a_slow_write(tmp_path, *connect()))

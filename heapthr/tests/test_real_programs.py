@@ -46,7 +46,7 @@ COMMANDS = {
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=[pytest.mark.slow] * (name == "sqlite3")) for name in COMMANDS],
+    [pytest.param(name, marks=[pytest.mark.slow] * (name != "sort")) for name in COMMANDS],
 )
 def test_totals_equal_memcheck_and_peak_equals_dhat(tmp_path, name):
     command = COMMANDS[name](tmp_path)

@@ -198,6 +198,7 @@ def test_thousands_of_deep_stacks(tmp_path):
     ],
     ids=lambda command: command[0],
 )
+@pytest.mark.slow
 def test_real_programs(tmp_path, command):
     result = checked(tmp_path, need(command[0]), *command[1:], env={"PYTHONMALLOC": "malloc"})
     result.assert_mostly_remembered(0.85)
