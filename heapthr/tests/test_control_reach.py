@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+import pytest
 from controlled import Server, control, needs_root, remove_fallback, status_of
 from harness import CONTROL, TIMEOUT_S, VALGRIND, Figures, execute, need
 from memcached import Memcached
