@@ -11,6 +11,8 @@
 
 #define HT_LIKELY(x) __builtin_expect(!!(x), 1)
 #define HT_UNLIKELY(x) __builtin_expect(!!(x), 0)
+/* For a function that only prefetches: gcc would drop a call of it, as having no effect. */
+#define HT_PREFETCHER static inline __attribute__((always_inline)) void
 #define HT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define ht_assert(x) (HT_LIKELY(x) ? (void)0 : ht_assert_failed(#x, __FILE__, __LINE__))

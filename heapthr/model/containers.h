@@ -54,7 +54,7 @@ static inline HtProbe ht_index_probe(const HtIndex* index, uint32_t hash)
    return (HtProbe){.index = index, .hash = hash, .position = hash};
 }
 
-static inline void ht_index_prefetch(const HtIndex* index, uint32_t hash)
+HT_PREFETCHER ht_index_prefetch(const HtIndex* index, uint32_t hash)
 {
    if (HT_LIKELY(index->slots != NULL))
       __builtin_prefetch(&index->slots[hash & index->mask]);

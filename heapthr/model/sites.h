@@ -79,7 +79,7 @@ static inline HtSite* ht_site(uint32_t site)
 }
 
 /* A site lies in two cache lines. */
-static inline void ht_site_prefetch(const HtSite* site)
+HT_PREFETCHER ht_site_prefetch(const HtSite* site)
 {
    __builtin_prefetch(site, 1);
    __builtin_prefetch(&site->thread_peak_bytes, 1);
@@ -87,12 +87,12 @@ static inline void ht_site_prefetch(const HtSite* site)
 
 /* These two ask for the memory that ht_site_by_key will read. The second reads the first's. */
 
-static inline void ht_site_prefetch_index(const HtSiteKey* key)
+HT_PREFETCHER ht_site_prefetch_index(const HtSiteKey* key)
 {
    ht_index_prefetch(&ht_sites.by_key, key->hash);
 }
 
-static inline void ht_site_prefetch_by_key(const HtSiteKey* key)
+HT_PREFETCHER ht_site_prefetch_by_key(const HtSiteKey* key)
 {
    HtProbe probe = ht_index_probe(&ht_sites.by_key, key->hash);
    if (ht_index_next(&probe))

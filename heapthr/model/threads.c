@@ -13,7 +13,7 @@ static HtIndex shared_by_stack;
 /* Threads, chained by the address of their last allocation. Any thread may free that block and
  * its address may be used again, so a free must find the thread without asking the block's row,
  * which may be shared. */
-enum { LATEST_BITS = 11 };
+enum { LATEST_BITS = 9 };
 static HtThread* by_latest[1 << LATEST_BITS];
 
 void ht_threads_init(uint32_t n_slots, uint32_t max_own_rows)

@@ -19,6 +19,7 @@ enum {
    SP_BITS = 63 - HT_OFFSET_BITS,
    /* Coroutines that share a mapping differ in depth. Past this one they count as equal. */
    FOREIGN_REACH_szB = 128 << 10,
+   WITNESSES_PER_LINE = 8,
    DETAIL_BITS = 16,
    DETAIL_MASK = (1 << DETAIL_BITS) - 1,
    FAR_BP = DETAIL_MASK,
@@ -131,7 +132,12 @@ static inline Memo* child_for(const Memo* memo, UWord i, Addr sp)
 {
    const HtWitness failed = memo->witnesses[i];
    const UWord word = word_at(failed, sp) - (failed & 1) * sp;
-   return look_up((Key){(UWord)memo, word << DETAIL_BITS | i});
+   const Key key = {(UWord)memo, word << DETAIL_BITS | i};
+   /* The child's check goes on from here, and it is most likely about as deep. */
+   const HtWitness* next = memo_at(*bucket_of(key))->witnesses;
+   for (UWord ahead = i; ahead < memo->n_witnesses; ahead += WITNESSES_PER_LINE)
+      __builtin_prefetch(&next[ahead]);
+   return look_up(key);
 }
 
 static inline __attribute__((always_inline)) HtStack find(const HtOrigin* origin, Bool in_script)
