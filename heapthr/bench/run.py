@@ -57,6 +57,9 @@ LOADS: dict[str, Callable[[], list[str]]] = {
     "700 libraries": lambda: libraries.command(500_000),
 }
 
+# Its runs are short enough for one slow spell of the machine to decide a median of three.
+MORE_RUNS = {"deep": 3}
+
 # Each gives a command for a size, and the sizes to compare.
 SCALES: dict[str, tuple[Callable[[int], list[str]], tuple[int, ...]]] = {
     "allocations": (lambda n: deep(n, 100_000, 4, 0), (4_000_000, 40_000_000, 400_000_000)),
@@ -91,7 +94,8 @@ def compare(names: list[str], runners: list[str], runs: int) -> None:
     extras = []
     for name in names:
         command = LOADS[name]()
-        costs = medians({runner: [*RUNNERS[runner], *command] for runner in runners}, runs)
+        commands = {runner: [*RUNNERS[runner], *command] for runner in runners}
+        costs = medians(commands, runs * MORE_RUNS.get(name, 1))
         native, ours = costs.pop("native"), costs["heapthr"]
         ratios = (relative(cost, native) for cost in costs.values())
         row([name, f"{native.seconds:.2f} s, {native.peak_bytes / MB:.0f} MB", *ratios])
