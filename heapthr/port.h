@@ -29,7 +29,8 @@ void* ht_alloc_sparse(size_t szB);
 /* Memory for the program, in whole pages. ht_map returns zeroed pages, or 0 if it can't. */
 uintptr_t ht_map(size_t szB);
 void ht_unmap(uintptr_t start, size_t szB);
-/* Gives the pages' memory back to the system. They stay mapped, and read as zeros. */
+/* Gives the pages' memory back to the system, be they the program's or ours. They stay mapped, and
+ * read as zeros. */
 void ht_discard(uintptr_t start, size_t szB);
 /* Undoes whatever the program did to the pages with mprotect. */
 void ht_unprotect(uintptr_t start, size_t szB);

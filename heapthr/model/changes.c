@@ -6,7 +6,7 @@
 #include "model/changes.h"
 
 enum { LONGEST_NUMBER_szB = 10, LONGEST_VALUES_szB = (HT_N_COUNTERS + 1) * LONGEST_NUMBER_szB };
-enum { LONG_LIST_szB = 64 << 10 };
+enum { LARGEST_PAGE_szB = 64 << 10 };
 
 /* The list that is being made. All share this room, so that none has to grow. */
 static HT_VECTOR(uint8_t) draft;
@@ -67,18 +67,11 @@ void ht_changes_add(const HtChange* change)
    append(change->number, values, (size_t)(end - values));
 }
 
-/* Lists tend to grow a little as a run goes on. With few sizes of room, a long one still fits where
- * a dropped one was, and the pages beyond its end cost nothing. */
-static size_t room_for(size_t szB)
-{
-   return szB < LONG_LIST_szB ? szB : (size_t)2 << (63 - __builtin_clzll(szB - 1));
-}
-
 HtChanges ht_changes_finish(void)
 {
    if (n_entries == 0)
       return (HtChanges){0};
-   const HtChanges changes = {ht_realloc("ht.changes", NULL, room_for(draft.n)), n_entries};
+   const HtChanges changes = {ht_realloc("ht.changes", NULL, draft.n), draft.n, n_entries};
    for (size_t i = 0; i < draft.n; i++)
       changes.packed[i] = draft.at[i];
    draft.n = n_entries = next_number = 0;
@@ -115,6 +108,17 @@ bool ht_changes_next(HtChangeReader* reader)
    return true;
 }
 
+/* Lists grow a little as a run goes on, so the next would seldom fit where this one was. */
+static void give_back(HtChanges* changes)
+{
+   const uintptr_t start = (uintptr_t)changes->packed, first = start + -start % LARGEST_PAGE_szB;
+   const uintptr_t end = start + changes->szB - (start + changes->szB) % LARGEST_PAGE_szB;
+   if (first < end)
+      ht_discard(first, end - first);
+   ht_free(changes->packed);
+   *changes = (HtChanges){0};
+}
+
 void ht_changes_absorb(HtChanges* later, HtChanges* earlier)
 {
    HtChangeReader old = ht_changes_read(earlier), recent = ht_changes_read(later);
@@ -131,8 +135,7 @@ void ht_changes_absorb(HtChanges* later, HtChanges* earlier)
       append(recent.change.number, recent_values, (size_t)(recent.position - recent_values));
       recent_values = step(&recent);
    }
-   ht_free(earlier->packed);
-   ht_free(later->packed);
-   *earlier = (HtChanges){0};
+   give_back(earlier);
+   give_back(later);
    *later = ht_changes_finish();
 }

@@ -18,6 +18,7 @@ typedef struct {
 /* Empty when zeroed. */
 typedef struct {
    uint8_t* packed;
+   size_t szB;
    uint32_t count;
 } HtChanges;
 

@@ -13,7 +13,7 @@ enum {
    /* Timed snapshots may hold this many changes, or three for each site if that is more... */
    CHANGE_ALLOWANCE = 200000,
    /* ...but this many are kept whatever their size: enough to tell growth by. */
-   FEWEST_TIMED = 8
+   FEWEST_TIMED = 6
 };
 
 static HT_VECTOR(HtSnapshot) snapshots;

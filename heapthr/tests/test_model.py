@@ -30,6 +30,6 @@ def test_pieces_count_each_byte_once_and_make_no_false_peak(tmp_path):
 
 def test_timed_snapshots_stay_level_and_even_for_a_day(tmp_path):
     day = compile_with_model(tmp_path, "snapshots_of_a_day")
-    for sites, bound in [(10, 100), (30_000, 8)]:
+    for sites, bound in [(10, 100), (40_000, 6)]:
         done = execute([day, sites, bound])
         assert done.stdout == "level and even\n", f"{sites} sites: {done.stderr}"
