@@ -279,8 +279,8 @@ void ht_triggers_note_unmatched(void)
    }
    if (VG_(sizeXA)(text) > 0) {
       VG_(xaprintf)(text, "The function was not called in this process, has no symbol, or may have "
-                          "been inlined: "
-                          "check its name, mark it noinline, or use the requests of heapthr.h.");
+                          "been inlined: check its name, mark it noinline, or use the requests of "
+                          "heapthr.h.");
       VG_(addToXA)(text, "");
       ht_note_set("unmatched", VG_(indexXA)(text, 0));
    }

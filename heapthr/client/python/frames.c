@@ -233,6 +233,7 @@ void ht_python_send_delegators(void)
    if (!frame && n > 0 && !ht_python_is_resumable(code_of(frames[n - 1])))
       (void)HT_ASK(LEAVE_ALL, 0, 0, 0);
    Py_DecRef(frame);
-   send_frames(frames, n, true);
+   if (n > 0)
+      send_frames(frames, n, true);
    restore_exception(exception);
 }

@@ -31,7 +31,8 @@ function drawThreads() {
   const sorted = sums.get(threadOrder.key ?? state.metric);
   const rank = (team) =>
     sorted ? -Math.abs(sumOf(team, sorted)) : (data.threads[team[0]].number ?? Infinity);
-  const inOrder = (teams) => teams.sort((a, b) => (rank(a) - rank(b)) * (threadOrder.reversed ? -1 : 1));
+  const direction = threadOrder.reversed ? -1 : 1;
+  const inOrder = (teams) => teams.sort((a, b) => (rank(a) - rank(b)) * direction);
   // A row is a list of threads. A pool's members follow it once any of them is selected.
   const withMembers = (team) =>
     team.length > 1 && team.some((thread) => state.threads.has(thread))
@@ -316,15 +317,13 @@ function drawLeaks() {
       cell: ({ classes }) => figure(classes[i], BYTES, signed),
     })),
   ];
+  const keptBy = signed ? "Newly kept by" : "Reachable blocks are kept by";
   const remark = state.span ? ", whatever the window" : "";
   const when = signed ? "The change between two searches" : "As the latest search found it";
   fill(
     "leaks",
     `${when}${remark}. The metric Lost shows where it was allocated.`,
     items.length ? table(columns, items) : nothing("Nothing in the selection."),
-    data.kept &&
-      breakdown(data.kept, signed ? "Newly kept by" : "Reachable blocks are kept by", [BYTES, BLOCKS], {
-        span: null,
-      }),
+    data.kept && breakdown(data.kept, keptBy, [BYTES, BLOCKS], { span: null }),
   );
 }

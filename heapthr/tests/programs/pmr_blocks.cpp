@@ -14,7 +14,7 @@ int main()
 {
    std::pmr::vector<Item> items(9);
    std::pmr::map<int, Item> by_key;
-   by_key[1];
+   by_key[1] = Item();
    std::pmr::string text(100, 'x');
    std::pmr::monotonic_buffer_resource arena;
    std::pmr::vector<short> in_chunk(10, &arena);
