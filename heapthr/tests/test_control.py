@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -68,6 +69,16 @@ def test_gdb_monitor(tmp_path):
         output = gdb_output(server, *commands)
         for expected in ("leak_check [NAME]", "took snapshot in-gdb", " 1,234,567 ", "no argument"):
             assert expected in output
+
+
+def test_a_call_while_gdb_is_connected_points_to_gdb(tmp_path):
+    with Server(tmp_path) as server:
+        server.do()
+        server.wait_until_blocked()
+        call = shlex.join(map(str, [*CONTROL, "status", server.pid]))
+        output = gdb_output(server, f"shell {call}")
+        assert f"gdb or vgdb is connected to process {server.pid}" in output
+        assert "--wait" not in output
 
 
 def test_snapshot_at_a_breakpoint_has_the_latest_allocation(tmp_path):

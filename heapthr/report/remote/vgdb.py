@@ -66,7 +66,7 @@ def _call(process: Process, pipes: reach.Pipes, command: str, wait_s: float | No
         process = processes.read(process.pid)
         obstacle = reach.why_no_ptrace(process)
         if obstacle and wait_s is None and not reach.runs_within(process, _WATCH_S):
-            raise Unanswered(_blocked(process, obstacle))
+            raise _connected(process) if _is_locked(pipes) else _blocked(process, obstacle)
         limit_s = math.ceil(wait_s or (_BLOCKED_S if obstacle else _BUSY_S))
         options = [
             f"--pid={process.pid}",
@@ -84,8 +84,24 @@ def _call(process: Process, pipes: reach.Pipes, command: str, wait_s: float | No
     return answer
 
 
-def _blocked(process: Process, obstacle: str) -> str:
-    return (
+def _is_locked(pipes: reach.Pipes) -> bool:
+    """Whether some vgdb is connected."""
+    with open(pipes.shared, "rb") as shared:
+        try:
+            os.lockf(shared.fileno(), os.F_TEST, 1)
+        except PermissionError:
+            return True
+    return False
+
+
+def _connected(process: Process) -> ReportError:
+    return ReportError(
+        f"gdb or vgdb is connected to process {process.pid}: use its `monitor` command."
+    )
+
+
+def _blocked(process: Process, obstacle: str) -> ReportError:
+    return Unanswered(
         f"all threads of process {process.pid} are blocked, and {obstacle}. Nothing was done. "
         "Add --wait=SECONDS, and the call is served when the program next wakes. "
         "Or read its latest checkpoint with heapthr_print."
@@ -97,11 +113,11 @@ def _no_answer(
 ) -> ReportError:
     pid = process.pid
     if "Cannot acquire lock" in complaint:
-        return ReportError(f"gdb or vgdb is connected to process {pid}: use its `monitor` command.")
+        return _connected(process)
     if "did not handle a command" not in complaint:
         return ReportError(f"vgdb got no answer from process {pid}: {' '.join(complaint.split())}")
     if obstacle and not waited:
-        return Unanswered(_blocked(process, obstacle))
+        return _blocked(process, obstacle)
     return Unanswered(f"process {pid} did not answer in {limit_s} s: try a longer --wait.")
 
 
