@@ -8,6 +8,7 @@ from .profile import Note
 from .view import View, snapshot_label
 
 _UNNAMED_SHARE = 0.2
+_TYPED_FORMATS = ("json", "html", "csv", "pprof")
 
 
 def notes(view: View) -> list[Note]:
@@ -18,6 +19,7 @@ def notes(view: View) -> list[Note]:
         "unnamed": _unnamed,
         "earlier-search": _earlier_search,
         "retyped": _retyped,
+        "namesakes": _namesakes,
     }
     present = {note.kind for note in view.profile.notes}
     texts = {kind: find(view) for kind, find in kinds.items() if kind not in present}
@@ -60,6 +62,23 @@ def _retyped(view: View) -> str | None:
     return (
         "HEAPTHR_SET_TYPE named blocks that are older than this window. Each shows as an allocation"
         " of its new type, and minus one of what it was before. Threads' sums are exact."
+    )
+
+
+def _namesakes(view: View) -> str | None:
+    """Only where types are shown, since finding them reads the source."""
+    if view.options.by != "type" and view.options.format not in _TYPED_FORMATS:
+        return None
+    namesakes = view.types.namesakes
+    shown = namesakes and sorted(namesakes.keys() & {view.site_types[row] for row in view.rows})
+    if not shown:
+        return None
+    sizes = sorted(namesakes[shown[0]])
+    more = f" So may {units.plural(len(shown) - 1, 'other name')}." * (len(shown) > 1)
+    return (
+        f"The type {names.printable(shown[0])} may stand for several of that name: the source"
+        f" gives it to objects of {sizes[0]:,} and of {sizes[-1]:,} bytes.{more} --by=line tells"
+        " them apart."
     )
 
 

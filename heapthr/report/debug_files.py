@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""--debug-dir: names the frames of stripped objects afterwards, from files with their build IDs.
+"""--debug-dir: names the code of stripped objects afterwards, from files with their build IDs.
 
 One address may turn into several inlined frames, so the stack tree is made anew.
 """
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections.abc import Sequence
 
@@ -13,6 +14,8 @@ from . import addr2line, progress
 from .names import base_name
 from .profile import Note, Profile
 from .stacks import CALL, INLINED, Frame, Stacks
+
+_PLACE = re.compile(r"(.+)\+0x([0-9a-f]+)")
 
 
 def name_frames(profile: Profile, folders: Sequence[str]) -> None:
@@ -24,14 +27,26 @@ def name_frames(profile: Profile, folders: Sequence[str]) -> None:
         )
         if bare and frame.offset is not None and frame.object and frame.object.build_id:
             wanted.setdefault(frame.object.build_id, []).append(row)
-    files = addr2line.find_files(set(wanted), folders)
+    bare_starts = _bare_starts(profile)
+    files = addr2line.find_files({*wanted, *bare_starts}, folders)
     named: dict[int, list[Frame]] = {}
+    functions: dict[str | None, str | None] = {}
     for done, (build_id, path) in enumerate(files.items()):
         progress.step("naming frames", done, len(files))
-        answers = addr2line.ask(path, sorted({frames[row].offset or 0 for row in wanted[build_id]}))
-        for row in wanted[build_id]:
+        rows, starts = wanted.get(build_id, []), bare_starts.get(build_id, {})
+        answers = addr2line.ask(path, sorted({*starts, *(frames[row].offset or 0 for row in rows)}))
+        for row in rows:
             if answer := answers.get(frames[row].offset or 0):
                 named[row] = _frames(frames[row], answer)
+        for offset, place in starts.items():
+            if answer := answers.get(offset):
+                functions[place] = answer[-1][0]
+    profile.threads = [
+        thread._replace(
+            start_function=functions.get(thread.start_function) or thread.start_function
+        )
+        for thread in profile.threads
+    ]
     if named:
         _replace(profile, named)
         profile.notes = [note for note in profile.notes if note.kind != "unnamed"]
@@ -46,6 +61,20 @@ def name_frames(profile: Profile, folders: Sequence[str]) -> None:
         more = f" and {len(unmatched) - 3} more" * (len(unmatched) > 3)
         text = f"--debug-dir has no symbols for {', '.join(list(unmatched)[:3])}{more}."
         profile.notes.append(Note("debug-dir", text))
+
+
+def _bare_starts(profile: Profile) -> dict[str, dict[int, str]]:
+    """Threads' start functions that are spelled OBJECT+0xOFFSET, by build ID and offset."""
+    builds: dict[str, set[str | None]] = {}
+    for loaded in profile.objects:
+        builds.setdefault(base_name(loaded.path), set()).add(loaded.build_id)
+    starts: dict[str, dict[int, str]] = {}
+    for start in {thread.start_function or "" for thread in profile.threads}:
+        if (place := _PLACE.fullmatch(start)) and place[1] in builds:
+            build_id, *others = builds[place[1]]
+            if build_id and not others:
+                starts.setdefault(build_id, {})[int(place[2], 16)] = start
+    return starts
 
 
 def _frames(bare: Frame, answer: addr2line.Answer) -> list[Frame]:

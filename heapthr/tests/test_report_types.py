@@ -135,6 +135,21 @@ def test_one_object_cannot_have_two_sizes(tmp_path):
     assert typed(tmp_path, "@p = new Node[n];", sizes=(8, 96)) == {"Node"}
 
 
+@pytest.mark.parametrize(("words", "noted"), [(3, False), (5, True)])
+def test_types_of_one_name_and_two_sizes_get_a_note(tmp_path, words, noted):
+    source = tmp_path / "namesakes.cpp"
+    space = (
+        "namespace %s {\nstruct Node { long words[%d]; };\nvoid make() {\nkept = new Node;\n}}\n"
+    )
+    parts = ["void* volatile kept;\n", space % ("a", 3), space % ("b", words)]
+    source.write_text("".join(parts) + "int main() {\na::make();\nb::make();\n}\n")
+    file = profile(tmp_path, build(source, "-O0")).file
+    note = "Node may stand for several of that name: the source gives it to objects of 24 and of 40"
+    assert (note in " ".join(show(file, "--by=type").split())) == noted
+    assert (note in str(figures(file)["notes"])) == noted
+    assert "may stand for" not in " ".join(show(file).split())
+
+
 def test_a_tail_call_is_not_taken_for_the_array_on_its_line(tmp_path):
     found = profile(tmp_path, build("shared_lines.cpp", "-O2")).figures()
     typed_bytes = {site["type"]: site["live_bytes"] for site in found["sites"] if site["type"]}
@@ -185,13 +200,15 @@ def test_source_that_has_moved_is_found_under_source_dir(tmp_path):
 
 
 DEVICE = """#include <stdlib.h>
+#include <pthread.h>
 void* volatile kept;
 static inline __attribute__((always_inline)) void inner(void) { kept = malloc(4321); }
 static __attribute__((noinline)) void outer(void)
 {
    inner();
 }
-int main(void) { outer(); return 0; }
+static void* work(void* unused) { inner(); return kept = unused; }
+int main(void) { pthread_t t; outer(); pthread_create(&t, 0, work, 0); return pthread_join(t, 0); }
 """
 
 
@@ -214,15 +231,18 @@ def test_debug_dir_names_frames_and_inlined_ones(stripped, tmp_path, monkeypatch
     (tmp_path / tool).symlink_to(need(tool))
     monkeypatch.setenv("PATH", str(tmp_path))
     found = figures(stripped, f"--debug-dir={stripped.parent}")
-    [site] = [site for site in found["sites"] if site["live_bytes"] == 4321]
+    [site] = [site for site in found["sites"] if (site["thread"], site["live_bytes"]) == (1, 4321)]
     frames = [(frame["function"], frame["line"], frame["kind"]) for frame in site["frames"][:3]]
-    assert frames == [("inner", 3, "inlined"), ("outer", 6, "call"), ("main", 8, "call")]
+    assert frames == [("inner", 4, "inlined"), ("outer", 7, "call"), ("main", 10, "call")]
+    assert [thread["start_function"] for thread in found["threads"]] == ["main", "work"]
     assert "no name" not in str(found["notes"])
 
 
 def test_another_build_lends_no_names(stripped):
     text = " ".join(show(stripped, f"--debug-dir={stripped.parent / 'wrong'}").split())
     assert "no symbols for device (build ID" in text and "outer" not in text
+    found = figures(stripped, f"--debug-dir={stripped.parent / 'wrong'}")
+    assert found["threads"][1]["start_function"].startswith("device+0x")
 
 
 def test_debug_dir_names_the_missing_tools(stripped, tmp_path, monkeypatch):

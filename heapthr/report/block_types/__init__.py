@@ -26,6 +26,7 @@ class Types(NamedTuple):
     of_site: Sequence[str | None]
     newer_sources: set[str]  # Files that were not used, since they changed after the build.
     missing_sources: set[str]
+    namesakes: dict[str, set[int]]  # Names that the source gives to objects of several sizes.
 
 
 def find(profile: Profile, options: Options) -> Types:
@@ -65,17 +66,22 @@ def find(profile: Profile, options: Options) -> Types:
 
     # One object has one size. A line with several also holds a call that left no frame.
     allocs = sites["allocs"] if "allocs" in sites.schema else [1] * len(types)
+    sizes_of: dict[str, set[int]] = {}
     for rows in single.values():
-        if len({sites["block_size"][row] for row in rows if allocs[row]}) > 1:
+        sizes = {sites["block_size"][row] for row in rows if allocs[row]}
+        if len(sizes) > 1:
             for row in rows:
                 types[row] = None
+        elif name := types[rows[0]]:
+            sizes_of.setdefault(name, set()).update(filter(None, sizes))
+    namesakes = {name: sizes for name, sizes in sizes_of.items() if len(sizes) > 1}
     # An array has any size, but a line with more calls than it spells out holds such a call too.
     for (most_calls, _), rows in crowded.items():
         calls = {next(stacks.walk(profile.site_node[row])).offset for row in rows}
         if len(calls) > most_calls:
             for row in rows:
                 types[row] = None
-    return Types(types, sources.newer, sources.missing)
+    return Types(types, sources.newer, sources.missing, namesakes)
 
 
 def _place(stacks: Stacks, node: int) -> Hashable:
