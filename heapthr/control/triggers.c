@@ -13,6 +13,7 @@
 #include "control/collect.h"
 #include "control/function_names.h"
 #include "control/verbs.h"
+#include "ir.h"
 #include "model/notes.h"
 #include "model/snapshots.h"
 
@@ -162,13 +163,6 @@ void ht_triggers_thread_ended(ThreadId tid)
 #define WORD_OP(before, after) Iop_##before##32##after
 #endif
 
-static IRExpr* assign(IRSB* block, IRType type, IRExpr* value)
-{
-   const IRTemp temporary = newIRTemp(block->tyenv, type);
-   addStmtToIRSB(block, IRStmt_WrTmp(temporary, value));
-   return IRExpr_RdTmp(temporary);
-}
-
 static Int limit_offset(const VexGuestLayout* layout)
 {
    return layout->total_sizeB + layout->offset_SP;
@@ -178,12 +172,7 @@ static IRDirty* call_that_sets_limit(const HChar* name, void* helper, IRExpr** a
                                      const VexGuestLayout* layout)
 {
    IRDirty* call = unsafeIRDirty_0_N(0, name, VG_(fnptr_to_fnentry)(helper), arguments);
-   call->nFxState = 1;
-   call->fxState[0].fx = Ifx_Modify;
-   call->fxState[0].offset = limit_offset(layout);
-   call->fxState[0].size = sizeof(Addr);
-   call->fxState[0].nRepeats = 0;
-   call->fxState[0].repeatLen = 0;
+   ht_ir_declare_effect(call, Ifx_Modify, limit_offset(layout));
    return call;
 }
 
@@ -219,7 +208,7 @@ static void add_entry_if_matched(IRSB* block, Addr address, const VexGuestLayout
    }
    if (match.kinds == 0)
       return;
-   IRExpr* sp = assign(block, WORD_TYPE, IRExpr_Get(layout->offset_SP, WORD_TYPE));
+   IRExpr* sp = ht_ir_assign(block, IRExpr_Get(layout->offset_SP, WORD_TYPE));
    IRExpr** arguments = mkIRExprVec_4(mkIRExpr_HWord(match.full), mkIRExpr_HWord(match.bare),
                                       mkIRExpr_HWord(match.kinds), sp);
    addStmtToIRSB(block,
@@ -237,12 +226,12 @@ static void add_limit_check(IRSB* block, const VexGuestLayout* layout)
       adjustment = RETURN_ADDRESS_szB == 0 ? -1 : 0;
    else if (block->jumpkind != Ijk_Ret)
       return;
-   IRExpr* sp = assign(block, WORD_TYPE, IRExpr_Get(layout->offset_SP, WORD_TYPE));
-   sp = assign(block, WORD_TYPE, IRExpr_Binop(WORD_OP(Add, ), sp, mkIRExpr_HWord(adjustment)));
-   IRExpr* limit = assign(block, WORD_TYPE, IRExpr_Get(limit_offset(layout), WORD_TYPE));
+   IRExpr* sp = ht_ir_assign(block, IRExpr_Get(layout->offset_SP, WORD_TYPE));
+   sp = ht_ir_assign(block, IRExpr_Binop(WORD_OP(Add, ), sp, mkIRExpr_HWord(adjustment)));
+   IRExpr* limit = ht_ir_assign(block, IRExpr_Get(limit_offset(layout), WORD_TYPE));
    IRDirty* call =
       call_that_sets_limit("on_limit_reached", on_limit_reached, mkIRExprVec_1(sp), layout);
-   call->guard = assign(block, Ity_I1, IRExpr_Binop(WORD_OP(CmpLE, U), limit, sp));
+   call->guard = ht_ir_assign(block, IRExpr_Binop(WORD_OP(CmpLE, U), limit, sp));
    addStmtToIRSB(block, IRStmt_Dirty(call));
 }
 

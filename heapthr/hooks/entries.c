@@ -9,6 +9,7 @@
 #include "client/calls.h"
 #include "hooks/allocator.h"
 #include "hooks/shortcut.h"
+#include "ir.h"
 #include "port.h"
 #include "stacks/code.h"
 
@@ -42,16 +43,9 @@ static HtEntry* helper_for(Addr code)
    return NULL;
 }
 
-static IRExpr* assign(IRSB* block, IRExpr* value)
-{
-   const IRTemp temporary = newIRTemp(block->tyenv, typeOfIRExpr(block->tyenv, value));
-   addStmtToIRSB(block, IRStmt_WrTmp(temporary, value));
-   return IRExpr_RdTmp(temporary);
-}
-
 static IRExpr* get(IRSB* block, Int offset)
 {
-   return assign(block, IRExpr_Get(offset, Ity_I64));
+   return ht_ir_assign(block, IRExpr_Get(offset, Ity_I64));
 }
 
 /* The core's own statements, which record the original for a wrapper, and the first mark. */
@@ -80,16 +74,16 @@ IRSB* ht_entries_instrument(const VgCallbackClosure* closure, IRSB* block,
    IRDirty* call = unsafeIRDirty_1_N(answer, 0, "entry", VG_(fnptr_to_fnentry)(helper),
                                      mkIRExprVec_3(first, second, mkIRExpr_HWord(closure->nraddr)));
    ht_shortcut_call_unwinder(block, call, closure->readdr, layout);
-   IRExpr* declined =
-      assign(block, IRExpr_Binop(Iop_CmpEQ64, IRExpr_RdTmp(answer), mkIRExpr_HWord(HT_DECLINED)));
+   IRExpr* declined = ht_ir_assign(
+      block, IRExpr_Binop(Iop_CmpEQ64, IRExpr_RdTmp(answer), mkIRExpr_HWord(HT_DECLINED)));
    addStmtToIRSB(
       block, IRStmt_Exit(declined, Ijk_Boring, IRConst_U64(closure->readdr), layout->offset_IP));
 
    addStmtToIRSB(block, IRStmt_Put(offsetof(VexGuestAMD64State, guest_RAX), IRExpr_RdTmp(answer)));
    IRExpr* sp = get(block, layout->offset_SP);
-   block->next = assign(block, IRExpr_Load(Iend_LE, Ity_I64, sp));
+   block->next = ht_ir_assign(block, IRExpr_Load(Iend_LE, Ity_I64, sp));
    block->jumpkind = Ijk_Ret;
-   sp = assign(block, IRExpr_Binop(Iop_Add64, sp, mkIRExpr_HWord(sizeof(Addr))));
+   sp = ht_ir_assign(block, IRExpr_Binop(Iop_Add64, sp, mkIRExpr_HWord(sizeof(Addr))));
    addStmtToIRSB(block, IRStmt_Put(layout->offset_SP, sp));
    return block;
 }

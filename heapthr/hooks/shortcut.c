@@ -7,6 +7,7 @@
 
 #include "hooks/backlog.h"
 #include "hooks/interpreters.h"
+#include "ir.h"
 #include "port.h"
 
 #if defined(VGA_amd64)
@@ -62,21 +63,11 @@ static UWord serve(VexGuestAMD64State* registers)
    return True;
 }
 
-static void declare_effect(IRDirty* call, IREffect effect, Int offset)
-{
-   const Int i = call->nFxState++;
-   call->fxState[i].fx = effect;
-   call->fxState[i].offset = offset;
-   call->fxState[i].size = sizeof(ULong);
-   call->fxState[i].nRepeats = 0;
-   call->fxState[i].repeatLen = 0;
-}
-
 void ht_shortcut_call_unwinder(IRSB* block, IRDirty* call, Addr ip, const VexGuestLayout* layout)
 {
-   declare_effect(call, Ifx_Read, layout->offset_IP);
-   declare_effect(call, Ifx_Read, layout->offset_SP);
-   declare_effect(call, Ifx_Read, layout->offset_FP);
+   ht_ir_declare_effect(call, Ifx_Read, layout->offset_IP);
+   ht_ir_declare_effect(call, Ifx_Read, layout->offset_SP);
+   ht_ir_declare_effect(call, Ifx_Read, layout->offset_FP);
    addStmtToIRSB(block, IRStmt_Put(layout->offset_IP, mkIRExpr_HWord(ip)));
    addStmtToIRSB(block, IRStmt_Dirty(call));
 }
@@ -90,16 +81,14 @@ IRSB* ht_shortcut_instrument(IRSB* block, const VexGuestLayout* layout)
    const IRTemp served = newIRTemp(block->tyenv, Ity_I64);
    IRDirty* call = unsafeIRDirty_1_N(served, 0, "serve", VG_(fnptr_to_fnentry)(serve),
                                      mkIRExprVec_1(IRExpr_GSPTR()));
-   declare_effect(call, Ifx_Read, offsetof(VexGuestAMD64State, guest_RAX));
-   declare_effect(call, Ifx_Modify, offsetof(VexGuestAMD64State, guest_RDX));
+   ht_ir_declare_effect(call, Ifx_Read, offsetof(VexGuestAMD64State, guest_RAX));
+   ht_ir_declare_effect(call, Ifx_Modify, offsetof(VexGuestAMD64State, guest_RDX));
 
-   const IRTemp refused = newIRTemp(block->tyenv, Ity_I1);
    IRExpr* zero = IRExpr_Const(IRConst_U64(0));
    /* The unwinder starts from the same address as it would in the scheduler. */
    ht_shortcut_call_unwinder(block, call, next->Ico.U64, layout);
-   addStmtToIRSB(block,
-                 IRStmt_WrTmp(refused, IRExpr_Binop(Iop_CmpEQ64, IRExpr_RdTmp(served), zero)));
-   addStmtToIRSB(block, IRStmt_Exit(IRExpr_RdTmp(refused), Ijk_ClientReq, next, layout->offset_IP));
+   IRExpr* refused = ht_ir_assign(block, IRExpr_Binop(Iop_CmpEQ64, IRExpr_RdTmp(served), zero));
+   addStmtToIRSB(block, IRStmt_Exit(refused, Ijk_ClientReq, next, layout->offset_IP));
    block->jumpkind = Ijk_Boring;
    return block;
 }

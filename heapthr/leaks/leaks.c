@@ -4,6 +4,7 @@
 #include "leaks/leaks.h"
 
 #include "clock.h"
+#include "ir.h"
 #include "leaks/mark.h"
 #include "leaks/memory.h"
 #include "leaks/thread_areas.h"
@@ -34,13 +35,6 @@ void ht_leaks_thread_end(ThreadId tid)
    ht_thread_areas_end(tid);
 }
 
-static IRExpr* add_word(IRSB* block, IRExpr* value)
-{
-   IRTemp temporary = newIRTemp(block->tyenv, Ity_I64);
-   addStmtToIRSB(block, IRStmt_WrTmp(temporary, value));
-   return IRExpr_RdTmp(temporary);
-}
-
 /* A later frame's unused slots would otherwise show the pointers of a frame that has gone. The red
  * zone is dead after a return, and is the only stack below the stack pointer that is sure to exist.
  */
@@ -53,10 +47,10 @@ void ht_leaks_instrument(IRSB* block, const VexGuestLayout* layout)
 #endif
    if (!is_prepared || !has_red_zone || block->jumpkind != Ijk_Ret)
       return;
-   IRExpr* sp = add_word(block, IRExpr_Get(layout->offset_SP, Ity_I64));
+   IRExpr* sp = ht_ir_assign(block, IRExpr_Get(layout->offset_SP, Ity_I64));
    for (Long offset = -VG_STACK_REDZONE_SZB; offset < 0; offset += sizeof(V128)) {
       IRExpr* address =
-         add_word(block, IRExpr_Binop(Iop_Add64, sp, IRExpr_Const(IRConst_U64(offset))));
+         ht_ir_assign(block, IRExpr_Binop(Iop_Add64, sp, IRExpr_Const(IRConst_U64(offset))));
       addStmtToIRSB(block, IRStmt_Store(Iend_LE, address, IRExpr_Const(IRConst_V128(0))));
    }
 }
