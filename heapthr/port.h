@@ -26,6 +26,9 @@ void ht_free(void* memory);
 /* As ht_alloc, for a table that is never freed and costs only the pages that are written. */
 void* ht_alloc_sparse(size_t szB);
 
+/* A multiple of every platform's page size. */
+#define HT_LARGEST_PAGE_SZB ((size_t)64 << 10)
+
 /* Memory for the program, in whole pages. ht_map returns zeroed pages, or 0 if it can't. */
 uintptr_t ht_map(size_t szB);
 void ht_unmap(uintptr_t start, size_t szB);

@@ -147,6 +147,29 @@ static Addr start_of_array(Addr address)
    return is_array ? block.address : address;
 }
 
+static void type_piece(HtPiece* piece, Addr address, const HChar* type)
+{
+   if (!ht_is_counted(piece->site))
+      return;
+   ht_piece_retag(piece, tag_with_type(piece->site, type));
+   if (piece->pool == NULL)
+      ht_heap_set_site(address, piece->site);
+}
+
+static void type_block(Addr address, const HChar* type)
+{
+   HtBlock block;
+   if (!ht_heap_find(address, &block)) {
+      ht_note_set("bad-type",
+                  "The program gave HEAPTHR_SET_TYPE a pointer that is not the start of "
+                  "a live block, so that type is missing. Pass the pointer that the "
+                  "allocator returned.");
+   } else if (ht_is_counted(block.site)) {
+      const HtTag tag = tag_with_type(block.site, type);
+      ht_heap_set_site(address, ht_account_retag(block.site, tag, address, block.szB));
+   }
+}
+
 static UWord set_type(const HtVerbCall* call)
 {
    Addr address = call->args[1];
@@ -154,21 +177,11 @@ static UWord set_type(const HtVerbCall* call)
       return 0;
    if (ht_piece_at(address) == NULL)
       address = start_of_array(address);
-   HtBlock block;
    HtPiece* piece = ht_piece_at(address);
-   if (piece == NULL && !ht_heap_find(address, &block)) {
-      ht_note_set("bad-type",
-                  "The program gave HEAPTHR_SET_TYPE a pointer that is not the start of "
-                  "a live block, so that type is missing. Pass the pointer that the "
-                  "allocator returned.");
-   } else if (piece != NULL && ht_is_counted(piece->site)) {
-      ht_piece_retag(piece, tag_with_type(piece->site, call->text));
-      if (piece->pool == NULL)
-         ht_heap_set_site(address, piece->site);
-   } else if (piece == NULL && ht_is_counted(block.site)) {
-      const HtTag tag = tag_with_type(block.site, call->text);
-      ht_heap_set_site(address, ht_account_retag(block.site, tag, address, block.szB));
-   }
+   if (piece != NULL)
+      type_piece(piece, address, call->text);
+   else
+      type_block(address, call->text);
    return 0;
 }
 

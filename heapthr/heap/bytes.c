@@ -8,7 +8,6 @@ typedef uint64_t Unit __attribute__((vector_size(HT_BYTES_UNIT), may_alias));
 #define STRETCH_UNITS (4096 / sizeof(Unit))
 /* Whole pieces of this size are left to the kernel, as glibc leaves its largest blocks. */
 #define PIECE_SZB ((size_t)16 << 20)
-#define LARGEST_PAGE_SZB ((size_t)64 << 10)
 
 static size_t units_in(size_t szB)
 {
@@ -57,7 +56,7 @@ void ht_bytes_clear_exactly(uintptr_t start, size_t szB)
    const uintptr_t end = start + szB;
    for (; start % sizeof(Unit) != 0; start++)
       *(uint8_t*)start = 0;
-   const uintptr_t page = start + -start % LARGEST_PAGE_SZB;
+   const uintptr_t page = start + -start % HT_LARGEST_PAGE_SZB;
    if (start < end)
       ht_bytes_clear(start, (page < end ? page : end) - start);
    if (page < end)

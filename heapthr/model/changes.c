@@ -6,7 +6,6 @@
 #include "model/changes.h"
 
 enum { LONGEST_NUMBER_szB = 10, LONGEST_VALUES_szB = (HT_N_COUNTERS + 1) * LONGEST_NUMBER_szB };
-enum { LARGEST_PAGE_szB = 64 << 10 };
 
 /* The list that is being made. All share this room, so that none has to grow. */
 static HT_VECTOR(uint8_t) draft;
@@ -111,8 +110,8 @@ bool ht_changes_next(HtChangeReader* reader)
 /* Lists grow a little as a run goes on, so the next would seldom fit where this one was. */
 static void give_back(HtChanges* changes)
 {
-   const uintptr_t start = (uintptr_t)changes->packed, first = start + -start % LARGEST_PAGE_szB;
-   const uintptr_t end = start + changes->szB - (start + changes->szB) % LARGEST_PAGE_szB;
+   const uintptr_t start = (uintptr_t)changes->packed, first = start + -start % HT_LARGEST_PAGE_SZB;
+   const uintptr_t end = start + changes->szB - (start + changes->szB) % HT_LARGEST_PAGE_SZB;
    if (first < end)
       ht_discard(first, end - first);
    ht_free(changes->packed);

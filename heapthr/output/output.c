@@ -172,7 +172,7 @@ void ht_output_prepare(void)
    options.prepare();
 }
 
-/* For a moment from which checkpoints are to count, as they do from a write. */
+/* Checkpoints count from the end of a write, or from a moment that stands for one. */
 static void count_from_now(void)
 {
    last_write.end_us = ht_timeline.now_us;
@@ -190,10 +190,10 @@ static Bool write_as(const HChar* path, HtWriteReason reason, Int signal)
    ht_tree_update();
    ht_unnamed_refresh_note();
    const Bool stored = store(path);
-   const uint64_t end_us = ht_clock_now_us();
-   last_write =
-      (HtLastWrite){end_us, end_us - start_us, ht_timeline.live_bytes, ht_site_count(), !stored};
-   ht_timeline_restart_low();
+   last_write.cost_us = ht_clock_now_us() - start_us;
+   last_write.n_sites = ht_site_count();
+   last_write.failed = !stored;
+   count_from_now();
    return stored;
 }
 

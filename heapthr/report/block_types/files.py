@@ -37,10 +37,10 @@ class Sources:
         An optimiser keeps one of two functions whose code is the same, whatever their types.
         """
         source, calling = self._source_of(frame), self._source_of(caller)
-        pieces = cxx.qualified_name(frame.function or "") or []
-        own = next((piece.text for piece in reversed(pieces) if not piece.bracket), "")
         if not (source and calling and frame.line and caller.line):
             return False
+        pieces = cxx.qualified_name(frame.function or "") or []
+        own = next((piece.text for piece in reversed(pieces) if not piece.bracket), "")
         return source.has_twin_among(calling.calls_at(caller.line), frame.line, own.split(".")[0])
 
     def _source_of(self, frame: Frame) -> Source | None:
