@@ -5,7 +5,7 @@
 AC_PREREQ([2.69])
 m4_include([heapthr/configure.m4])
 AC_INIT([heapthr], HT_VERSION_NUMBER)
-AC_CONFIG_SRCDIR([heapthr/compat.h])
+AC_CONFIG_SRCDIR([heapthr/tool/compat.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])

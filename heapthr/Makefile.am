@@ -12,6 +12,8 @@ BUILT_SOURCES = ht_config.h
 ht_config.h: $(top_builddir)/config.h
 	$(AM_V_GEN)grep '^.define HT_' $(top_builddir)/config.h >$@
 
+HT_TOOL_AND_ENGINE_FILES = $(HT_TOOL_FILES) $(HT_ENGINE_FILES) $(HT_UNWIND_FILES)
+
 CPPFLAGS_HEAPTHR = -I$(srcdir) -include ./ht_config.h
 CFLAGS_HEAPTHR = -std=gnu11 $(LTO_CFLAGS)
 # A failing operator new throws through the preload.
@@ -25,7 +27,7 @@ noinst_PROGRAMS = \
 	heapthr-@VGCONF_ARCH_PRI@-@VGCONF_OS@ \
 	vgpreload_heapthr-@VGCONF_ARCH_PRI@-@VGCONF_OS@.so
 
-heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_SOURCES = $(HT_TOOL_FILES)
+heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_SOURCES = $(HT_TOOL_AND_ENGINE_FILES)
 heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_CPPFLAGS = \
 	$(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_PRI_CAPS@)
 heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_CFLAGS = \
@@ -52,7 +54,7 @@ noinst_PROGRAMS += \
 	heapthr-@VGCONF_ARCH_SEC@-@VGCONF_OS@ \
 	vgpreload_heapthr-@VGCONF_ARCH_SEC@-@VGCONF_OS@.so
 
-heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_SOURCES = $(HT_TOOL_FILES)
+heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_SOURCES = $(HT_TOOL_AND_ENGINE_FILES)
 heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_CPPFLAGS = \
 	$(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_SEC_CAPS@)
 heapthr_@VGCONF_ARCH_SEC@_@VGCONF_OS@_CFLAGS = \

@@ -93,7 +93,7 @@ AC_DEFUN([HT_IF_TOOL_LINKS], [
    ht_saved_LDFLAGS=$LDFLAGS ht_saved_LIBS=$LIBS
    LDFLAGS="$LDFLAGS $3 -static -nodefaultlibs -nostartfiles -u _start -L$VALGRIND_LIB_DIR"
    LDFLAGS="$LDFLAGS -Wl,-Ttext-segment=$VALT_LOAD_ADDRESS_PRI"
-   for ht_symbol in $(sed -n 's/^extern .*VG_(\([[a-zA-Z0-9_]]*\)).*/\1/p' "$srcdir/heapthr/compat.h"); do
+   for ht_symbol in $(sed -n 's/^extern .*VG_(\([[a-zA-Z0-9_]]*\)).*/\1/p' "$srcdir/heapthr/tool/compat.h"); do
       LDFLAGS="$LDFLAGS -Wl,--require-defined=vgPlain_$ht_symbol"
    done
    LIBS="-lcoregrind-$2 -lvex-$2 -lgcc -lgcc-sup-$2"

@@ -12,8 +12,8 @@ from typing import NoReturn
 from . import VERSION
 from .errors import ReportError, suggest
 from .formats import FORMATS
-from .metrics import METRICS
 from .options import GROUPINGS, Options
+from .query.metrics import METRICS
 
 _FORMAT_OF_SUFFIX = {f".{name}": name for name in ("html", "svg", "json", "csv", "folded", "pprof")}
 # Lifetimes are recorded as blocks and bytes, freed or live, and for no other counter.

@@ -11,11 +11,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from . import arguments, debug_files, formats, gate, progress, query, reader
+from . import arguments, formats, progress
 from .errors import ReportError
-from .names import printable
+from .findings import gate
 from .options import Options
-from .profile import Profile
+from .profile import reader
+from .profile.model import Profile
+from .query import selection
+from .symbols import debug_files
+from .symbols.names import printable
 
 DONE, LIMIT_MET, REFUSED, INTERRUPTED = 0, 1, 2, 130
 
@@ -44,7 +48,7 @@ def _run(options: Options) -> tuple[int, list[str]]:
     limits = [gate.parse(text) for text in options.fail_if]
     profile = _load(options.file, options)
     base = None if options.diff is None else _load(options.diff, options)
-    view = query.select(profile, options, base)
+    view = selection.select(profile, options, base)
     broken = [lines for limit in limits if (lines := gate.check(view, limit))]
     with _output(options) as out:
         formats.write(view, out)

@@ -33,8 +33,10 @@ variable() {
 
 automake_lists() {
     echo "# Written by \`scripts/sources.sh update\`. A test fails when it is out of date."
-    variable HT_TOOL_FILES '^((hooks|control|output|leaks|stacks|heap|model)/.*|[^/]*)\.c$'
-    variable HT_PRELOAD_FILES '^client/preload.*\.c$'
+    variable HT_ENGINE_FILES '^engine/.*\.c$'
+    variable HT_UNWIND_FILES '^unwind/.*\.c$'
+    variable HT_TOOL_FILES '^tool/((host|hooks|instrument|heap)/.*|[^/]*)\.c$'
+    variable HT_PRELOAD_FILES '^tool/preload/.*\.c$'
     variable HT_PYTHON_HOOK_FILES '^client/python/.*\.c$'
 }
 

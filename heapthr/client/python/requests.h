@@ -18,7 +18,7 @@ enum {
    HT_USERREQ_LEAVE,   /* (key): the frame's function, or HT_OTHER_FRAME if it has another key */
    HT_USERREQ_LEAVE_ALL,
    HT_USERREQ_NAME_THREAD, /* (LWP or 0 for the caller, name) */
-   HT_USERREQ_NOTE,        /* (kind, text), as in model/notes.h */
+   HT_USERREQ_NOTE,        /* (kind, text), as in engine/model/notes.h */
 };
 
 #define HT_OTHER_FRAME (~0UL)

@@ -11,7 +11,7 @@ from __future__ import annotations
 import importlib
 from typing import NamedTuple, TextIO
 
-from ..view import View
+from ..query.view import View
 
 
 class Format(NamedTuple):

@@ -12,10 +12,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TextIO
 
-from .. import VERSION, names, progress
-from ..names import printable
-from ..profile import Thread
-from ..view import View
+from .. import VERSION, progress
+from ..profile.model import Thread
+from ..query.view import View
+from ..symbols import names
+from ..symbols.names import printable
 from . import moments, refusals
 
 AUTO_PARTS = 32

@@ -11,8 +11,10 @@ import csv
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from .. import groups, names, progress, snapshots
-from ..view import View
+from .. import progress
+from ..query import groups, snapshots
+from ..query.view import View
+from ..symbols import names
 
 Row = Sequence["str | int | float | None"]
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .. import groups, names
-from ..tree import Label
-from ..view import View
+from ..query import groups
+from ..query.tree import Label
+from ..query.view import View
+from ..symbols import names
 from . import refusals
 
 

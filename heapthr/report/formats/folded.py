@@ -13,8 +13,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TextIO
 
-from .. import names, tree
-from ..view import View
+from ..query import tree
+from ..query.view import View
+from ..symbols import names
 from . import flames
 
 SHRANK = "[shrank]"

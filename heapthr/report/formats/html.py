@@ -13,8 +13,8 @@ from html import escape
 from string import Template
 from typing import TextIO
 
-from .. import names
-from ..view import View
+from ..query.view import View
+from ..symbols import names
 from . import refusals, web
 from .html_data import PageData
 

@@ -12,13 +12,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from .. import groups, kept, names
-from ..metrics import METRICS, PEAKS, comes_from_search
-from ..names import printable
-from ..profile import Snapshot
-from ..view import Span, View
+from ..findings import kept
+from ..profile.model import Snapshot
+from ..query import groups
+from ..query.metrics import METRICS, PEAKS, comes_from_search
+from ..query.view import Span, View
+from ..symbols import names
+from ..symbols.names import printable
 from . import html_head, moments
-from .html_ledgers import (
+from .html_tables import (
     PRUNED,
     Json,
     Numbering,

@@ -5,12 +5,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .. import names, query, teams, units
-from ..diff import Diff
-from ..names import printable
-from ..view import View, snapshot_label
+from .. import units
+from ..query import selection, thread_groups
+from ..query.diff import Diff
+from ..query.view import View, snapshot_label
+from ..symbols import names
+from ..symbols.names import printable
 from . import moments
-from .html_ledgers import Json
+from .html_tables import Json
 
 
 def _facts(view: View) -> list[tuple[str, str, str]]:
@@ -53,7 +55,7 @@ def head(view: View) -> Json:
     chosen = printable(" ".join(view.options.threads))
     return {
         "command": printable(" ".join(header.command)),
-        "origin": f"process {header.pid}, {query.ending(view.profile)}",
+        "origin": f"process {header.pid}, {selection.ending(view.profile)}",
         "facts": _facts(view),
         "metric": view.metric.key,
         "compared": view.base is not None,
@@ -79,7 +81,7 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
         }
         for thread in ranked[:most]
     ]
-    for team in teams.form(view, ranked[: most - 1]):
+    for team in thread_groups.form(view, ranked[: most - 1]):
         for thread in team.members if len(team.members) > 1 else ():
             shown[places[thread.row]].update(pool=places[team.members[0].row], poolName=team.label)
     if len(ranked) > most:

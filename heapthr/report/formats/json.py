@@ -11,10 +11,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, TextIO
 
-from .. import groups, growth, kept, progress, snapshots
-from ..profile import Snapshot
-from ..stacks import Frame
-from ..view import View
+from .. import progress
+from ..findings import growth, kept
+from ..profile.model import Snapshot
+from ..profile.stacks import Frame
+from ..query import groups, snapshots
+from ..query.view import View
 
 _KINDS = ("call", "inlined", "interpreted", "cut")
 _ALWAYS = (

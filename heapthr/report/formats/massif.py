@@ -12,12 +12,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, TextIO
 
-from .. import groups, names, tree
 from ..errors import ReportError
-from ..metrics import METRICS
-from ..profile import Snapshot
-from ..tree import Branch
-from ..view import View
+from ..profile.model import Snapshot
+from ..query import groups, tree
+from ..query.metrics import METRICS
+from ..query.tree import Branch
+from ..query.view import View
+from ..symbols import names
 from . import moments, refusals
 
 DEFAULT_THRESHOLD = 1.0  # Percent, as in Massif.

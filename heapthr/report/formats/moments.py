@@ -6,9 +6,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..metrics import PEAKS, comes_from_search
-from ..profile import Snapshot
-from ..view import View, snapshot_label
+from ..profile.model import Snapshot
+from ..query.metrics import PEAKS, comes_from_search
+from ..query.view import View, snapshot_label
 
 # The metrics whose curve is the timeline of live bytes. The others are known at snapshots alone.
 ON_TIMELINE = (*PEAKS, "live_bytes")

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TextIO
 
-from .. import names
-from ..stacks import Frame, Object
-from ..view import View
+from ..profile.stacks import Frame, Object
+from ..query.view import View
+from ..symbols import names
 from . import refusals
 
 

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from ..errors import ReportError
-from ..view import View
+from ..query.view import View
 
 
 def grouping(view: View, *possible: str) -> None:

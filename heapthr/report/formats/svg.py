@@ -15,9 +15,11 @@ from collections.abc import Iterator
 from html import escape
 from typing import TextIO
 
-from .. import names, tree, units
-from ..tree import Branch
-from ..view import View
+from .. import units
+from ..query import tree
+from ..query.tree import Branch
+from ..query.view import View
+from ..symbols import names
 from . import flames, moments, web
 
 DEFAULT_THRESHOLD = 0.01  # Percent: a tenth of a pixel, which a zoom can still bring out.

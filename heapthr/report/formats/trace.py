@@ -12,10 +12,10 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from .. import names
-from ..metrics import METRICS
-from ..profile import Thread
-from ..view import View
+from ..profile.model import Thread
+from ..query.metrics import METRICS
+from ..query.view import View
+from ..symbols import names
 from . import moments, refusals
 
 _Points = list[tuple[int, int]]  # Each a time and the value from then on.

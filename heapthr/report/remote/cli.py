@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from .. import VERSION, units
 from ..errors import ReportError, suggest
-from ..names import printable
+from ..symbols.names import printable
 from . import process, receive, status, top, vgdb
 
 DONE, FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import units
 from ..errors import ReportError
-from ..names import printable
+from ..symbols.names import printable
 from . import vgdb
 
 

@@ -1,7 +1,7 @@
 /* The heap at its edges: one case for each run, named on the command line.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "heap/heap.h"
+#include "tool/heap/heap.h"
 #include "port_libc.h"
 
 #include <string.h>

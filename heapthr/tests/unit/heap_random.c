@@ -2,7 +2,7 @@
  * Usage: heap_random SEED STEPS. The seed also chooses the heap's options.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "heap/heap.h"
+#include "tool/heap/heap.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,8 +4,8 @@
  *    model_properties SEED
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "model/accounting.h"
-#include "model/snapshots.h"
+#include "engine/model/accounting.h"
+#include "engine/model/snapshots.h"
 
 #include <stdio.h>
 #include <stdlib.h>

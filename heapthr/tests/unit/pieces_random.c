@@ -3,9 +3,9 @@
  * hold just the bytes that show its colour. The peaks must be those of the states between steps.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "model/accounting.h"
-#include "model/counters.h"
-#include "model/pieces.h"
+#include "engine/model/accounting.h"
+#include "engine/model/counters.h"
+#include "engine/model/pieces.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #ifndef HT_TESTS_UNIT_PORT_LIBC_H
 #define HT_TESTS_UNIT_PORT_LIBC_H
 
-#include "port.h"
+#include "engine/host/port.h"
 
 typedef struct {
    size_t mapped_szB;

@@ -6,12 +6,13 @@ from __future__ import annotations
 import shlex
 from typing import TextIO
 
-from ... import progress, query, snapshots, units
-from ...names import printable
-from ...view import View
+from ... import progress, units
+from ...query import selection, snapshots
+from ...query.view import View
+from ...symbols.names import printable
 from . import findings, graph, grouped, threads, trees
 from .page import BOLD, YELLOW, Heading, Page
-from .teams import Teams
+from .thread_groups import Teams
 
 _SCRIPT_LINES = 8
 
@@ -52,7 +53,7 @@ def _summary(page: Page, view: View) -> None:
     header = view.profile.header
     page.line(printable(shlex.join(header.command)), BOLD)
     count = sum(thread.threads for thread in view.profile.threads)
-    run = f"pid {header.pid}, {units.plural(count, 'thread')}, {query.ending(view.profile)}"
+    run = f"pid {header.pid}, {units.plural(count, 'thread')}, {selection.ending(view.profile)}"
     facts = {"Run": run, **({} if view.options.snapshots else _figures(view))}
     for name, text in facts.items():
         page.paragraph(text, f"  {name:<11}")

@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ... import units
-from ...view import View
+from ...query.view import View
 from .page import Heading
 
 DEFAULT_THRESHOLD = 1.0

@@ -5,11 +5,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ... import groups, growth, kept, units
-from ...view import View
+from ... import units
+from ...findings import growth, kept
+from ...query import groups
+from ...query.view import View
 from .figures import limit
 from .page import DIM, Heading, Page
-from .teams import Teams
+from .thread_groups import Teams
 
 _SHOWN = 6
 _CALLERS = 3

@@ -7,9 +7,9 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ... import units
-from ...view import View
+from ...query.view import View
 from .page import DIM, Page, width_of
-from .teams import Teams
+from .thread_groups import Teams
 
 _HEIGHT = 12
 _WIDEST = 128

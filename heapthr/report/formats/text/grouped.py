@@ -5,13 +5,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ... import groups, units
-from ...names import printable
-from ...teams import Team
-from ...view import Span, View
+from ... import units
+from ...query import groups
+from ...query.thread_groups import Team
+from ...query.view import Span, View
+from ...symbols.names import printable
 from .figures import Figures, limit, threshold
 from .page import DIM, Heading, Page
-from .teams import Teams
+from .thread_groups import Teams
 
 _ROWS = 20
 _HISTOGRAMS = 8

@@ -5,13 +5,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ... import names, units
-from ...cxx import shorten
-from ...teams import Team
-from ...view import View
+from ... import units
+from ...query.thread_groups import Team
+from ...query.view import View
+from ...symbols import names
+from ...symbols.cxx import shorten
 from .figures import Figures, limit
 from .page import Heading, Page
-from .teams import Teams
+from .thread_groups import Teams
 
 _ROWS = 16
 _POOL_MEMBERS = 3

@@ -11,14 +11,16 @@ from __future__ import annotations
 import shlex
 from itertools import groupby
 
-from ... import groups, names, snapshots, tree, units
-from ...metrics import PEAKS, comes_from_search
-from ...stacks import CUT, INLINED, INTERPRETED, Frame
-from ...tree import Branch
-from ...view import View
+from ... import units
+from ...profile.stacks import CUT, INLINED, INTERPRETED, Frame
+from ...query import groups, snapshots, tree
+from ...query.metrics import PEAKS, comes_from_search
+from ...query.tree import Branch
+from ...query.view import View
+from ...symbols import names
 from .figures import threshold
 from .page import BOLD, CYAN, DIM, GREEN, RED, Page, width_of
-from .teams import Teams
+from .thread_groups import Teams
 
 _TREES = 12
 _RUN_HEAD, _RUN_TAIL = 5, 2

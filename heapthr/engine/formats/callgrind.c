@@ -1,0 +1,264 @@
+/* Divides the threads into parts, and writes each part's call graph. A name is spelled out once in
+ * each part, and is a number after that.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/formats/callgrind.h"
+
+#include "engine/model/counters.h"
+#include "engine/model/notes.h"
+#include "engine/formats/callgraph.h"
+#include "engine/formats/ranking.h"
+#include "engine/formats/sink.h"
+
+#include "pub_tool_clientstate.h"
+#include "pub_tool_libcproc.h"
+
+enum { MOST_OWN_PARTS = 32 };
+
+/* For each kind of name, by its number: one more than the last part that spelled it out. */
+static struct Spelled {
+   uint32_t *objects, *files;
+   HT_VECTOR(uint32_t) functions;
+   uint32_t part;
+} spelled;
+
+static UInt n_events;
+static uint64_t totals[HT_N_COUNTERS];
+
+/* Starts a line such as `fn=(7)`. Returns whether the name must follow. */
+static Bool put_reference(const HChar* key, uint32_t number, uint32_t* parts)
+{
+   ht_put(key);
+   ht_put("=(");
+   ht_put_number(number + 1);
+   ht_put_char(')');
+   if (parts[number] == spelled.part + 1)
+      return False;
+   parts[number] = spelled.part + 1;
+   ht_put_char(' ');
+   return True;
+}
+
+static void put_path(const HChar* key, uint32_t number, uint32_t* parts, HtText path)
+{
+   if (put_reference(key, number, parts))
+      ht_put_printable(path ? ht_text(path) : "???");
+   ht_put_char('\n');
+}
+
+static void put_object(const HChar* key, uint32_t object)
+{
+   put_path(key, object + 1, spelled.objects, object == HT_NONE ? 0 : ht_object(object)->path);
+}
+
+static void put_thread(const HtRow* row)
+{
+   ht_put("thread ");
+   ht_put_number(row->number);
+   ht_put_char(' ');
+   ht_put_printable(row->name ? ht_text(row->name) : "?");
+   if (row->shared) {
+      ht_put(" (");
+      ht_put_number(row->n_threads);
+      ht_put(row->n_threads == 1 ? " thread)" : " threads)");
+   } else if (row->lwp) {
+      ht_put(" (LWP ");
+      ht_put_number(row->lwp);
+      ht_put_char(')');
+   }
+}
+
+static void put_function(const HChar* key, const HtCallGraph* graph, uint32_t number)
+{
+   const HtFunction* function = &graph->functions.at[number];
+   if (put_reference(key, number, spelled.functions.at)) {
+      if (function->frame == HT_NONE)
+         put_thread(ht_row(function->row));
+      else
+         ht_put_printable(ht_frame_label(ht_frame(function->frame)));
+      if (function->repeat > 1) {
+         ht_put_char('\'');
+         ht_put_number(function->repeat);
+      }
+   }
+   ht_put_char('\n');
+}
+
+static HtFrame frame_of(const HtCallGraph* graph, uint32_t function)
+{
+   const uint32_t frame = graph->functions.at[function].frame;
+   const HtFrame of_root = {.object = HT_NONE};
+   return frame == HT_NONE ? of_root : *ht_frame(frame);
+}
+
+static void put_values(const uint64_t* values, UInt n)
+{
+   for (UInt i = 0; i < n; i++) {
+      ht_put_char(' ');
+      ht_put_number(values[i]);
+   }
+   ht_put_char('\n');
+}
+
+static void put_call(const HtCallGraph* graph, const HtCost* cost, uint64_t n_allocs)
+{
+   const HtFrame caller = frame_of(graph, cost->caller), callee = frame_of(graph, cost->callee);
+   if (callee.object != caller.object)
+      put_object("cob", callee.object);
+   /* Even for the same file: callgrind_annotate shortens paths, but not this one. */
+   put_path("cfi", callee.file, spelled.files, callee.file);
+   put_function("cfn", graph, cost->callee);
+   ht_put("calls=");
+   ht_put_number(n_allocs > 0 ? n_allocs : 1);
+   ht_put_char(' ');
+   ht_put_number(callee.line);
+   ht_put_char('\n');
+}
+
+static void put_costs(const HtCallGraph* graph, uint32_t function)
+{
+   const HtFrame frame = frame_of(graph, function);
+   ht_put_char('\n');
+   put_object("ob", frame.object);
+   put_path("fl", frame.file, spelled.files, frame.file);
+   put_function("fn", graph, function);
+   for (uint32_t number = graph->functions.at[function].first_cost; number != HT_NONE;
+        number = graph->costs.at[number].next) {
+      const HtCost* cost = &graph->costs.at[number];
+      const uint64_t* values = graph->values.at + (size_t)number * n_events;
+      if (cost->callee != HT_NONE)
+         put_call(graph, cost, values[HT_ALLOCS]);
+      else
+         for (UInt i = 0; i < n_events; i++)
+            totals[i] += values[i];
+      UInt n = n_events;
+      while (n > 1 && values[n - 1] == 0)
+         n--;
+      ht_put_number(cost->line);
+      put_values(values, n);
+   }
+}
+
+/* Long names hold for the whole file. callgrind_annotate warns of each line of a later header. */
+static void put_events(Bool with_long_names)
+{
+   for (HtCounter counter = 0; counter < HT_N_COUNTERS && with_long_names; counter++) {
+      if (!ht_feature_is_on(ht_counters[counter].feature))
+         continue;
+      ht_put("event: ");
+      ht_put(ht_counters[counter].event);
+      ht_put(" : ");
+      ht_put(ht_counters[counter].name);
+      ht_put_char('\n');
+   }
+   ht_put("events:");
+   n_events = 0;
+   for (HtCounter counter = 0; counter < HT_N_COUNTERS; counter++) {
+      if (!ht_feature_is_on(ht_counters[counter].feature))
+         continue;
+      ht_put_char(' ');
+      ht_put(ht_counters[counter].event);
+      n_events++;
+   }
+   ht_put_char('\n');
+}
+
+/* `row` is NULL for a part with several threads. */
+static void write_part(uint32_t part, const HtRow* row, HtParts parts)
+{
+   const HtCallGraph* graph = ht_callgraph_of_part(part);
+   ht_put(part == 0 ? "pid: " : "\npid: ");
+   ht_put_number(VG_(getpid)());
+   if (parts != HT_PARTS_NO) {
+      ht_put("\nthread: ");
+      ht_put_number(row ? row->number : 0);
+   }
+   ht_put("\ndesc: Trigger: ");
+   if (row)
+      put_thread(row);
+   else
+      ht_put(parts == HT_PARTS_NO ? "all threads" : "other threads");
+   ht_put_char('\n');
+   if (graph->folded)
+      ht_put("desc: Note: Too many calls to show: (small stacks) stands for the callers of the "
+             "lightest. heapthr_print has them all.\n");
+   put_events(part == 0);
+
+   spelled.part = part;
+   while (spelled.functions.n < graph->functions.n)
+      *ht_push(spelled.functions) = 0;
+   for (uint32_t function = 0; function < graph->functions.n; function++)
+      put_costs(graph, function);
+   if (graph->functions.n == 0) {
+      /* KCachegrind refuses a part with no function. */
+      ht_put("\nfl=???\nfn=");
+      put_thread(row ? row : ht_row(0));
+      ht_put("\n0 0\n");
+   }
+}
+
+static void write_preamble(HtWriteReason reason)
+{
+   ht_put("# callgrind format\nversion: 1\ncreator: heapthr " HT_VERSION "\ncmd: ");
+   ht_put_printable(VG_(args_the_exename));
+   for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_client)); i++) {
+      ht_put_char(' ');
+      ht_put_printable(*(const HChar**)VG_(indexXA)(VG_(args_for_client), i));
+   }
+   ht_put_char('\n');
+   if (reason == HT_WRITE_CHECKPOINT) {
+      ht_put("desc: Note: This is a checkpoint, written ");
+      ht_put_number(ht_timeline.now_us / 1000);
+      ht_put(" ms into the run.\n");
+   }
+   for (uint32_t i = 0; i < ht_note_count(); i++) {
+      ht_put("desc: Note: ");
+      ht_put_printable(ht_note(i)->text);
+      ht_put_char('\n');
+   }
+}
+
+/* Numbers the rows that get a part of their own, in their order. The others get `*n_own`. */
+static uint32_t* divide_rows(HtParts parts, uint32_t* n_own)
+{
+   const uint32_t most = parts == HT_PARTS_NO     ? 0
+                         : parts == HT_PARTS_AUTO ? MOST_OWN_PARTS
+                                                  : HT_NONE;
+   *n_own = most < ht_row_count() ? most : ht_row_count();
+   uint32_t* part_of_row = ht_alloc("ht.parts", ht_row_count() * sizeof *part_of_row);
+   uint32_t* ranking = ht_rows_by_peak();
+   for (uint32_t rank = *n_own; rank < ht_row_count(); rank++)
+      part_of_row[ranking[rank]] = HT_NONE;
+   ht_free(ranking);
+   for (uint32_t row = 0, part = 0; row < ht_row_count(); row++)
+      part_of_row[row] = part_of_row[row] == HT_NONE ? *n_own : part++;
+   return part_of_row;
+}
+
+void ht_callgrind_write(HtParts parts, HtWriteReason reason)
+{
+   uint32_t n_own;
+   uint32_t* part_of_row = divide_rows(parts, &n_own);
+   ht_callgraph_begin(part_of_row);
+   spelled.objects = ht_alloc("ht.spelled", (ht_object_count() + 1) * sizeof(uint32_t));
+   spelled.files = ht_alloc("ht.spelled", ht_text_count() * sizeof(uint32_t));
+   for (HtCounter counter = 0; counter < HT_N_COUNTERS; counter++)
+      totals[counter] = 0;
+
+   write_preamble(reason);
+   for (uint32_t row = 0; row < ht_row_count() && !ht_sink_has_failed(); row++)
+      if (part_of_row[row] < n_own)
+         write_part(part_of_row[row], ht_row(row), parts);
+   if (n_own < ht_row_count())
+      write_part(n_own, NULL, parts);
+   ht_put("\ntotals:");
+   put_values(totals, n_events);
+   ht_put_char('\n');
+
+   ht_callgraph_end();
+   ht_free(part_of_row);
+   ht_free(spelled.objects);
+   ht_free(spelled.files);
+   ht_free(spelled.functions.at);
+   spelled = (struct Spelled){0};
+}

@@ -1,0 +1,12 @@
+/* The first half of the file, in callgrind's format.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_FORMATS_CALLGRIND_H
+#define HT_ENGINE_FORMATS_CALLGRIND_H
+
+#include "engine/store/output.h"
+
+/* Into the open sink. The tree must be up to date. */
+void ht_callgrind_write(HtParts parts, HtWriteReason reason);
+
+#endif

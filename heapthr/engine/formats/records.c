@@ -1,0 +1,325 @@
+/* One function for each record and table. Rows of the file are the model's own numbers.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/formats/records.h"
+
+#include "tool/host/clock.h"
+#include "engine/model/accounting.h"
+#include "engine/model/notes.h"
+#include "engine/model/snapshots.h"
+#include "engine/formats/json.h"
+#include "engine/store/progress.h"
+#include "engine/frames/tree.h"
+
+#include "pub_tool_clientstate.h"
+#include "pub_tool_libcbase.h"
+#include "pub_tool_libcproc.h"
+
+enum { FORMAT_VERSION = 1, MOST_COLUMNS = HT_N_COUNTERS + 5 };
+
+/* clang-format off */
+#define NUMBER(key) {.name = key, .assumed = HT_ASSUME_ZERO}
+#define OR_NULL(key) {.name = key, .assumed = HT_ASSUME_NULL}
+/* clang-format on */
+#define BEGIN_TABLE(name, ...)                      \
+   static const HtColumn columns[] = {__VA_ARGS__}; \
+   ht_table_begin(name, columns, HT_COUNT_OF(columns))
+#define ADD_ROW(...) ht_table_add((const uint64_t[HT_COUNT_OF(columns)]){__VA_ARGS__})
+
+static uint64_t null_if_0(uint64_t value)
+{
+   return value == 0 ? HT_NULL : value;
+}
+
+static uint64_t null_if_none(uint32_t value)
+{
+   return value == HT_NONE ? HT_NULL : value;
+}
+
+static void put_word(const HChar* word, UInt* n_words)
+{
+   if ((*n_words)++ > 0)
+      ht_put_char(',');
+   ht_put_json_string(word);
+}
+
+static void write_words(const HChar* key, const HChar* first, XArray* rest)
+{
+   UInt n_words = 0;
+   ht_record_key(key);
+   ht_put_char('[');
+   if (first)
+      put_word(first, &n_words);
+   for (Word i = 0; i < VG_(sizeXA)(rest); i++)
+      put_word(*(const HChar**)VG_(indexXA)(rest, i), &n_words);
+   ht_put_char(']');
+}
+
+static void write_header(HtWriteReason reason, Int signal)
+{
+   static const HChar* const reasons[] = {"exit", "signal", "exec", "request", "checkpoint"};
+   ht_record_begin("header");
+   ht_record_number("version", FORMAT_VERSION);
+   ht_record_string("creator", "heapthr " HT_VERSION);
+   ht_record_string("valgrind", HT_VALGRIND_VERSION);
+   write_words("command", VG_(args_the_exename), VG_(args_for_client));
+   write_words("options", NULL, VG_(args_for_valgrind));
+   ht_record_number("pid", VG_(getpid)());
+   ht_record_number("parent_pid", VG_(getppid)());
+   ht_record_number("start_unix_us", ht_clock_start_unix_us());
+   ht_record_number("start_monotonic_us", ht_clock_start_monotonic_us());
+   ht_record_number("time_us", ht_timeline.now_us);
+   ht_record_string("reason", reasons[reason]);
+   ht_record_number("signal", reason == HT_WRITE_SIGNAL ? null_if_0(signal) : HT_NULL);
+   ht_record_number("peak_bytes", ht_peak_bytes());
+   ht_record_number("peak_time_us", ht_peak_time_us());
+   ht_record_key("features");
+   ht_put_char('[');
+   UInt n_words = 0;
+   for (HtFeature feature = HT_ALWAYS + 1; feature < HT_N_FEATURES; feature++)
+      if (ht_feature_is_on(feature))
+         put_word(ht_feature_name(feature), &n_words);
+   ht_put_char(']');
+   ht_record_end();
+}
+
+static void write_counters(void)
+{
+   ht_record_begin("counters");
+   ht_record_key("counters");
+   for (HtCounter counter = 0; counter < HT_N_COUNTERS; counter++) {
+      const HtCounterInfo* info = &ht_counters[counter];
+      if (!ht_feature_is_on(info->feature))
+         continue;
+      ht_put(counter == 0 ? "[{\"key\":" : ",{\"key\":");
+      ht_put_json_string(info->key);
+      ht_record_string("name", info->name);
+      ht_record_string("unit", info->unit);
+      ht_record_string("event", info->event);
+      ht_put_char('}');
+   }
+   ht_put_char(']');
+   ht_record_end();
+}
+
+static void write_notes(void)
+{
+   for (uint32_t i = 0; i < ht_note_count(); i++) {
+      ht_record_begin("note");
+      ht_record_string("kind", ht_text(ht_note(i)->kind));
+      ht_record_string("text", ht_note(i)->text);
+      ht_record_end();
+   }
+}
+
+static void write_objects(void)
+{
+   BEGIN_TABLE("objects", NUMBER("path"), OR_NULL("build_id"), OR_NULL("mtime_s"));
+   for (uint32_t i = 0; i < ht_object_count(); i++) {
+      const HtObject* object = ht_object(i);
+      ADD_ROW(object->path, null_if_0(object->build_id), null_if_0(object->mtime_s));
+   }
+   ht_table_end();
+}
+
+static void write_frames(void)
+{
+   BEGIN_TABLE("frames", OR_NULL("function"), OR_NULL("file"), OR_NULL("line"), OR_NULL("object"),
+               OR_NULL("offset"), NUMBER("kind"));
+   for (uint32_t i = 0; i < ht_frame_count(); i++) {
+      const HtFrame* frame = ht_frame(i);
+      ADD_ROW(null_if_0(frame->function), null_if_0(frame->file), null_if_0(frame->line),
+              null_if_none(frame->object), null_if_0(frame->offset), frame->kind);
+   }
+   ht_table_end();
+}
+
+static void write_nodes(void)
+{
+   BEGIN_TABLE("nodes", NUMBER("up"), NUMBER("frame"));
+   for (uint32_t i = 0; i < ht_node_count(); i++) {
+      const HtNode node = ht_node(i);
+      ADD_ROW(node.caller == HT_NONE ? 0 : i - node.caller, node.frame);
+      if (i % 4096 == 0)
+         ht_progress("stacks", i, ht_node_count());
+   }
+   ht_table_end();
+}
+
+static void write_threads(void)
+{
+   BEGIN_TABLE("threads", NUMBER("number"), OR_NULL("lwp"), NUMBER("name"),
+               OR_NULL("start_function"), OR_NULL("creator"), OR_NULL("creation_node"),
+               NUMBER("start_us"), OR_NULL("end_us"), NUMBER("threads"), NUMBER("peak_time_us"));
+   for (uint32_t i = 0; i < ht_row_count(); i++) {
+      const HtRow* row = ht_row(i);
+      ADD_ROW(row->number, null_if_0(row->lwp), row->name, null_if_0(row->start_function),
+              null_if_0(row->creator), null_if_none(ht_creation_node(i)), row->start_us,
+              row->n_running > 0 ? HT_NULL : row->end_us, row->n_threads, row->peak_time_us);
+   }
+   ht_table_end();
+}
+
+/* Fills in a column for each counter from `first` on. One that the run lacks is all 0, and so is
+ * left out. Returns how many columns there then are. */
+static UInt add_counter_columns(HtColumn* columns, UInt n_before, HtCounter first)
+{
+   const UInt shift = n_before - first;
+   for (HtCounter counter = first; counter < HT_N_COUNTERS; counter++)
+      columns[counter + shift] = (HtColumn)NUMBER(ht_counters[counter].key);
+   columns[HT_LIVE_BYTES + shift] = (HtColumn){ht_counters[HT_LIVE_BYTES].key, HT_ASSUME_DIFFERENCE,
+                                               HT_ALLOCATED_BYTES + shift, HT_FREED_BYTES + shift};
+   columns[HT_LIVE_BLOCKS + shift] = (HtColumn){
+      ht_counters[HT_LIVE_BLOCKS].key, HT_ASSUME_DIFFERENCE, HT_ALLOCS + shift, HT_FREES + shift};
+   return HT_N_COUNTERS + shift;
+}
+
+static void add_row_with_counts(uint64_t* values, UInt n_before, const HtCounts* counts,
+                                HtCounter first)
+{
+   for (HtCounter counter = first; counter < HT_N_COUNTERS; counter++)
+      values[n_before++] = counts->of[counter];
+   ht_table_add(values);
+}
+
+static void write_sites(void)
+{
+   enum { N_KEYS = 5 };
+   HtColumn columns[MOST_COLUMNS] = {NUMBER("thread"), OR_NULL("node"), OR_NULL("type"),
+                                     NUMBER("size_bucket"), OR_NULL("block_size")};
+   ht_table_begin("sites", columns, add_counter_columns(columns, N_KEYS, 0));
+   for (uint32_t i = 0; i < ht_site_count(); i++) {
+      const HtSite* site = ht_site(i);
+      const HtCounts counts = ht_site_counts(i);
+      uint64_t values[MOST_COLUMNS] = {
+         site->row, null_if_none(ht_site_node(i)), null_if_0(ht_tag_parts(site->tag).type),
+         site->size_bucket, site->block_szB == HT_MIXED_SIZES ? HT_NULL : site->block_szB};
+      add_row_with_counts(values, N_KEYS, &counts, 0);
+      if (i % 4096 == 0)
+         ht_progress("sites", i, ht_site_count());
+   }
+   ht_table_end();
+}
+
+static void write_tally(const HChar* name, const HChar* first, const HChar* second,
+                        const HtTally* tally)
+{
+   const HtColumn columns[] = {NUMBER(first), NUMBER(second), NUMBER("blocks"), NUMBER("bytes")};
+   ht_table_begin(name, columns, HT_COUNT_OF(columns));
+   for (size_t i = 0; i < tally->entries.n; i++) {
+      const HtTallyEntry* entry = &tally->entries.at[i];
+      ADD_ROW(entry->first, entry->second, entry->blocks, entry->bytes);
+   }
+   ht_table_end();
+}
+
+static void write_timeline(void)
+{
+   BEGIN_TABLE("timeline", OR_NULL("thread"), NUMBER("start_us"), NUMBER("width_us"),
+               NUMBER("high"), NUMBER("at_high"), NUMBER("end"));
+   const uint64_t width_us = ht_timeline_width_us();
+   for (uint32_t i = 0; i <= ht_row_count(); i++) {
+      const HtTrack* track = i == 0 ? NULL : &ht_row(i - 1)->track;
+      for (uint32_t j = 0, length = ht_track_length(track); j < length; j++) {
+         const HtPoint point = ht_track_point(track, j);
+         ADD_ROW(track ? i - 1 : HT_NULL, point.bin * width_us, width_us, point.high, point.at_high,
+                 point.end);
+      }
+   }
+   ht_table_end();
+}
+
+static void write_snapshots(void)
+{
+   BEGIN_TABLE("snapshots", OR_NULL("name"), NUMBER("time_us"), NUMBER("searched"),
+               NUMBER("site_changes"), NUMBER("handoff_changes"), NUMBER("lifetime_changes"));
+   for (uint32_t i = 0; i < ht_snapshot_count(); i++) {
+      const HtSnapshot* snapshot = ht_snapshot(i);
+      ADD_ROW(null_if_0(snapshot->name), snapshot->time_us, snapshot->searched,
+              snapshot->changes[HT_SITE_CHANGES].count, snapshot->changes[HT_HANDOFF_CHANGES].count,
+              snapshot->changes[HT_LIFETIME_CHANGES].count);
+   }
+   ht_table_end();
+}
+
+static void write_changes(const HChar* name, HtChangeList list)
+{
+   const Bool of_sites = list == HT_SITE_CHANGES;
+   const HtCounter first = of_sites ? HT_FIRST_IN_SNAPSHOTS : 0;
+   HtColumn columns[MOST_COLUMNS] = {NUMBER("skip"), [1 + HT_CHANGE_BLOCKS] = NUMBER("blocks"),
+                                     [1 + HT_CHANGE_BYTES] = NUMBER("bytes")};
+   ht_table_begin(name, columns, of_sites ? add_counter_columns(columns, 1, first) : 3);
+   for (uint32_t i = 0; i < ht_snapshot_count(); i++) {
+      uint32_t next = 0;
+      HtChangeReader reader = ht_changes_read(&ht_snapshot(i)->changes[list]);
+      while (ht_changes_next(&reader)) {
+         uint64_t values[MOST_COLUMNS] = {reader.change.number - next};
+         add_row_with_counts(values, 1, &reader.change.values, first);
+         next = reader.change.number + 1;
+      }
+      if (reader.change.number > 0)
+         ht_progress("snapshots", i, ht_snapshot_count());
+   }
+   ht_table_end();
+}
+
+static void write_roots(void)
+{
+   BEGIN_TABLE("roots", NUMBER("kind"), OR_NULL("name"), OR_NULL("object"), OR_NULL("thread"));
+   for (size_t i = 0; i < ht_keepers.roots.n; i++) {
+      const HtRoot* root = &ht_keepers.roots.at[i];
+      ADD_ROW(root->kind, null_if_0(root->name),
+              root->object ? ht_object_at_path(root->object) : HT_NULL, null_if_none(root->row));
+   }
+   ht_table_end();
+}
+
+static void write_kept(void)
+{
+   BEGIN_TABLE("kept", NUMBER("site"), NUMBER("root"), OR_NULL("via"), NUMBER("blocks"),
+               NUMBER("bytes"));
+   for (size_t i = 0; i < ht_keepers.kept.n; i++) {
+      const HtKept* kept = &ht_keepers.kept.at[i];
+      ADD_ROW(kept->site, kept->root, null_if_none(kept->via), kept->blocks, kept->bytes);
+   }
+   ht_table_end();
+}
+
+static void write_earlier_kept(void)
+{
+   BEGIN_TABLE("earlier_kept", NUMBER("time_us"), NUMBER("site"), NUMBER("root"), OR_NULL("via"),
+               NUMBER("blocks"), NUMBER("bytes"));
+   for (uint32_t search = 0; search < ht_keepers.n_earlier; search++) {
+      const HtEarlierSearch* earlier = &ht_keepers.earlier[search];
+      for (const HtKept* kept = earlier->kept.at; kept < earlier->kept.at + earlier->kept.n; kept++)
+         ADD_ROW(earlier->time_us, kept->site, kept->root, null_if_none(kept->via), kept->blocks,
+                 kept->bytes);
+   }
+   ht_table_end();
+}
+
+void ht_records_write(HtWriteReason reason, Int signal)
+{
+   ht_json_begin();
+   write_header(reason, signal);
+   write_counters();
+   write_notes();
+   ht_table_of_texts();
+   write_roots(); /* may add objects */
+   write_objects();
+   write_frames();
+   write_nodes();
+   write_threads();
+   write_sites();
+   write_tally("handoffs", "from", "to", &ht_handoffs);
+   write_tally("lifetimes", "site", "bucket", &ht_lifetimes);
+   write_tally("ages", "site", "bucket", &ht_ages);
+   write_timeline();
+   write_snapshots();
+   write_changes("site_changes", HT_SITE_CHANGES);
+   write_changes("handoff_changes", HT_HANDOFF_CHANGES);
+   write_changes("lifetime_changes", HT_LIFETIME_CHANGES);
+   write_kept();
+   write_earlier_kept();
+   ht_json_end();
+}

@@ -1,0 +1,19 @@
+/* The blocks that a search classes: the heap's, and the pieces of annotated pools. As in Memcheck,
+ * whatever holds pieces gives way to them, and is no block itself. Private to leaks/.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_LEAKS_BLOCKS_H
+#define HT_ENGINE_LEAKS_BLOCKS_H
+
+#include "tool/heap/heap.h"
+
+/* Comes first in each search. Gives each block a number of its own, below the result. */
+size_t ht_leak_blocks_number(void);
+
+/* The block that starts at `address` or holds it. */
+bool ht_leak_block_around(uintptr_t address, HtBlock* block, size_t* number);
+
+typedef void HtLeakBlockVisitor(const HtBlock* block, size_t number);
+void ht_leak_blocks_each(HtLeakBlockVisitor* visit);
+
+#endif

@@ -1,0 +1,111 @@
+/* The table of counters, and the side arrays of the gauges.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/model/counters.h"
+
+#include "engine/model/accounting.h"
+
+/* clang-format off */
+const HtCounterInfo ht_counters[HT_N_COUNTERS] = {
+   {"peak_bytes",             "Bytes at the peak",            "bytes",  "Peak",            HT_ALWAYS},
+   {"thread_peak_bytes",      "Bytes at the thread's peak",   "bytes",  "ThreadPeak",      HT_ALWAYS},
+   {"live_bytes",             "Live bytes",                   "bytes",  "Live",            HT_ALWAYS},
+   {"live_blocks",            "Live blocks",                  "blocks", "LiveBlocks",      HT_ALWAYS},
+   {"allocated_bytes",        "Allocated bytes",              "bytes",  "Allocated",       HT_ALWAYS},
+   {"allocs",                 "Allocations",                  "blocks", "Allocs",          HT_ALWAYS},
+   {"freed_bytes",            "Freed bytes",                  "bytes",  "Freed",           HT_ALWAYS},
+   {"frees",                  "Frees",                        "blocks", "Frees",           HT_ALWAYS},
+   {"temporary",              "Temporary blocks",             "blocks", "Temporary",       HT_ALWAYS},
+   {"mapped_bytes",           "Bytes mapped outside malloc",  "bytes",  "Mapped",          HT_ALWAYS},
+   {"resident_bytes",         "Resident bytes",               "bytes",  "Resident",        HT_RESIDENT},
+   {"lost_bytes",             "Lost bytes",                   "bytes",  "Lost",            HT_LEAK_CHECK},
+   {"lost_blocks",            "Lost blocks",                  "blocks", "LostBlocks",      HT_LEAK_CHECK},
+   {"indirectly_lost_bytes",  "Indirectly lost bytes",        "bytes",  "Indirect",        HT_LEAK_CHECK},
+   {"indirectly_lost_blocks", "Indirectly lost blocks",       "blocks", "IndirectBlocks",  HT_LEAK_CHECK},
+   {"possibly_lost_bytes",    "Possibly lost bytes",          "bytes",  "Possible",        HT_LEAK_CHECK},
+   {"possibly_lost_blocks",   "Possibly lost blocks",         "blocks", "PossibleBlocks",  HT_LEAK_CHECK},
+   {"reachable_bytes",        "Reachable bytes",              "bytes",  "Reachable",       HT_LEAK_CHECK},
+   {"reachable_blocks",       "Reachable blocks",             "blocks", "ReachableBlocks", HT_LEAK_CHECK},
+};
+/* clang-format on */
+
+static bool features[HT_N_FEATURES] = {[HT_ALWAYS] = true};
+
+/* By site. A site past the end has 0. */
+typedef HT_VECTOR(uint64_t) Gauge;
+static Gauge gauges[HT_N_COUNTERS];
+static int last_gauge_used;
+
+void ht_feature_turn_on(HtFeature feature)
+{
+   features[feature] = true;
+}
+
+bool ht_feature_is_on(HtFeature feature)
+{
+   return features[feature];
+}
+
+const char* ht_feature_name(HtFeature feature)
+{
+   static const char* const names[HT_N_FEATURES] = {NULL, "leak-check", "lifetimes", "resident",
+                                                    "pages-as-heap"};
+   return names[feature];
+}
+
+HtCounts ht_site_counts(uint32_t number)
+{
+   const HtSite* site = ht_site(number);
+   bool peak_saved = site->peak_stamp == ht_peak_bytes();
+   bool thread_peak_saved = site->thread_peak_stamp == ht_row(site->row)->peak_bytes;
+   HtCounts counts = {{
+      [HT_PEAK_BYTES] = peak_saved ? site->peak_bytes : site->live_bytes,
+      [HT_THREAD_PEAK_BYTES] = thread_peak_saved ? site->thread_peak_bytes : site->live_bytes,
+      [HT_LIVE_BYTES] = site->live_bytes,
+      [HT_LIVE_BLOCKS] = site->allocs - site->frees,
+      [HT_ALLOCATED_BYTES] = site->allocated_bytes,
+      [HT_ALLOCS] = site->allocs,
+      [HT_FREED_BYTES] = site->freed_bytes,
+      [HT_FREES] = site->frees,
+      [HT_TEMPORARY] = site->temporary,
+   }};
+   for (int gauge = HT_FIRST_GAUGE; gauge <= last_gauge_used; gauge++)
+      if (number < gauges[gauge].n)
+         counts.of[gauge] = gauges[gauge].at[number];
+   return counts;
+}
+
+void ht_counts_add(HtCounts* sum, const HtCounts* counts)
+{
+   for (int counter = 0; counter < HT_N_COUNTERS; counter++)
+      sum->of[counter] += counts->of[counter];
+}
+
+HtCounts* ht_counts_by_row(void)
+{
+   HtCounts* rows = ht_alloc("ht.row_counts", ht_row_count() * sizeof *rows);
+   for (uint32_t site = 0; site < ht_site_count(); site++) {
+      HtCounts counts = ht_site_counts(site);
+      ht_counts_add(&rows[ht_site(site)->row], &counts);
+   }
+   return rows;
+}
+
+void ht_gauge_add(HtCounter gauge, uint32_t site, int64_t change)
+{
+   ht_assert(gauge >= HT_FIRST_GAUGE);
+   if (!ht_is_counted(site) || change == 0)
+      return;
+   if ((int)gauge > last_gauge_used)
+      last_gauge_used = (int)gauge;
+   while (gauges[gauge].n <= site)
+      *ht_push(gauges[gauge]) = 0;
+   gauges[gauge].at[site] += (uint64_t)change;
+   ht_mark(&ht_sites.changed, site);
+}
+
+void ht_gauge_clear(HtCounter gauge)
+{
+   for (uint32_t site = 0; site < gauges[gauge].n; site++)
+      ht_gauge_add(gauge, site, -(int64_t)gauges[gauge].at[site]);
+}

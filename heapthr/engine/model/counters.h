@@ -1,0 +1,75 @@
+/* The one table of counters, which every writer loops over, and their values for a site.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_MODEL_COUNTERS_H
+#define HT_ENGINE_MODEL_COUNTERS_H
+
+#include "engine/host/port.h"
+
+/* In the order of the callgrind events. */
+typedef enum {
+   HT_PEAK_BYTES,
+   HT_THREAD_PEAK_BYTES,
+   HT_LIVE_BYTES,
+   HT_LIVE_BLOCKS,
+   HT_ALLOCATED_BYTES,
+   HT_ALLOCS,
+   HT_FREED_BYTES,
+   HT_FREES,
+   HT_TEMPORARY,
+   /* The rest are gauges: measured or kept outside the accounting, in side arrays. */
+   HT_MAPPED_BYTES,
+   HT_RESIDENT_BYTES,
+   HT_LOST_BYTES, /* definitely plus indirectly */
+   HT_LOST_BLOCKS,
+   HT_INDIRECTLY_LOST_BYTES,
+   HT_INDIRECTLY_LOST_BLOCKS,
+   HT_POSSIBLY_LOST_BYTES,
+   HT_POSSIBLY_LOST_BLOCKS,
+   HT_REACHABLE_BYTES,
+   HT_REACHABLE_BLOCKS,
+   HT_N_COUNTERS,
+   HT_FIRST_IN_SNAPSHOTS = HT_LIVE_BYTES, /* snapshots leave the two peaks out */
+   HT_FIRST_GAUGE = HT_MAPPED_BYTES
+} HtCounter;
+
+/* What a run records beyond the default. */
+typedef enum {
+   HT_ALWAYS,
+   HT_LEAK_CHECK, /* from the first search on */
+   HT_LIFETIMES,
+   HT_RESIDENT,
+   HT_PAGES_AS_HEAP,
+   HT_N_FEATURES
+} HtFeature;
+
+typedef struct {
+   const char* key;   /* in JSON */
+   const char* name;  /* for people */
+   const char* unit;  /* "bytes" or "blocks" */
+   const char* event; /* in callgrind */
+   HtFeature feature; /* a file has the counter if it has the feature */
+} HtCounterInfo;
+
+extern const HtCounterInfo ht_counters[HT_N_COUNTERS];
+
+void ht_feature_turn_on(HtFeature feature);
+bool ht_feature_is_on(HtFeature feature);
+/* Its word in the file's header. */
+const char* ht_feature_name(HtFeature feature);
+
+typedef struct {
+   uint64_t of[HT_N_COUNTERS];
+} HtCounts;
+
+HtCounts ht_site_counts(uint32_t site);
+/* The sum of each row's sites, by the row's index. The caller gives the array to ht_free. */
+HtCounts* ht_counts_by_row(void);
+void ht_counts_add(HtCounts* sum, const HtCounts* counts);
+
+/* Leaves the sites that aren't counted at 0. */
+void ht_gauge_add(HtCounter gauge, uint32_t site, int64_t change);
+/* Sets a gauge to 0 for every site, before it is measured anew. */
+void ht_gauge_clear(HtCounter gauge);
+
+#endif

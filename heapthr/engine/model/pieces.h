@@ -1,0 +1,90 @@
+/* The blocks that a program cuts from memory of its own, and the pools that they belong to.
+ *
+ * Pieces nest by address. A chunk, which is a block of malloc that holds pieces, takes part for as
+ * long as it does. Each keeps live at its site only the bytes that no inner piece has taken over,
+ * so every byte is live once, and no call passes through a higher figure than it ends with.
+ *
+ * A loose piece takes no part in that, and is only known by its pool and start. It is empty, or
+ * isn't counted, or its memory went before its pool said so.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_MODEL_PIECES_H
+#define HT_ENGINE_MODEL_PIECES_H
+
+#include "engine/model/ranges.h"
+#include "engine/model/threads.h"
+
+typedef struct HtPiece HtPiece;
+
+/* Empty when zeroed. */
+typedef struct {
+   HtPiece* newest; /* of all its pieces, in a list */
+   HtRanges loose;
+   bool nests; /* one of its pieces may hold a smaller one */
+} HtPool;
+
+/* Others only read it, but for `birth_us`. */
+struct HtPiece {
+   HtRange range;  /* its size is 0 if it is loose */
+   HtRanges inner; /* the pieces right inside it; `inner.szB` is what they have taken over */
+   HtPiece* outer;
+   HtPool* pool; /* NULL for a chunk */
+   HtPiece *newer, *older;
+   uint64_t birth_us;
+   uint32_t site;
+   uint32_t number; /* see ht_pieces_number */
+};
+
+/* Where a piece is to go. */
+typedef struct {
+   uintptr_t start;
+   size_t szB; /* 0 makes it loose */
+   uint32_t site;
+   struct {
+      uintptr_t start; /* 0 if it lies in no block of malloc */
+      size_t szB;
+      uint32_t site;
+   } chunk;
+} HtPlace;
+
+/* A piece that can neither hold one of `pool` at `place`, nor lie inside it; or NULL. `moving` is
+ * the piece that is to go there, or NULL for a new one. The next two calls need the way to be
+ * clear. */
+HtPiece* ht_piece_in_the_way(const HtPool* pool, const HtPlace* place, const HtPiece* moving);
+HtPiece* ht_piece_allocate(HtThread* thread, HtPool* pool, const HtPlace* place);
+/* A free and an allocation in one step. */
+void ht_piece_resize(HtThread* thread, HtPiece* piece, const HtPlace* place);
+
+/* The pieces inside it live on. */
+void ht_piece_free(HtThread* freer, HtPiece* piece);
+/* Counts its free, and leaves it loose and not counted, for its pool to free or move later. */
+void ht_piece_loosen(HtThread* freer, HtPiece* piece);
+
+/* The pool's innermost piece that starts here, or else a loose one, or NULL. */
+HtPiece* ht_piece_of_pool(HtPool* pool, uintptr_t start);
+/* The lowest outermost piece, chunks aside, with a byte in [start, end); or NULL. */
+HtPiece* ht_piece_first_in(uintptr_t start, uintptr_t end);
+
+/* The chunk that starts here, or NULL. */
+HtPiece* ht_chunk_at(uintptr_t start);
+/* Accounts for a realloc that left the chunk in place, and all its pieces within it. */
+void ht_chunk_resize(HtThread* thread, HtPiece* chunk, size_t szB, uint32_t site);
+
+/* The innermost piece or chunk that starts here, or NULL. */
+HtPiece* ht_piece_at(uintptr_t start);
+/* As ht_account_retag. For a chunk, the caller then gives the heap's record the new `site`. */
+void ht_piece_retag(HtPiece* piece, HtTag tag);
+
+/* The most bytes that pieces outside any chunk have held at once. */
+uint64_t ht_pieces_peak_outside_chunks(void);
+
+/* The rest leaves out loose pieces, and takes in chunks. */
+
+/* The innermost that holds this byte, or NULL. */
+HtPiece* ht_piece_around(uintptr_t address);
+/* In order of address, and outer before inner. `visit` may look pieces up, but changes none. */
+void ht_pieces_each(void (*visit)(HtPiece* piece, void* context), void* context);
+/* For side arrays that last while no piece changes: gives each a `number` below the result. */
+size_t ht_pieces_number(void);
+
+#endif

@@ -1,0 +1,45 @@
+/* What keeps the reachable blocks, as the latest leak searches found it.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_MODEL_RETENTION_H
+#define HT_ENGINE_MODEL_RETENTION_H
+
+#include "engine/model/containers.h"
+#include "engine/model/texts.h"
+
+#define HT_NONE UINT32_MAX
+
+typedef struct {
+   HtText kind;   /* "global", "stack", "tls" or "mapping" */
+   HtText name;   /* a global's symbol, demangled, or 0 */
+   HtText object; /* the path of the object that holds a global, or 0 */
+   uint32_t row;  /* the index of the thread that a stack or TLS belongs to, or HT_NONE */
+} HtRoot;
+
+typedef struct {
+   uint32_t site, root;
+   uint32_t via; /* the nearest other site on the way from the root, or HT_NONE */
+   uint64_t blocks, bytes;
+} HtKept;
+
+typedef HT_VECTOR(HtKept) HtKeptTable;
+
+typedef struct {
+   uint64_t time_us; /* that of its snapshot */
+   HtKeptTable kept;
+} HtEarlierSearch;
+
+enum { HT_MOST_EARLIER_SEARCHES = 8 };
+
+/* A search adds to `roots`, and empties and fills `kept`. The writer only reads them. */
+extern struct HtKeepers {
+   HT_VECTOR(HtRoot) roots;
+   HtKeptTable kept;
+   HtEarlierSearch earlier[HT_MOST_EARLIER_SEARCHES]; /* the oldest first */
+   uint32_t n_earlier;
+} ht_keepers;
+
+/* Makes `kept` the newest of the earlier searches, in place of the oldest if there is no room. */
+void ht_keepers_set_aside(uint64_t time_us);
+
+#endif

@@ -1,0 +1,107 @@
+/* The table of sites: one for each thread row, stack, tag and size bucket.
+ *
+ * The bucket is part of the key so that every counter, in every window, is also known by size.
+ * Only accounting.c changes a site's counts; read them through counters.h.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_MODEL_SITES_H
+#define HT_ENGINE_MODEL_SITES_H
+
+#include "engine/model/containers.h"
+#include "engine/model/tags.h"
+
+/* Two sites take the blocks that are not counted, and their counters stay 0. A resize tells them
+ * apart: a block from while collection was off is counted from then on, one that --ignore-fn left
+ * out never. */
+enum { HT_UNCOUNTED, HT_FILTERED };
+
+static inline bool ht_is_counted(uint32_t site)
+{
+   return site > HT_FILTERED;
+}
+
+/* A `block_szB` that stands for blocks of several sizes, or of one that doesn't fit. */
+#define HT_MIXED_SIZES UINT32_MAX
+
+typedef struct {
+   uint32_t row : 26; /* its index */
+   uint32_t size_bucket : 6;
+   uint32_t stack;
+   HtTag tag;
+   uint32_t block_szB;
+   uint64_t live_bytes; /* allocated less freed, less what pool pieces have taken over */
+   /* A peak is stamped with its own height, which only ever rises. While the site's stamp differs
+    * from the peak, the site hasn't changed since, so its share of the peak is `live_bytes`. At
+    * its first change it saves that share and takes the stamp. */
+   uint64_t peak_stamp, thread_peak_stamp;
+   uint64_t allocs, allocated_bytes, frees, freed_bytes, temporary;
+   uint64_t peak_bytes, thread_peak_bytes;
+} HtSite;
+
+enum { HT_SITES_PER_CHUNK = 1024 };
+
+/* Open to the hot path. Sites never move. */
+extern struct HtSites {
+   HT_VECTOR(HtSite*) chunks;
+   HtIndex by_key;
+   HtMarks changed; /* since the last snapshot */
+   uint32_t count;
+} ht_sites;
+
+void ht_sites_init(void);
+
+typedef struct {
+   uint32_t row, stack;
+   HtTag tag;
+   uint32_t size_bucket; /* up to 16 bytes, up to 32, up to 64, and so on */
+   uint32_t hash;
+} HtSiteKey;
+
+static inline HtSiteKey ht_site_key(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
+{
+   const uint32_t bucket = 60 - (uint32_t)__builtin_clzll((szB - (szB != 0)) | 15);
+   /* A stack's buckets lie side by side in the index, since they are often used together. */
+   return (HtSiteKey){row, stack, tag, bucket, ht_hash((uint64_t)row << 32 | stack, tag) + bucket};
+}
+
+/* These find or make a site. */
+uint32_t ht_site_by_key(const HtSiteKey* key);
+
+static inline uint32_t ht_site_for(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
+{
+   const HtSiteKey key = ht_site_key(row, stack, tag, szB);
+   return ht_site_by_key(&key);
+}
+
+static inline HtSite* ht_site(uint32_t site)
+{
+   return &ht_sites.chunks.at[site / HT_SITES_PER_CHUNK][site % HT_SITES_PER_CHUNK];
+}
+
+/* A site lies in two cache lines. */
+HT_PREFETCHER ht_site_prefetch(const HtSite* site)
+{
+   __builtin_prefetch(site, 1);
+   __builtin_prefetch(&site->thread_peak_bytes, 1);
+}
+
+/* These two ask for the memory that ht_site_by_key will read. The second reads the first's. */
+
+HT_PREFETCHER ht_site_prefetch_index(const HtSiteKey* key)
+{
+   ht_index_prefetch(&ht_sites.by_key, key->hash);
+}
+
+HT_PREFETCHER ht_site_prefetch_by_key(const HtSiteKey* key)
+{
+   HtProbe probe = ht_index_probe(&ht_sites.by_key, key->hash);
+   if (ht_index_next(&probe))
+      ht_site_prefetch(ht_site(probe.number));
+}
+
+static inline uint32_t ht_site_count(void)
+{
+   return ht_sites.count;
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* Snapshots: every counter at chosen moments. Each stores only what changed since the one before.
+ *
+ * Named snapshots stay, up to a limit. Timed ones are thinned: when they grow too many or too
+ * large, their interval doubles, and each new one displaces the oldest that isn't the first of its
+ * interval. So their number stays level, and no gap is more than twice as long as another.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_MODEL_SNAPSHOTS_H
+#define HT_ENGINE_MODEL_SNAPSHOTS_H
+
+#include "engine/model/changes.h"
+#include "engine/model/texts.h"
+
+enum {
+   HT_MOST_SNAPSHOTS_OF_A_NAME = 1000,
+   HT_MOST_NAMED_SNAPSHOTS = 10000,
+   HT_MOST_SNAPSHOTS_AT_A_PACE = 10000,
+   HT_SNAPSHOT_NAME_szB = 256 /* a longer name is cut */
+};
+
+typedef enum {
+   HT_SITE_CHANGES,
+   HT_HANDOFF_CHANGES,
+   HT_LIFETIME_CHANGES,
+   HT_N_CHANGE_LISTS
+} HtChangeList;
+
+typedef struct {
+   HtText name; /* 0 if timed */
+   uint64_t time_us;
+   bool searched; /* taken by a leak search */
+   HtChanges changes[HT_N_CHANGE_LISTS];
+} HtSnapshot;
+
+#define HT_AUTO_INTERVAL 0
+#define HT_NO_INTERVAL UINT64_MAX
+
+/* `measure`, if not NULL, brings the gauges up to date before each snapshot. */
+void ht_snapshots_init(uint64_t interval_us, void (*measure)(void));
+
+/* Takes a timed snapshot, if one is due by the model's clock. */
+void ht_snapshots_tick(void);
+
+/* Takes a snapshot at the model's clock, and returns the name that it got: a name in use, or a
+ * reserved one, gets a number (`load.2`). Returns NULL, and takes none, past a limit. */
+const char* ht_snapshot_take(const char* name, bool searched);
+/* The snapshot `fork`, with which a child starts. */
+void ht_snapshot_take_fork(void);
+
+uint32_t ht_snapshot_count(void);
+const HtSnapshot* ht_snapshot(uint32_t number);
+/* How many of them have a name. */
+uint32_t ht_snapshots_named(void);
+
+/* How many named snapshots were refused. */
+uint64_t ht_snapshots_refused(void);
+/* Whether a fixed pace reached its limit, and had to slow. */
+bool ht_snapshots_slowed(void);
+
+#endif

@@ -1,0 +1,74 @@
+/* The live bytes of the process and of each thread over time, in bounded space.
+ *
+ * Time is cut into bins of one width. When they run out, neighbours merge and the width doubles.
+ * A bin keeps its highest value, so no spike is ever lost.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_MODEL_TIMELINE_H
+#define HT_ENGINE_MODEL_TIMELINE_H
+
+#include "engine/model/containers.h"
+
+enum { HT_TIMELINE_BINS = 512 };
+
+typedef struct {
+   uint32_t bin;
+   uint64_t high;    /* the highest value in the bin */
+   uint64_t at_high; /* the value when the process was first at its highest in the bin */
+   uint64_t end;     /* the last value */
+} HtPoint;
+
+/* One thread's live bytes, now and in the past. A track has points only where it changed. */
+typedef struct HtTrack {
+   uint64_t live_bytes;
+   /* The rest is the timeline's own. `at_high` is saved at the first change after a new high of
+    * the process, and holds while `stamp` equals ht_timeline.stamp. */
+   uint64_t high, at_high, stamp;
+   bool open; /* changed in the current bin */
+   HT_VECTOR(HtPoint) points;
+} HtTrack;
+
+/* Open to the hot path, for ht_track_change. Others only read `live_bytes`, `now_us` and `low`. */
+extern struct HtTimeline {
+   uint64_t live_bytes, high, stamp, now_us;
+   uint64_t low; /* the least that `live_bytes` has been since ht_timeline_restart_low */
+} ht_timeline;
+
+void ht_track_open(HtTrack* track);
+
+/* Adds `change`, in two's complement, to a track and to the process. */
+static inline void ht_track_change(HtTrack* track, uint64_t change)
+{
+   if (track->stamp != ht_timeline.stamp) {
+      if (HT_UNLIKELY(!track->open))
+         ht_track_open(track);
+      track->stamp = ht_timeline.stamp;
+      track->at_high = track->live_bytes;
+   }
+   track->live_bytes += change;
+   ht_timeline.live_bytes += change;
+   if (track->live_bytes > track->high)
+      track->high = track->live_bytes;
+   ht_timeline.low =
+      ht_timeline.live_bytes < ht_timeline.low ? ht_timeline.live_bytes : ht_timeline.low;
+   if (ht_timeline.live_bytes > ht_timeline.high) {
+      ht_timeline.high = ht_timeline.live_bytes;
+      ht_timeline.stamp++;
+   }
+}
+
+static inline void ht_timeline_restart_low(void)
+{
+   ht_timeline.low = ht_timeline.live_bytes;
+}
+
+/* Sets the model's clock, which never runs back. Changes belong to the time last given. */
+void ht_timeline_advance(uint64_t now_us);
+
+uint64_t ht_timeline_width_us(void);
+
+/* The points of a track, or with NULL of the process, in order, the current bin included. */
+uint32_t ht_track_length(const HtTrack* track);
+HtPoint ht_track_point(const HtTrack* track, uint32_t number);
+
+#endif

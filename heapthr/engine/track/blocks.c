@@ -1,0 +1,55 @@
+/* The optional records of a block, which are the same for every source.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/track/blocks.h"
+
+#include "tool/host/clock.h"
+#include "engine/track/mappers.h"
+
+#include "pub_tool_vki.h"
+
+/* By the time from its birth to the model's clock. */
+static void count_by_time(HtTally* tally, HtSource source, const HtBlock* block, uint64_t birth_us)
+{
+   const uint64_t blocks = source == HT_FROM_PAGES ? block->szB / VKI_PAGE_SIZE : 1;
+   if (ht_is_counted(block->site))
+      ht_tally_add_many(tally, block->site, ht_time_bucket(ht_timeline.now_us - birth_us), blocks,
+                        block->szB / blocks);
+}
+
+void ht_blocks_count_age(HtSource source, const HtBlock* block, uint64_t birth_us)
+{
+   count_by_time(&ht_ages, source, block, birth_us);
+}
+
+static const HtBlock* if_logged(const HtBlock* block)
+{
+   return block && ht_is_counted(block->site) && block->szB >= ht_clo.log_min_szB ? block : NULL;
+}
+
+/* A resize from or to a block that is left out is logged as a plain allocation or free, so that the
+ * log agrees with itself. */
+static void log_change(ThreadId tid, HtSource source, const HtBlock* old, const HtBlock* new)
+{
+   if (!old && !new)
+      return;
+   HtStack stack;
+   if (new)
+      stack = ht_site(new->site)->stack;
+   else
+      stack = source == HT_FROM_PAGES ? ht_stack_of_mapper(tid) : ht_stack_of_thread(tid);
+   ht_log_change(&ht_threads[tid], stack, source, old, new);
+}
+
+uint64_t ht_blocks_observe(ThreadId tid, HtSource source, const HtBlock* old, uint64_t birth_us,
+                           const HtBlock* new)
+{
+   if (ht_clo.log_allocs)
+      log_change(tid, source, if_logged(old), if_logged(new));
+   if (!ht_clo.lifetimes)
+      return 0;
+   const uint64_t now_us = ht_clock_now_us();
+   if (old)
+      count_by_time(&ht_lifetimes, source, old, birth_us);
+   return now_us;
+}

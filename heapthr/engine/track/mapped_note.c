@@ -1,0 +1,216 @@
+/* The note looks at two moments: now, and when the most was mapped. So it also holds for memory
+ * that was unmapped before the exit. Each site's share of that maximum is kept as the heap's peak
+ * is.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/track/mapped_note.h"
+
+#include "engine/track/mappers.h"
+#include "engine/model/accounting.h"
+#include "engine/model/counters.h"
+#include "engine/model/notes.h"
+#include "engine/model/pieces.h"
+
+#include "pub_tool_libcbase.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_libcproc.h"
+#include "pub_tool_seqmatch.h"
+
+/* It takes this much for a note, and also this part of the heap's peak. */
+enum { LEAST_szB = 8 << 20, LEAST_PART_OF_HEAP = 4 };
+
+/* Settings with which a library takes its memory from malloc, where the profile sees each block. */
+static const struct {
+   const HChar* library; /* a pattern */
+   const HChar *variable, *value;
+} switches[] = {
+   {"libarrow.so", "ARROW_DEFAULT_MEMORY_POOL", "system"},
+   {"python3*", "PYTHONMALLOC", "malloc"},
+   {"libpython3*", "PYTHONMALLOC", "malloc"},
+   {"php*", "USE_ZEND_ALLOC", "0"},
+   {"libphp*", "USE_ZEND_ALLOC", "0"},
+};
+
+/* These map some memory as they start, even though the tool then serves malloc in their place. */
+static const HChar* const allocators[] = {"libjemalloc*", "libmimalloc*", "libtcmalloc*"};
+enum { MOST_IDLE_szB = 40 << 20 };
+
+typedef struct {
+   uint32_t site;
+   UInt excuses;
+   uint64_t szB;
+   uint64_t at_high_szB, stamp; /* holds while `stamp` equals `high_szB` */
+   HtText library;              /* 0 until a note needs it */
+} Holder;
+
+static HT_VECTOR(Holder) holders;
+static HtIndex by_site;
+static uint64_t total_szB, high_szB;
+
+static Holder* holder_of(uint32_t site)
+{
+   const uint32_t hash = ht_hash(site, 0);
+   for (HtProbe probe = ht_index_probe(&by_site, hash); ht_index_next(&probe);)
+      if (holders.at[probe.number].site == site)
+         return &holders.at[probe.number];
+   ht_index_add(&by_site, hash, (uint32_t)holders.n);
+   Holder* holder = ht_push(holders);
+   *holder = (Holder){.site = site};
+   return holder;
+}
+
+static uint64_t share_of_high(const Holder* holder)
+{
+   return holder->stamp == high_szB ? holder->at_high_szB : holder->szB;
+}
+
+static uint64_t share_now(const Holder* holder)
+{
+   return holder->szB;
+}
+
+void ht_unseen_add(uint32_t site, int64_t change)
+{
+   if (!ht_is_counted(site))
+      return;
+   ht_gauge_add(HT_MAPPED_BYTES, site, change);
+   Holder* holder = holder_of(site);
+   holder->at_high_szB = share_of_high(holder);
+   holder->stamp = high_szB;
+   holder->szB += (uint64_t)change;
+   total_szB += (uint64_t)change;
+   high_szB = VG_MAX(high_szB, total_szB);
+}
+
+void ht_unseen_excuse(uint32_t site, HtExcuse excuse)
+{
+   holder_of(site)->excuses |= excuse;
+}
+
+/*--- The note ---*/
+
+typedef uint64_t Share(const Holder* holder);
+
+static HtText library_of(Holder* holder)
+{
+   if (!holder->library)
+      holder->library = ht_library_of(ht_site(holder->site)->stack) ?: ht_text_of("unknown code");
+   return holder->library;
+}
+
+static Bool is_idle_allocator(const HtTallyEntry* library)
+{
+   for (UInt i = 0; i < HT_COUNT_OF(allocators); i++)
+      if (VG_(string_match)(allocators[i], ht_text(library->first)))
+         return library->bytes <= MOST_IDLE_szB;
+   return False;
+}
+
+/* What no other figure shows, at one moment. */
+typedef struct {
+   HtTally libraries;
+   uint64_t szB;
+} Unseen;
+
+static Unseen unseen_at(Share* share_of)
+{
+   Unseen unseen = {0};
+   uint64_t pieces_szB = ht_pieces_peak_outside_chunks();
+   for (Holder* holder = holders.at; holder < holders.at + holders.n; holder++) {
+      uint64_t szB = holder->excuses & HT_HOLDS_STACKS ? 0 : share_of(holder);
+      if (holder->excuses & HT_HOLDS_PIECES) {
+         const uint64_t shown_szB = VG_MIN(szB, pieces_szB);
+         szB -= shown_szB;
+         pieces_szB -= shown_szB;
+      }
+      if (szB > 0)
+         ht_tally_add(&unseen.libraries, library_of(holder), 0, szB);
+   }
+   for (SizeT i = 0; i < unseen.libraries.entries.n; i++) {
+      HtTallyEntry* library = &unseen.libraries.entries.at[i];
+      if (is_idle_allocator(library))
+         library->bytes = 0;
+      unseen.szB += library->bytes;
+   }
+   return unseen;
+}
+
+static Int largest_first(const void* a, const void* b)
+{
+   const uint64_t first = ((const HtTallyEntry*)a)->bytes, second = ((const HtTallyEntry*)b)->bytes;
+   return (first < second) - (first > second);
+}
+
+/* The library's row of `switches`, unless the run has that setting already; or -1. */
+static Int switch_for(HtText library)
+{
+   for (UInt i = 0; i < HT_COUNT_OF(switches); i++) {
+      const HChar* value = VG_(getenv)(switches[i].variable);
+      if (VG_(string_match)(switches[i].library, ht_text(library)) &&
+          !(value && VG_STREQ(value, switches[i].value)))
+         return (Int)i;
+   }
+   return -1;
+}
+
+static struct {
+   HChar text[1500];
+   SizeT length;
+} note;
+
+static void say(const HChar* format, ...) PRINTF_CHECK(1, 2);
+static void say(const HChar* format, ...)
+{
+   va_list arguments;
+   va_start(arguments, format);
+   VG_(vsnprintf)(note.text + note.length, sizeof note.text - note.length, format, arguments);
+   va_end(arguments);
+   note.length = VG_(strlen)(note.text);
+}
+
+static void say_size(uint64_t szB)
+{
+   static const HChar* const units[] = {"MiB", "GiB", "TiB"};
+   UInt unit = 0;
+   for (; szB >= 1000 << 20 && unit + 1 < HT_COUNT_OF(units); unit++)
+      szB >>= 10;
+   const UInt tenths = (UInt)((szB * 10 + (1 << 19)) >> 20);
+   say("%u.%u %s", tenths / 10, tenths % 10, units[unit]);
+}
+
+static void say_what_and_why(Unseen* unseen, const HChar* verb)
+{
+   HtTallyEntry* largest = unseen->libraries.entries.at;
+   const SizeT n_libraries = unseen->libraries.entries.n;
+   VG_(ssort)(largest, n_libraries, sizeof *largest, largest_first);
+
+   say_size(unseen->szB);
+   say(" more %s mapped outside malloc, %s by %s: try --pages-as-heap=yes.", verb,
+       largest->bytes >= unseen->szB / 2 ? "mostly" : "the largest part", ht_text(largest->first));
+   for (const HtTallyEntry* each = largest; each < largest + n_libraries; each++) {
+      const Int row = each == largest || each->bytes >= LEAST_szB ? switch_for(each->first) : -1;
+      if (row >= 0)
+         say(" With %s=%s in the environment, %s uses malloc, and the profile shows each of its "
+             "blocks.",
+             switches[row].variable, switches[row].value, ht_text(each->first));
+   }
+}
+
+void ht_unseen_refresh_note(void)
+{
+   const uint64_t least_szB = VG_MAX(LEAST_szB, ht_peak_bytes() / LEAST_PART_OF_HEAP);
+   Unseen now = unseen_at(share_now), most = unseen_at(share_of_high);
+   note.length = 0;
+   /* What is still mapped is the easier to look into. */
+   if (now.szB >= least_szB && now.szB >= most.szB - most.szB / 10) {
+      say_what_and_why(&now, "is");
+   } else if (most.szB >= least_szB) {
+      say("Up to ");
+      say_what_and_why(&most, "was");
+   }
+   if (now.szB >= least_szB)
+      say(" heapthr_print --metric=mapped shows who has mapped what.");
+   ht_note_set("mapped", note.length > 0 ? note.text : NULL);
+   ht_tally_clear(&now.libraries);
+   ht_tally_clear(&most.libraries);
+}

@@ -1,0 +1,24 @@
+/* The memory that is mapped outside malloc, and the note that says so when the heap figures alone
+ * would mislead.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_TRACK_MAPPED_NOTE_H
+#define HT_ENGINE_TRACK_MAPPED_NOTE_H
+
+#include "engine/host/port.h"
+
+/* Changes a site's `mapped_bytes`. */
+void ht_unseen_add(uint32_t site, int64_t change);
+
+typedef enum {
+   HT_HOLDS_PIECES = 1, /* so the heap figures show as much of it as pieces have held */
+   HT_HOLDS_STACKS = 2  /* of threads, as came out after it had counted */
+} HtExcuse;
+
+/* Gives the note a reason to leave out what this site maps. */
+void ht_unseen_excuse(uint32_t site, HtExcuse excuse);
+
+/* For a write. */
+void ht_unseen_refresh_note(void);
+
+#endif

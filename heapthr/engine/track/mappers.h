@@ -1,0 +1,24 @@
+/* Who asks the kernel for memory, as told by the stack of the system call.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_TRACK_MAPPERS_H
+#define HT_ENGINE_TRACK_MAPPERS_H
+
+#include "engine/model/texts.h"
+#include "tool/host/stacks.h"
+
+typedef enum {
+   HT_MAPPER_OTHER,
+   HT_MAPPER_LINKER, /* the dynamic linker */
+   HT_MAPPER_LIBC    /* or any code of a static program, whose libc can't be told apart */
+} HtMapper;
+
+/* These two are for a thread in a system call. The stack starts at the caller of mmap, sbrk or
+ * their kin, just as a block's starts at the caller of malloc. */
+HtStack ht_stack_of_mapper(ThreadId tid);
+HtMapper ht_mapper_of(ThreadId tid);
+
+/* The file name, without folder or version, of the stack's first object other than libc. Or 0. */
+HtText ht_library_of(HtStack stack);
+
+#endif

@@ -1,0 +1,18 @@
+/* --resident=yes: how much of each large block and each mapping the kernel has set up.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_ENGINE_TRACK_RESIDENT_H
+#define HT_ENGINE_TRACK_RESIDENT_H
+
+#include "tool/heap/heap.h"
+
+/* Call once the options are read. */
+void ht_resident_init(void);
+
+/* The program has freed `old` and allocated `new`, with malloc's kin. Either may be NULL. */
+void ht_resident_follow(const HtBlock* old, const HtBlock* new);
+
+/* Sets `resident_bytes`, if the option is on. It pages nothing in. */
+void ht_resident_measure(void);
+
+#endif

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The notes that a report adds to the file's own: what makes its figures partial or its names poor."""
+
+from __future__ import annotations
+
+from .. import units
+from ..profile.model import Note
+from ..symbols import names
+from .view import View, snapshot_label
+
+_UNNAMED_SHARE = 0.2
+_TYPED_FORMATS = ("json", "html", "csv", "pprof")
+
+
+def notes(view: View) -> list[Note]:
+    """Those that apply, but for any kind that the file has a note of."""
+    kinds = {
+        "checkpoint": _checkpoint,
+        "shared-rows": _shared_rows,
+        "unnamed": _unnamed,
+        "earlier-search": _earlier_search,
+        "retyped": _retyped,
+        "namesakes": _namesakes,
+    }
+    present = {note.kind for note in view.profile.notes}
+    texts = {kind: find(view) for kind, find in kinds.items() if kind not in present}
+    return [Note(kind, text) for kind, text in texts.items() if text]
+
+
+def _checkpoint(view: View) -> str | None:
+    header = view.profile.header
+    if header.reason != "checkpoint":
+        return None
+    return (
+        f"This is a checkpoint, written {units.duration(header.time_us)} into the run."
+        " The program was still running, and what it did later is not here."
+    )
+
+
+def _shared_rows(view: View) -> str | None:
+    shared = [thread.threads for thread in view.threads if thread.threads > 1]
+    if not shared:
+        return None
+    return (
+        f"{sum(shared):,} threads are counted in {units.plural(len(shared), 'shared row')}, by the"
+        " stack that created them. Totals are exact. Raise --max-thread-rows to tell them apart."
+    )
+
+
+def _earlier_search(view: View) -> str | None:
+    """A search on demand leaves figures that grow stale."""
+    search = view.profile.latest_search
+    if search is None or search == view.end or view.end != view.profile.snapshots[-1]:
+        return None
+    return f"What is lost and kept is as the search {snapshot_label(search)} found it."
+
+
+def _retyped(view: View) -> str | None:
+    """Only a block that changes its site can take an allocation away from one."""
+    allocs = view.column("allocs") if view.start is not None else None
+    if allocs is None or min(map(allocs.__getitem__, view.rows), default=0) >= 0:
+        return None
+    return (
+        "HEAPTHR_SET_TYPE named blocks that are older than this window. Each shows as an allocation"
+        " of its new type, and minus one of what it was before. Threads' sums are exact."
+    )
+
+
+def _namesakes(view: View) -> str | None:
+    """Only where types are shown, since finding them reads the source."""
+    if view.options.by != "type" and view.options.format not in _TYPED_FORMATS:
+        return None
+    namesakes = view.types.namesakes
+    shown = namesakes and sorted(namesakes.keys() & {view.site_types[row] for row in view.rows})
+    if not shown:
+        return None
+    sizes = sorted(namesakes[shown[0]])
+    more = f" So may {units.plural(len(shown) - 1, 'other name')}." * (len(shown) > 1)
+    return (
+        f"The type {names.printable(shown[0])} may stand for several of that name: the source"
+        f" gives it to objects of {sizes[0]:,} and of {sizes[-1]:,} bytes.{more} --by=line tells"
+        " them apart."
+    )
+
+
+def _unnamed(view: View) -> str | None:
+    """The standard libraries don't count: their callers tell what a block is for."""
+    stacks, values = view.stacks, view.values
+    unnamed = {
+        row: frame.object.path
+        for row, frame in enumerate(stacks.frames)
+        if not (frame.function or frame.file) and frame.object and not names.is_library(frame)
+    }
+    sums: dict[str, int] = {}
+    for row in view.rows if unnamed else ():
+        node = view.site_node[row]
+        if node is not None and (path := unnamed.get(stacks.node_frame[node])):
+            sums[path] = sums.get(path, 0) + abs(values[row])
+    part = sum(sums.values())
+    whole = sum(abs(values[row]) for row in view.rows) if part else 0
+    if part <= _UNNAMED_SHARE * whole:
+        return None
+    path = max(sums, key=sums.__getitem__)
+    return (
+        f"{units.percent(part, whole)} of these {view.metric.unit} come from frames with no name,"
+        f"{' mostly' * (len(sums) > 1)} in {names.printable(path)}, which has no symbols. Build it"
+        " with -g or install its debug package (such as a -dbgsym one), and profile again; or"
+        " give this report the unstripped file's folder with --debug-dir=DIR."
+    )

@@ -1,0 +1,241 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Sites gathered as --by asks. Each site is in one group, so groups add up to the total.
+
+Lifetimes are the exception: one site's blocks spread over several buckets, which `lifetimes` sums.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, partial
+from itertools import filterfalse, islice
+from typing import NamedTuple
+
+from .. import units
+from ..profile.model import Thread
+from ..profile.stacks import Frame, Stacks
+from ..symbols import names
+from ..symbols.names import printable
+from .view import Span, View
+
+
+class Group(NamedTuple):
+    key: Hashable  # A thread's row, a size bucket, a known type's name; else of no meaning.
+    label: str  # Printable.
+    rows: list[int]
+    value: int  # Of the metric. For other counters, use view.sum(key, rows).
+
+
+class Bucket(NamedTuple):
+    """One bar of the histogram of lifetimes."""
+
+    bucket: int
+    label: str
+    freed: bool  # False for blocks that are still live, which go by their age.
+    blocks: int
+    bytes: int
+    spans: list[Span]
+
+
+def group(view: View, by: str, rows: Iterable[int] | None = None) -> list[Group]:
+    """The groups of the selected sites or of `rows`: the largest first, but sizes in order."""
+    key_of, label_of = _GROUPINGS[by](view)
+    members: dict[Hashable, list[int]] = {}
+    for row in view.rows if rows is None else rows:
+        members.setdefault(key_of(row), []).append(row)
+    value_of = view.values.__getitem__
+    groups = [
+        Group(key, label_of(part[0]), part, sum(map(value_of, part)))
+        for key, part in members.items()
+    ]
+    if by == "size":
+        return sorted(groups, key=lambda found: view.site_bucket[found.rows[0]])
+    return sorted(groups, key=lambda found: -abs(found.value))
+
+
+def pool_pattern(thread: Thread) -> str:
+    return re.sub(r"\d+", "*", thread.name)
+
+
+def pools(threads: Iterable[Thread]) -> dict[str, list[Thread]]:
+    """Threads by name, but for its numbers: worker-1 and worker-2 are the pool `worker-*`."""
+    alike: dict[str, list[Thread]] = {}
+    for thread in threads:
+        alike.setdefault(pool_pattern(thread), []).append(thread)
+    named = {}
+    for pattern, members in alike.items():
+        # Keep the numbers that all members share, as in `pool-3-thread-*`.
+        parts = zip(*{tuple(re.split(r"(\d+)", thread.name)) for thread in members})
+        name = "".join(part[0] if len(set(part)) == 1 else "*" for part in parts)
+        named[pattern if name in named else name] = members
+    return named
+
+
+def pool_label(name: str, members: list[Thread]) -> str:
+    return f"{printable(name)} ({units.plural(sum(t.threads for t in members), 'thread')})"
+
+
+def size_range(bucket: int) -> tuple[int, int]:
+    """The least and the greatest size in a bucket."""
+    return (8 << bucket) + 1 if bucket else 0, 16 << bucket
+
+
+def size_label(bucket: int) -> str:
+    power, rest = divmod(bucket + 4, 10)
+    return f"up to {1 << rest} {('B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB')[power]}"
+
+
+def lifetime_range_us(bucket: int) -> tuple[int, int]:
+    """From the first, up to but not including the second."""
+    return 10**bucket if bucket else 0, 10 ** (bucket + 1)
+
+
+def lifetime_label(bucket: int) -> str:
+    power = min(2, (bucket + 1) // 3)
+    return f"under {10 ** (bucket + 1 - 3 * power):,} {('us', 'ms', 's')[power]}"
+
+
+def lifetimes(spans: Iterable[Span], ages: Iterable[Span] | None = None) -> list[Bucket]:
+    """The histogram of view.lifetimes() and then of view.ages(), or of a part of them."""
+    buckets = []
+    for freed, source in ((True, spans), (False, ages or ())):
+        members: dict[int, list[Span]] = {}
+        for span in source:
+            members.setdefault(span.bucket, []).append(span)
+        for bucket, part in sorted(members.items()):
+            label = f"{'freed in' if freed else 'live for'} {lifetime_label(bucket)}"
+            blocks, size = sum(span.blocks for span in part), sum(span.bytes for span in part)
+            buckets.append(Bucket(bucket, label, freed, blocks, size, part))
+    return buckets
+
+
+def named_share(view: View) -> tuple[int, int]:
+    """How much of the metric has a known type, and how much there is."""
+    values, types = view.values, view.site_types
+    named = sum(abs(values[row]) for row in view.rows if types[row] is not None)
+    return named, sum(abs(values[row]) for row in view.rows)
+
+
+def telling_frames(view: View, row: int, most: int) -> list[Frame]:
+    """A site's innermost frames of a script; or outside the standard libraries; or else of all."""
+    stacks, node = view.stacks, view.site_node[row]
+    frames = stacks.interpreted_frames(node, most)
+    frames = frames or list(islice(filterfalse(names.is_library, stacks.walk(node)), most))
+    return frames or list(islice(stacks.walk(node), most))
+
+
+def past_cxx_library(stacks: Stacks) -> Callable[[int], int]:
+    """Maps a stack to its innermost node outside the C++ library, if it has one."""
+    in_library = cache(lambda frame: names.is_cxx_library(stacks.frames[frame]))
+    ups, frames = stacks.node_up, stacks.node_frame
+
+    def own_node(innermost: int) -> int:
+        node = innermost
+        while in_library(frames[node]):
+            if not ups[node]:
+                return innermost
+            node -= ups[node]
+        return node
+
+    return own_node
+
+
+def site_label(view: View, row: int, lines: bool = True) -> str:
+    """A site in few words."""
+    label = names.line_label if lines else names.function_label
+    frames = telling_frames(view, row, 1)
+    return label(frames[0], view.options.full_names) if frames else names.NO_FRAMES
+
+
+def stack_label(view: View, row: int, most: int) -> str:
+    """A site with its callers: `grow (a.c:10) < load < main`."""
+    callers = telling_frames(view, row, most)[1:]
+    labels = [names.function_label(frame, view.options.full_names) for frame in callers]
+    return " < ".join([site_label(view, row), *labels])
+
+
+# A grouping gives two functions of a site's row: its group's key, and that group's label.
+_Grouping = tuple[Callable[[int], Hashable], Callable[[int], str]]
+
+
+def _by_thread(view: View) -> _Grouping:
+    threads = view.site_thread
+    return threads.__getitem__, lambda row: names.thread_label(view.all_threads[threads[row]])
+
+
+def _by_thread_name(view: View) -> _Grouping:
+    labels = {}
+    for name, members in pools(view.threads).items():
+        labels.update(dict.fromkeys((t.row for t in members), pool_label(name, members)))
+
+    def label(row: int) -> str:
+        return labels[view.site_thread[row]]
+
+    return label, label
+
+
+def _by_charged_frame(view: View, lines: bool) -> _Grouping:
+    """The allocator's caller; but a script's line, or past the C++ library, where there is such."""
+    stacks, name = view.stacks, names.line_label if lines else names.function_label
+
+    own_node = past_cxx_library(stacks)
+
+    @cache
+    def identity(frame: Frame) -> tuple[str, str | None]:
+        return name(frame, view.options.full_names), frame.file if lines else None
+
+    def key(row: int) -> tuple[str, str | None]:
+        node = view.site_node[row]
+        if node is None:
+            return names.NO_FRAMES, None
+        script = stacks.interpreted_frames(node, 1)
+        return identity(script[0] if script else stacks.frames[stacks.node_frame[own_node(node)]])
+
+    return key, lambda row: key(row)[0]
+
+
+def _by_object(view: View) -> _Grouping:
+    def label(row: int) -> str:
+        frame = next(view.stacks.walk(view.site_node[row]), None)
+        return printable(frame.object.path) if frame and frame.object else "(no object)"
+
+    return label, label
+
+
+def _by_type(view: View) -> _Grouping:
+    """Blocks of no known type stay apart by site and size, which is what is known of them."""
+    types = view.site_types
+    sizes: dict[Hashable, int | None] = {}
+
+    def key(row: int) -> Hashable:
+        if types[row] is not None:
+            return types[row]
+        found, size = (site_label(view, row), view.site_bucket[row]), view.site_block_size[row]
+        if sizes.setdefault(found, size) != size:
+            sizes[found] = None
+        return found
+
+    def label(row: int) -> str:
+        if (name := types[row]) is not None:
+            return printable(name)
+        size = sizes[key(row)]
+        blocks = size_label(view.site_bucket[row]) if size is None else f"{size:,} B"
+        return f"? {site_label(view, row)}, {blocks} each"
+
+    return key, label
+
+
+def _by_size(view: View) -> _Grouping:
+    return view.site_bucket.__getitem__, lambda row: size_label(view.site_bucket[row])
+
+
+_GROUPINGS: dict[str, Callable[[View], _Grouping]] = {
+    "thread": _by_thread,
+    "thread-name": _by_thread_name,
+    "function": partial(_by_charged_frame, lines=False),
+    "line": partial(_by_charged_frame, lines=True),
+    "object": _by_object,
+    "type": _by_type,
+    "size": _by_size,
+}

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The threads as a reader is shown them: each alone, or a large pool as one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..profile.model import Thread
+from ..symbols import names
+from . import groups
+from .view import View
+
+_FEW_THREADS = 12  # Up to this many are all shown alone.
+_LEAST_POOL = 3
+
+
+class Team(NamedTuple):
+    name: str  # Raw, with * for the numbers that differ.
+    members: list[Thread]
+
+    @property
+    def label(self) -> str:
+        if len(self.members) == 1:
+            return names.thread_label(self.members[0])
+        return groups.pool_label(self.name, self.members)
+
+    @property
+    def brief(self) -> str:
+        first, *others = self.members
+        if others or first.threads > 1:
+            return groups.pool_label(self.name, self.members)
+        return f"{first.number} {names.printable(first.name)}"
+
+    def sum(self, totals: list[int]) -> int:
+        return sum(totals[thread.row] for thread in self.members)
+
+
+def form(view: View, threads: Iterable[Thread] | None = None) -> list[Team]:
+    """Unnamed threads all have the program's name, so a pool also shares its start function."""
+    threads = list(view.threads if threads is None else threads)
+    if view.options.by == "thread-name":
+        return [Team(*pool) for pool in groups.pools(threads).items()]
+    if view.options.by == "thread" or len(threads) <= _FEW_THREADS:
+        return [Team(thread.name, [thread]) for thread in threads]
+    by_start: dict[str | None, list[Thread]] = {}
+    for thread in threads:
+        by_start.setdefault("main" if thread.number == 1 else thread.start_function, []).append(
+            thread
+        )
+    teams = []
+    for alike in by_start.values():
+        for name, members in groups.pools(alike).items():
+            if len(members) >= _LEAST_POOL:
+                teams.append(Team(name, members))
+            else:
+                teams += [Team(thread.name, [thread]) for thread in members]
+    return teams

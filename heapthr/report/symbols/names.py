@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""How threads and frames are named in every format.
+
+Every label from here is printable: one line, no control character, valid as UTF-8. What is special
+in a format (markup, separators, formulas) is still that format's to escape.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from ..profile.model import Thread
+from ..profile.stacks import CALL, CUT, INLINED, Frame, Stacks
+from .cxx import shorten
+
+NO_FRAMES = "(no frames)"
+
+_LIBRARY_OBJECT = re.compile(r"(libc|libstdc\+\+|libc\+\+|libc\+\+abi)[-.]|ld-|vgpreload_")
+
+
+def printable(text: str) -> str:
+    """Spells out control characters, and bytes that weren't UTF-8, as \\x1b or \\u202e."""
+    return text if text.isprintable() else "".join(map(_spell, text))
+
+
+def _spell(character: str) -> str:
+    code = ord(character)
+    if character.isprintable():
+        return character
+    if code < 0x80 or 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code & 0xFF:02x}"
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+
+
+def base_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def thread_label(thread: Thread) -> str:
+    """As in the tool's own file: `thread 2 worker (LWP 1235)`."""
+    label = f"thread {thread.number} {printable(thread.name)}"
+    if thread.threads > 1:
+        return f"{label} ({thread.threads} threads)"
+    return label if thread.lwp is None else f"{label} (LWP {thread.lwp})"
+
+
+def function_label(frame: Frame, full: bool = False) -> str:
+    """A real frame with no name goes by its object and offset, so that it stays apart from others."""
+    if frame.function:
+        return printable(frame.function if full else shorten(frame.function))
+    if frame.kind == INLINED and frame.file:
+        return f"(inlined from {printable(base_name(frame.file))})"
+    offset = "???" if frame.offset is None else f"{frame.offset:#x}"
+    return f"{printable(base_name(frame.object.path))}+{offset}" if frame.object else offset
+
+
+def place_label(frame: Frame, full: bool = False) -> str:
+    """`a.c:10`, or failing that a named frame's object, or nothing."""
+    if frame.file:
+        file = printable(frame.file if full else base_name(frame.file))
+        return f"{file}:{frame.line}" if frame.line else file
+    return printable(base_name(frame.object.path)) if frame.object and frame.function else ""
+
+
+def line_label(frame: Frame, full: bool = False) -> str:
+    """`grow (a.c:10)`."""
+    function, place = function_label(frame, full), place_label(frame, full)
+    return f"{function} ({place})" if place else function
+
+
+def labeller(stacks: Stacks, full: bool = False, lines: bool = False) -> Callable[[int], str]:
+    """A remembering function from an index of `stacks.frames` to its function or line label."""
+    label = line_label if lines else function_label
+    return cache(lambda row: label(stacks.frames[row], full))
+
+
+@cache
+def is_cxx_library(frame: Frame) -> bool:
+    """Whether a frame is one of the layers that C++'s or Rust's library puts around an allocation."""
+    name = shorten(frame.function or "")
+    if name.startswith(("std::", "__gnu_cxx::")):
+        return True
+    # Where Valgrind misses an inlined call, the user's own function has a header's line.
+    is_users = frame.kind == CALL and name and not name.startswith(("_", "operator"))
+    file = frame.file or ""
+    return file.startswith("/rustc/") or ("/c++/" in file and not is_users)
+
+
+@cache
+def is_library(frame: Frame) -> bool:
+    """Whether a frame is of any standard library, and so says little of what a block is for."""
+    in_libc = frame.object and _LIBRARY_OBJECT.match(base_name(frame.object.path))
+    return frame.kind == CUT or bool(in_libc) or is_cxx_library(frame)

@@ -1,0 +1,35 @@
+"""model/ as ordinary C, against a naive reference, under ASan and UBSan."""
+
+from harness import SOURCE, TESTS, execute, need
+
+
+def compile_with_model(folder, name):
+    program = folder / name
+    sources = [TESTS / "unit" / f"{name}.c", TESTS / "unit" / "port_libc.c"]
+    flags = ["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-I", SOURCE]
+    sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    model = sorted((SOURCE / "engine" / "model").glob("*.c"))
+    done = execute([need("gcc"), *flags, *sanitizers, *sources, *model, "-o", program])
+    assert done.returncode == 0, done.stderr
+    return program
+
+
+def test_model_equals_a_naive_reference(tmp_path):
+    properties = compile_with_model(tmp_path, "model_properties")
+    for seed in range(1, 9):
+        done = execute([properties, seed])
+        assert done.stdout == "model agrees\n", f"seed {seed}: {done.stderr}"
+
+
+def test_pieces_count_each_byte_once_and_make_no_false_peak(tmp_path):
+    pieces = compile_with_model(tmp_path, "pieces_random")
+    for seed in range(1, 9):
+        done = execute([pieces, seed])
+        assert done.stdout == "pieces agree\n", f"seed {seed}: {done.stderr}"
+
+
+def test_timed_snapshots_stay_level_and_even_for_a_day(tmp_path):
+    day = compile_with_model(tmp_path, "snapshots_of_a_day")
+    for sites, bound in [(10, 100), (40_000, 6)]:
+        done = execute([day, sites, bound])
+        assert done.stdout == "level and even\n", f"{sites} sites: {done.stderr}"

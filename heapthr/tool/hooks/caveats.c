@@ -1,0 +1,79 @@
+/* Notes on what the run didn't see or didn't keep.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tool/hooks/caveats.h"
+
+#include "engine/control/options.h"
+#include "tool/hooks/operator_bindings.h"
+#include "engine/model/accounting.h"
+#include "engine/model/notes.h"
+#include "engine/model/snapshots.h"
+
+#include "pub_tool_clientstate.h"
+#include "pub_tool_libcprint.h"
+
+static void note_if(Bool holds, const HChar* kind, const HChar* format, ...) PRINTF_CHECK(3, 4);
+static void note_if(Bool holds, const HChar* kind, const HChar* format, ...)
+{
+   HChar text[1000];
+   va_list arguments;
+   va_start(arguments, format);
+   VG_(vsnprintf)(text, sizeof text, format, arguments);
+   va_end(arguments);
+   ht_note_set(kind, holds ? text : NULL);
+}
+
+static Bool saw_no_allocation(void)
+{
+   for (uint32_t site = 0; site < ht_site_count(); site++)
+      if (ht_site(site)->allocs)
+         return False;
+   return True;
+}
+
+static void explain_empty_profile(void)
+{
+   const HChar* program = VG_(args_the_exename);
+   Bool empty = saw_no_allocation();
+   Bool blind = !ht_originals_are_bound() && !ht_clo.pages_as_heap;
+   note_if(
+      empty && blind, "static",
+      "Saw no allocation: %s is statically linked, or ended while it was loading, so its malloc "
+      "can't be replaced. Link it dynamically, or profile its pages with --pages-as-heap=yes.",
+      program);
+   empty &= !blind;
+   if (!ht_clo.collect_atstart)
+      note_if(
+         empty, "no-allocation",
+         "Saw no allocation while collection was on. It starts off in this run: turn it on with "
+         "HEAPTHR_START, heapthr_control start, or a --toggle-collect function that is called.");
+   else if (ht_clo.pages_as_heap)
+      note_if(
+         empty, "no-allocation",
+         "Saw no page: %s mapped no anonymous memory and didn't raise its break, or --ignore-fn "
+         "matched every call. If it only starts another program, add --trace-children=yes.",
+         program);
+   else
+      note_if(empty, "no-allocation",
+              "Saw no allocation: %s never called malloc or new, or --ignore-fn matched every "
+              "call. If it has an allocator of its own, try --pages-as-heap=yes. If it only starts "
+              "another program, add --trace-children=yes.",
+              program);
+}
+
+void ht_caveats_refresh(void)
+{
+   explain_empty_profile();
+   note_if(ht_threads_sharing() > 0, "shared-rows",
+           "%'llu threads came after the first %'u, and share one row for each stack that created "
+           "them. Totals are exact, but frees within a shared row don't count as handoffs. Raise "
+           "--max-thread-rows to tell them apart.",
+           (ULong)ht_threads_sharing(), ht_clo.max_thread_rows);
+   note_if(ht_snapshots_refused() > 0, "snapshot-limit",
+           "%'llu named snapshots were not taken: a run keeps %'d of one name, and %'d in all.",
+           (ULong)ht_snapshots_refused(), HT_MOST_SNAPSHOTS_OF_A_NAME, HT_MOST_NAMED_SNAPSHOTS);
+   note_if(ht_snapshots_slowed(), "snapshot-pace",
+           "Timed snapshots were thinned, since a run keeps at most %'d of them. A longer "
+           "--snapshot-interval keeps its pace.",
+           HT_MOST_SNAPSHOTS_AT_A_PACE);
+}

@@ -1,0 +1,128 @@
+/* The core tells where an inlined function was called from only in its description of an address.
+ * The XML form of that description is the one that has the folder, and that no name can confuse.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tool/host/inlines.h"
+
+#include "tool/compat.h"
+#include "engine/model/containers.h"
+
+#include "pub_tool_libcbase.h"
+#include "pub_tool_options.h"
+
+static HT_VECTOR(HtLevel) levels;
+static HT_VECTOR(HChar) scratch;
+
+static void append(const HChar* text)
+{
+   while (*text)
+      *ht_push(scratch) = *text++;
+}
+
+/* Empties the scratch buffer. Its string lasts until the next is begun. */
+static const HChar* take_scratch(void)
+{
+   *ht_push(scratch) = '\0';
+   scratch.n = 0;
+   return scratch.at;
+}
+
+/* Where the content of an element starts, or NULL. */
+static const HChar* content_of(const HChar* xml, const HChar* opening_tag)
+{
+   const HChar* found = VG_(strstr)(xml, opening_tag);
+   return found ? found + VG_(strlen)(opening_tag) : NULL;
+}
+
+static void append_unescaped(const HChar* content)
+{
+   while (*content != '<') {
+      if (*content != '&') {
+         *ht_push(scratch) = *content++;
+         continue;
+      }
+      *ht_push(scratch) = content[1] == 'l' ? '<' : content[1] == 'g' ? '>' : '&';
+      content = VG_(strchr)(content, ';') + 1;
+   }
+}
+
+static HtText inlined_function(const HChar* xml)
+{
+   const HChar* content = content_of(xml, "<fn>");
+   if (!content)
+      return 0;
+   append_unescaped(content);
+   const HChar* name = take_scratch();
+   /* The core's words for a name that it couldn't read. */
+   if (!*name || VG_STREQ(name, "UnknownInlinedFun") || VG_STREQ(name, "AbsOriFnNameNotFound"))
+      return 0;
+   VG_(demangle)(True, False, name, &name);
+   return ht_text_of(name);
+}
+
+static HtLevel described_level(DiEpoch epoch, Addr ip, const InlIPCursor* cursor)
+{
+   const Bool was_xml = VG_(clo_xml);
+   VG_(clo_xml) = True;
+   const HChar* xml = VG_(describe_IP)(epoch, ip, cursor);
+   VG_(clo_xml) = was_xml;
+
+   HtLevel level = {.function = inlined_function(xml)};
+   const HChar* file = content_of(xml, "<file>");
+   if (!file || VG_STREQN(4, file, "??\?<"))
+      return level;
+   const HChar* folder = content_of(xml, "<dir>");
+   if (folder && *folder != '<' && *file != '/') {
+      append_unescaped(folder);
+      append("/");
+   }
+   append_unescaped(file);
+   level.file = ht_text_of(take_scratch());
+   level.line = (uint32_t)VG_(strtoull10)(content_of(xml, "<line>"), NULL);
+   return level;
+}
+
+static HtLevel plain_level(DiEpoch epoch, Addr ip)
+{
+   const HChar *file, *folder;
+   UInt line;
+   if (!VG_(get_filename_linenum)(epoch, ip, &file, &folder, &line) || VG_STREQ(file, "???"))
+      return (HtLevel){0};
+   if (*folder && *file != '/') {
+      append(folder);
+      append("/");
+   }
+   append(file);
+   return (HtLevel){.file = ht_text_of(take_scratch()), .line = line};
+}
+
+/* Without its symbol's version, as in fopen@@GLIBC_2.2.5. */
+static HtText function_around(DiEpoch epoch, Addr ip)
+{
+   const HChar* name;
+   if (!VG_(get_fnname)(epoch, ip, &name) || !*name)
+      return 0;
+   do
+      *ht_push(scratch) = *name++;
+   while (*name && *name != '@');
+   return ht_text_of(take_scratch());
+}
+
+HtLevels ht_levels_at(DiEpoch epoch, Addr ip)
+{
+   const HtText real_function = function_around(epoch, ip);
+
+   levels.n = 0;
+   const HtLevel innermost = plain_level(epoch, ip);
+   InlIPCursor* cursor = innermost.file ? VG_(new_IIPC)(epoch, ip) : NULL;
+   if (cursor) {
+      do
+         *ht_push(levels) = described_level(epoch, ip, cursor);
+      while (VG_(next_IIPC)(cursor));
+      VG_(delete_IIPC)(cursor);
+   } else {
+      *ht_push(levels) = innermost;
+   }
+   levels.at[levels.n - 1].function = real_function;
+   return (HtLevels){levels.at, (uint32_t)levels.n};
+}

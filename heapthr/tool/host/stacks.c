@@ -1,0 +1,210 @@
+/* Three ways to a stack, tried in order of cost: a memo, a walk by rules, the core's unwinder. The
+ * first two exist on amd64 only, and give what the third would. docs/unwinding.md tells why.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tool/host/stacks.h"
+
+#include "tool/host/code.h"
+#include "tool/host/numbers.h"
+#include "engine/track/pushed.h"
+#include "unwind/walk.h"
+
+#include "pub_tool_aspacemgr.h"
+#include "pub_tool_debuginfo.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_threadstate.h"
+
+enum { MAX_MISMATCHES_SHOWN = 5 };
+
+static Bool checking;
+/* Whether stacks are checked or a frame was ever pushed. Otherwise, this test is all those cost. */
+static Bool roundabout;
+static Addr* ips; /* for the trace in hand */
+static ULong n_remembered, n_walked, n_by_core, n_mismatches;
+
+/* The bounds of a thread's own stack are kept only while it runs translated code, since the program
+ * can change no mapping in that time. */
+static Bool translated_code_runs;
+static Addr kept_start, kept_szB;
+
+static HtStack number_of(const HtTrace* trace)
+{
+   return ht_number_stack(trace->ips, trace->n_ips, trace->cut);
+}
+
+static HtStack stack_by_core(ThreadId tid, Bool in_script)
+{
+   HtTrace trace = {.ips = ips, .in_script = in_script};
+   ht_walk_by_core(tid, &trace);
+   return number_of(&trace);
+}
+
+#if defined(VGA_amd64)
+
+/* The core gives a single frame unless there are over 256 bytes from red zone to last word, which a
+ * coroutine's first function may not have. A walk's answer is then the only one. */
+static Bool is_too_shallow_for_core(const HtOrigin* origin)
+{
+   return origin->end - origin->registers.sp < 256 - VG_STACK_REDZONE_SZB + sizeof(Addr);
+}
+
+static Bool core_can_check(ThreadId tid)
+{
+   HtOrigin origin;
+   return !ht_origin_of(tid, &origin) || !is_too_shallow_for_core(&origin);
+}
+
+static __attribute__((noinline)) HtStack stack_by_rules(const HtOrigin* origin, Bool in_script)
+{
+   static HtEvidence evidence;
+   HtTrace trace = {.ips = ips, .in_script = in_script};
+   if (!ht_walk_by_rules(origin, &trace, &evidence))
+      return is_too_shallow_for_core(origin) ? number_of(&trace) : HT_UNSURE;
+   const HtStack first_new = ht_stack_count();
+   const HtStack stack = number_of(&trace);
+   /* Many stacks are seen only once: they would push out the memos that pay. */
+   if (stack < first_new)
+      ht_memos_add(origin, &evidence, stack);
+   n_walked++;
+   return stack;
+}
+
+static inline Bool find_origin(ThreadId tid, HtOrigin* origin)
+{
+   if (HT_LIKELY(kept_szB > 0)) {
+      VG_(get_UnwindStartRegs)(&origin->registers, tid);
+      origin->end = kept_start + kept_szB - 1;
+      origin->own_stack = True;
+      if (HT_LIKELY(origin->registers.sp - kept_start < kept_szB))
+         return True;
+   }
+   if (!ht_origin_of(tid, origin))
+      return False;
+   kept_start = origin->start;
+   kept_szB = translated_code_runs && origin->own_stack ? origin->end + 1 - origin->start : 0;
+   return True;
+}
+
+/* May be HT_UNSURE. */
+static inline __attribute__((always_inline)) HtStack quick_stack(ThreadId tid, Bool in_script)
+{
+   HtOrigin origin;
+   if (!find_origin(tid, &origin) ||
+       (VG_(clo_merge_recursive_frames) > 0 && !is_too_shallow_for_core(&origin)))
+      return HT_UNSURE;
+   const HtStack stack = in_script ? ht_memos_find_in_script(&origin) : ht_memos_find(&origin);
+   if (HT_UNLIKELY(stack == HT_UNSURE))
+      return stack_by_rules(&origin, in_script);
+   n_remembered++;
+   return stack;
+}
+
+#else
+
+static Bool core_can_check(ThreadId tid)
+{
+   return True;
+}
+
+static HtStack quick_stack(ThreadId tid, Bool in_script)
+{
+   return HT_UNSURE;
+}
+
+#endif
+
+static void show(const HChar* title, HtStack stack)
+{
+   const HtStackFrames frames = ht_stack_frames(stack);
+   VG_(umsg)(" %s stack %u%s:\n", title, stack, frames.cut ? ", cut" : "");
+   for (UInt i = 0; i < frames.n_ips; i++)
+      VG_(umsg)("   %s\n", VG_(describe_IP)(frames.epoch, frames.ips[i], NULL));
+}
+
+/* Compares numbers, not addresses, so that a stack of an unloaded library's epoch is caught too. */
+static __attribute__((noinline)) HtStack checked(ThreadId tid, Bool in_script, HtStack quick)
+{
+   const HtStack stack = core_can_check(tid) ? stack_by_core(tid, in_script) : quick;
+   if (stack != quick && ++n_mismatches <= MAX_MISMATCHES_SHOWN) {
+      VG_(umsg)("heapthr: the unwinders differ; the profile takes the core's stack\n");
+      show("the quick unwinder found", quick);
+      show("the core found", stack);
+   }
+   return stack;
+}
+
+void ht_stacks_init(Bool check)
+{
+   roundabout = checking = check;
+   ips = ht_alloc("ht.stacks.trace", VG_(clo_backtrace_size)* sizeof *ips);
+   ht_code_init();
+}
+
+static inline __attribute__((always_inline)) HtStack find(ThreadId tid, Bool in_script, Bool check)
+{
+   const HtStack stack = quick_stack(tid, in_script);
+   if (HT_UNLIKELY(stack == HT_UNSURE)) {
+      n_by_core++;
+      return stack_by_core(tid, in_script);
+   }
+   return HT_UNLIKELY(check) ? checked(tid, in_script, stack) : stack;
+}
+
+static __attribute__((noinline)) HtStack find_roundabout(ThreadId tid)
+{
+   return find(tid, ht_pushed_settle(tid), checking);
+}
+
+void ht_stacks_code_runs(Bool runs)
+{
+   translated_code_runs = runs;
+   kept_start = kept_szB = 0;
+}
+
+HtStack ht_stack_of_allocation(ThreadId tid)
+{
+   return HT_UNLIKELY(roundabout) ? find_roundabout(tid) : find(tid, False, False);
+}
+
+HtStack ht_stack_of_host(ThreadId tid)
+{
+   roundabout = True;
+   return find(tid, True, checking);
+}
+
+HtStack ht_stack_of_thread(ThreadId tid)
+{
+   return tid == VG_INVALID_THREADID ? 0 : ht_stack_of_allocation(tid);
+}
+
+static void forget_memos(void)
+{
+#if defined(VGA_amd64)
+   ht_memos_forget();
+#endif
+}
+
+void ht_stacks_hide_interpreter(Addr address)
+{
+   const NSegment* segment = VG_(am_find_nsegment)(address);
+   if (segment && ht_role_add_interpreter(VG_(am_get_filename)(segment))) {
+      ht_code_forget();
+      forget_memos();
+   }
+}
+
+void ht_stacks_forget_range(Addr start, SizeT szB)
+{
+   if (ht_code_forget_range(start, szB))
+      forget_memos();
+}
+
+void ht_stacks_print_check(void)
+{
+   if (!checking)
+      return;
+   VG_(umsg)("unwind check: %llu stacks, %llu mismatches\n", n_remembered + n_walked + n_by_core,
+             n_mismatches);
+   VG_(umsg)("unwind paths: %llu remembered, %llu walked, %llu by the core\n", n_remembered,
+             n_walked, n_by_core);
+}
