@@ -81,9 +81,11 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
         }
         for thread in ranked[:most]
     ]
-    for team in thread_groups.form(view, ranked[: most - 1]):
-        for thread in team.members if len(team.members) > 1 else ():
-            shown[places[thread.row]].update(pool=places[team.members[0].row], poolName=team.label)
+    for group in thread_groups.form(view, ranked[: most - 1]):
+        for thread in group.members if len(group.members) > 1 else ():
+            shown[places[thread.row]].update(
+                pool=places[group.members[0].row], poolName=group.label
+            )
     if len(ranked) > most:
         name = f"{len(ranked) - most + 1:,} smaller threads"
         shown[-1] = {"label": name, "name": name, "number": None, "lwp": None}
@@ -100,7 +102,7 @@ def timeline(view: View, places: Sequence[int]) -> Json:
     """In a diff, that of the newer profile."""
     profile, bins = view.profile, moments.bins(view)
     members: list[list[int]] = [[] for _ in range(max(places, default=-1) + 1)]
-    for row, own in enumerate(view.pool_of if isinstance(view, Diff) else range(len(places))):
+    for row, own in enumerate(view.merged_thread if isinstance(view, Diff) else range(len(places))):
         if places[own] >= 0:
             members[places[own]].append(row)
 

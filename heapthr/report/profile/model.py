@@ -32,6 +32,9 @@ class Header(NamedTuple):
     peak_bytes: int
     peak_time_us: int
     features: list[str]
+    recorder: str  # "valgrind" or "native".
+    attached: bool  # Whether recording began in a process that was already running.
+    sample_bytes: int | None  # The mean distance between samples; None if every block is counted.
 
 
 class Counter(NamedTuple):

@@ -186,6 +186,9 @@ def _header(record: dict[str, Any]) -> Header:
         command=_words(record, "command"),
         options=_words(record, "options"),
         features=_words(record, "features"),
+        recorder=_field(record, "recorder", str, "valgrind"),
+        attached=_field(record, "attached", bool, False),
+        sample_bytes=_field(record, "sample_bytes", int, None) or None,
     )
 
 

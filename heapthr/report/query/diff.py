@@ -3,7 +3,7 @@
 
 Nothing that a rebuild or another run changes takes part in matching: not addresses, line numbers,
 folders, inlining, a library's version, the compiler's clone suffixes, or thread numbers. Threads match by
-name and start function, so a pool becomes one row; stacks match by their functions.
+name and start function, so a thread pool becomes one row; stacks match by their functions.
 """
 
 from __future__ import annotations
@@ -62,19 +62,19 @@ def _frame_key(frame: Frame, same_builds: set[str], whole_names: dict[Frame, str
     return re.sub(r"\.so[.\d]*$", "", base_name(frame.object.path)), None
 
 
-def _pool_names(view: View) -> list[str | None]:
+def _name_patterns(view: View) -> list[str | None]:
     """A thread that only has its program's name matches one with the other program's name."""
     program = base_name(next(iter(view.profile.header.command), ""))
     return [
-        None if thread.name in (program, program[:15]) else groups.pool_pattern(thread)
+        None if thread.name in (program, program[:15]) else groups.name_pattern(thread)
         for thread in view.all_threads
     ]
 
 
-def _pool_keys(new: View, base: View) -> list[list[Hashable]]:
+def _thread_keys(new: View, base: View) -> list[list[Hashable]]:
     """Where a start function has no name, and is not at one offset in both builds, the thread's
     name has to do."""
-    sides = [list(zip(_pool_names(view), view.all_threads)) for view in (new, base)]
+    sides = [list(zip(_name_patterns(view), view.all_threads)) for view in (new, base)]
     unknown = [
         {
             (name, t.start_function)
@@ -101,31 +101,33 @@ class Diff(View):
         texts = {note.text for note in new.notes}
         others = [note for note in base.notes if note.text not in texts]
         self.notes = new.notes + [Note(note.kind, f"In the base: {note.text}") for note in others]
-        self._pools = self._match_threads()
-        self.pool_of = self._pools[0]  # For each thread row of the newer profile, its row here.
+        self._thread_maps = self._match_threads()
+        self.merged_thread = self._thread_maps[
+            0
+        ]  # For each thread row of the newer profile, its row here.
         self.threads = self.all_threads
         self._site_maps = self._match_sites(self._match_stacks())
 
     def _match_threads(self) -> list[list[int]]:
         rows: dict[Hashable, int] = {}
-        pools: list[Thread] = []
+        merged: list[Thread] = []
         maps: list[list[int]] = []
         spare_number = max((thread.number for thread in self._new.all_threads), default=0)
-        for side, keys in zip((self._new, self.base), _pool_keys(self._new, self.base)):
-            known = len(pools)
+        for side, keys in zip((self._new, self.base), _thread_keys(self._new, self.base)):
+            known = len(merged)
             maps.append([rows.setdefault(key, len(rows)) for key in keys])
             for thread, row in zip(side.all_threads, maps[-1]):
-                if row == len(pools):
+                if row == len(merged):
                     if side is self.base:
                         spare_number += 1
                         thread = thread._replace(number=spare_number, lwp=None, creator=None)
-                    pools.append(thread._replace(row=row, creation_node=None))
+                    merged.append(thread._replace(row=row, creation_node=None))
                 elif row >= known:
-                    members = pools[row].threads + thread.threads
-                    alike = thread.name == pools[row].name
-                    name = thread.name if alike else groups.pool_pattern(thread)
-                    pools[row] = pools[row]._replace(name=name, lwp=None, threads=members)
-        self.all_threads = pools
+                    members = merged[row].threads + thread.threads
+                    alike = thread.name == merged[row].name
+                    name = thread.name if alike else groups.name_pattern(thread)
+                    merged[row] = merged[row]._replace(name=name, lwp=None, threads=members)
+        self.all_threads = merged
         return maps
 
     def _match_stacks(self) -> list[Sequence[int]]:
@@ -162,14 +164,14 @@ class Diff(View):
         sites: dict[tuple[int, int | None, int, str | None], int] = {}
         sizes: list[int | None] = []
         maps: list[list[int]] = []
-        for side, pools, nodes in zip((self._new, self.base), self._pools, node_maps):
+        for side, thread_map, nodes in zip((self._new, self.base), self._thread_maps, node_maps):
             progress.step("matching sites")
             maps.append([])
             declared = side.profile.texts("sites", "type")
             for thread, node, bucket, size, name in zip(
                 side.site_thread, side.site_node, side.site_bucket, side.site_block_size, declared
             ):
-                key = pools[thread], None if node is None else nodes[node], bucket, name
+                key = thread_map[thread], None if node is None else nodes[node], bucket, name
                 row = sites.setdefault(key, len(sites))
                 maps[-1].append(row)
                 if row == len(sizes):
@@ -194,7 +196,7 @@ class Diff(View):
         return self._new.types._replace(of_site=list(types.values()))
 
     def _signed_sides(self) -> list[tuple[int, View, list[int], list[int]]]:
-        return list(zip((1, -1), (self._new, self.base), self._pools, self._site_maps))
+        return list(zip((1, -1), (self._new, self.base), self._thread_maps, self._site_maps))
 
     def has(self, key: str) -> bool:
         return self._new.has(key) and self.base.has(key)
@@ -209,9 +211,9 @@ class Diff(View):
     def handoffs(self) -> list[Handoff]:
         chosen, threads = {thread.row for thread in self.threads}, self.all_threads
         net = _Net()
-        for sign, side, pools, _ in self._signed_sides():
+        for sign, side, thread_map, _ in self._signed_sides():
             for owner, freer, blocks, size in side.unselected().handoffs():
-                net.add((pools[owner.row], pools[freer.row]), sign * blocks, sign * size)
+                net.add((thread_map[owner.row], thread_map[freer.row]), sign * blocks, sign * size)
         found = [
             Handoff(threads[owner], threads[freer], blocks, size)
             for owner, freer, blocks, size in net.rows()

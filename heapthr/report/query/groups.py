@@ -54,15 +54,15 @@ def group(view: View, by: str, rows: Iterable[int] | None = None) -> list[Group]
     return sorted(groups, key=lambda found: -abs(found.value))
 
 
-def pool_pattern(thread: Thread) -> str:
+def name_pattern(thread: Thread) -> str:
     return re.sub(r"\d+", "*", thread.name)
 
 
-def pools(threads: Iterable[Thread]) -> dict[str, list[Thread]]:
+def thread_pools(threads: Iterable[Thread]) -> dict[str, list[Thread]]:
     """Threads by name, but for its numbers: worker-1 and worker-2 are the pool `worker-*`."""
     alike: dict[str, list[Thread]] = {}
     for thread in threads:
-        alike.setdefault(pool_pattern(thread), []).append(thread)
+        alike.setdefault(name_pattern(thread), []).append(thread)
     named = {}
     for pattern, members in alike.items():
         # Keep the numbers that all members share, as in `pool-3-thread-*`.
@@ -72,7 +72,7 @@ def pools(threads: Iterable[Thread]) -> dict[str, list[Thread]]:
     return named
 
 
-def pool_label(name: str, members: list[Thread]) -> str:
+def thread_pool_label(name: str, members: list[Thread]) -> str:
     return f"{printable(name)} ({units.plural(sum(t.threads for t in members), 'thread')})"
 
 
@@ -166,8 +166,8 @@ def _by_thread(view: View) -> _Grouping:
 
 def _by_thread_name(view: View) -> _Grouping:
     labels = {}
-    for name, members in pools(view.threads).items():
-        labels.update(dict.fromkeys((t.row for t in members), pool_label(name, members)))
+    for name, members in thread_pools(view.threads).items():
+        labels.update(dict.fromkeys((t.row for t in members), thread_pool_label(name, members)))
 
     def label(row: int) -> str:
         return labels[view.site_thread[row]]
@@ -189,8 +189,10 @@ def _by_charged_frame(view: View, lines: bool) -> _Grouping:
         node = view.site_node[row]
         if node is None:
             return names.NO_FRAMES, None
-        script = stacks.interpreted_frames(node, 1)
-        return identity(script[0] if script else stacks.frames[stacks.node_frame[own_node(node)]])
+        interpreted = stacks.interpreted_frames(node, 1)
+        return identity(
+            interpreted[0] if interpreted else stacks.frames[stacks.node_frame[own_node(node)]]
+        )
 
     return key, lambda row: key(row)[0]
 

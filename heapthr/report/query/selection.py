@@ -60,7 +60,7 @@ def _diff(view: View, base: View) -> View:
     diff = Diff(view, base)
     patterns = view.options.threads
     if patterns:
-        rows = {diff.pool_of[thread.row] for thread in view.threads}
+        rows = {diff.merged_thread[thread.row] for thread in view.threads}
         rows.update(t.row for t in matching(list(filter(_is_name, patterns)), diff.all_threads))
         diff.threads = [thread for thread in diff.all_threads if thread.row in rows]
     return diff

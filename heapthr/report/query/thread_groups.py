@@ -12,10 +12,10 @@ from . import groups
 from .view import View
 
 _FEW_THREADS = 12  # Up to this many are all shown alone.
-_LEAST_POOL = 3
+_SMALLEST_THREAD_POOL = 3
 
 
-class Team(NamedTuple):
+class ThreadGroup(NamedTuple):
     name: str  # Raw, with * for the numbers that differ.
     members: list[Thread]
 
@@ -23,36 +23,36 @@ class Team(NamedTuple):
     def label(self) -> str:
         if len(self.members) == 1:
             return names.thread_label(self.members[0])
-        return groups.pool_label(self.name, self.members)
+        return groups.thread_pool_label(self.name, self.members)
 
     @property
     def brief(self) -> str:
         first, *others = self.members
         if others or first.threads > 1:
-            return groups.pool_label(self.name, self.members)
+            return groups.thread_pool_label(self.name, self.members)
         return f"{first.number} {names.printable(first.name)}"
 
     def sum(self, totals: list[int]) -> int:
         return sum(totals[thread.row] for thread in self.members)
 
 
-def form(view: View, threads: Iterable[Thread] | None = None) -> list[Team]:
+def form(view: View, threads: Iterable[Thread] | None = None) -> list[ThreadGroup]:
     """Unnamed threads all have the program's name, so a pool also shares its start function."""
     threads = list(view.threads if threads is None else threads)
     if view.options.by == "thread-name":
-        return [Team(*pool) for pool in groups.pools(threads).items()]
+        return [ThreadGroup(*pool) for pool in groups.thread_pools(threads).items()]
     if view.options.by == "thread" or len(threads) <= _FEW_THREADS:
-        return [Team(thread.name, [thread]) for thread in threads]
+        return [ThreadGroup(thread.name, [thread]) for thread in threads]
     by_start: dict[str | None, list[Thread]] = {}
     for thread in threads:
         by_start.setdefault("main" if thread.number == 1 else thread.start_function, []).append(
             thread
         )
-    teams = []
+    thread_groups = []
     for alike in by_start.values():
-        for name, members in groups.pools(alike).items():
-            if len(members) >= _LEAST_POOL:
-                teams.append(Team(name, members))
+        for name, members in groups.thread_pools(alike).items():
+            if len(members) >= _SMALLEST_THREAD_POOL:
+                thread_groups.append(ThreadGroup(name, members))
             else:
-                teams += [Team(thread.name, [thread]) for thread in members]
-    return teams
+                thread_groups += [ThreadGroup(thread.name, [thread]) for thread in members]
+    return thread_groups

@@ -29,47 +29,47 @@ function drawThreads() {
   const sums = new Map(shown.map(({ key }) => [key, sumByThread(key)]));
   if (threadOrder.key !== "number" && !sums.has(threadOrder.key)) threadOrder.key = null;
   const sorted = sums.get(threadOrder.key ?? state.metric);
-  const rank = (team) =>
-    sorted ? -Math.abs(sumOf(team, sorted)) : (data.threads[team[0]].number ?? Infinity);
+  const rank = (group) =>
+    sorted ? -Math.abs(sumOf(group, sorted)) : (data.threads[group[0]].number ?? Infinity);
   const direction = threadOrder.reversed ? -1 : 1;
-  const inOrder = (teams) => teams.sort((a, b) => (rank(a) - rank(b)) * direction);
+  const inOrder = (groups) => groups.sort((a, b) => (rank(a) - rank(b)) * direction);
   // A row is a list of threads. A pool's members follow it once any of them is selected.
-  const withMembers = (team) =>
-    team.length > 1 && team.some((thread) => state.threads.has(thread))
-      ? [team, ...inOrder(team.map((thread) => [thread]))]
-      : [team];
+  const withMembers = (group) =>
+    group.length > 1 && group.some((thread) => state.threads.has(thread))
+      ? [group, ...inOrder(group.map((thread) => [thread]))]
+      : [group];
   const pools = groupBy(data.threads.keys(), (thread) => data.threads[thread].pool ?? thread);
-  const teams = inOrder([...pools.values()]).flatMap(withMembers);
+  const groups = inOrder([...pools.values()]).flatMap(withMembers);
 
   const values = sums.get(state.metric);
-  const largest = Math.max(...teams.map((team) => Math.abs(sumOf(team, values))));
-  const colour = (team) =>
+  const largest = Math.max(...groups.map((group) => Math.abs(sumOf(group, values))));
+  const colour = (group) =>
     !isChange(metric())
-      ? threadColour(team[0])
-      : sumOf(team, values) < 0
+      ? threadColour(group[0])
+      : sumOf(group, values) < 0
         ? "var(--shrank)"
         : "var(--grew)";
   const name = ([first, ...others]) =>
     others.length
       ? el("span", {}, swatch(threadColour(first)), data.threads[first].poolName)
       : threadName(first);
-  const lwp = (team) => muted(team.length > 1 ? null : data.threads[team[0]].lwp);
+  const lwp = (group) => muted(group.length > 1 ? null : data.threads[group[0]].lwp);
   const columns = [
     { head: sortingHead("Thread", "number"), className: "name", cell: name },
     { head: "LWP", className: "number", cell: lwp },
-    { className: "share", cell: (team) => bar([[sumOf(team, values), colour(team)]], largest) },
+    { className: "share", cell: (group) => bar([[sumOf(group, values), colour(group)]], largest) },
     ...shown.map((counter) => ({
       head: sortingHead(counter.label, counter.key, counter.name),
       className: counter.key === state.metric ? "number current" : "number",
-      cell: (team) => figure(sumOf(team, sums.get(counter.key)), counter),
+      cell: (group) => figure(sumOf(group, sums.get(counter.key)), counter),
     })),
   ];
-  const prepare = (tr, team) => {
-    tr.className = team.every((thread) => state.threads.has(thread)) ? "choice chosen" : "choice";
-    onActivate(tr, (event) => selectThreads(team, event));
+  const prepare = (tr, group) => {
+    tr.className = group.every((thread) => state.threads.has(thread)) ? "choice chosen" : "choice";
+    onActivate(tr, (event) => selectThreads(group, event));
   };
   const onMore = (limit) => (threadOrder.limit = limit);
-  fill("threads", null, table(columns, teams, { limit: threadOrder.limit, prepare, onMore }));
+  fill("threads", null, table(columns, groups, { limit: threadOrder.limit, prepare, onMore }));
 }
 
 // ---- Sites ----

@@ -12,9 +12,9 @@ from ...query.view import View
 from ...symbols.names import printable
 from . import findings, graph, grouped, threads, trees
 from .page import BOLD, YELLOW, Heading, Page
-from .thread_groups import Teams
+from .thread_groups import ThreadGroups
 
-_SCRIPT_LINES = 8
+_INTERPRETED_LINES = 8
 
 
 def write(view: View, out: TextIO) -> None:
@@ -23,30 +23,30 @@ def write(view: View, out: TextIO) -> None:
     if view.options.snapshots:
         _snapshots(page, view)
     else:
-        _body(page, view, Teams(view))
+        _body(page, view, ThreadGroups(view))
     progress.stop()
     out.writelines(f"{line}\n" for line in page.lines)
 
 
-def _body(page: Page, view: View, teams: Teams) -> None:
+def _body(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     by = view.options.by
     if by == "size":
-        grouped.sizes(page, view, teams)
+        grouped.sizes(page, view, thread_groups)
     elif by == "lifetime":
-        grouped.lifetimes(page, view, teams)
+        grouped.lifetimes(page, view, thread_groups)
     elif by in ("function", "line", "object", "type"):
-        grouped.table(page, view, teams, by)
+        grouped.table(page, view, thread_groups, by)
     else:
         if view.base is None:
-            graph.draw(page, view, teams)
-        threads.table(page, view, teams)
-        threads.handoffs(page, view, teams)
-        findings.growing(page, view, teams)
-        findings.lost(page, view, teams)
+            graph.draw(page, view, thread_groups)
+        threads.table(page, view, thread_groups)
+        threads.handoffs(page, view, thread_groups)
+        findings.growing(page, view, thread_groups)
+        findings.lost(page, view, thread_groups)
         findings.keepers(page, view)
         if view.stacks.interpreted:
-            grouped.table(page, view, teams, "line", _SCRIPT_LINES)
-        trees.draw(page, view, teams)
+            grouped.table(page, view, thread_groups, "line", _INTERPRETED_LINES)
+        trees.draw(page, view, thread_groups)
 
 
 def _summary(page: Page, view: View) -> None:

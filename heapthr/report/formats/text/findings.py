@@ -11,31 +11,33 @@ from ...query import groups
 from ...query.view import View
 from .figures import limit
 from .page import DIM, Heading, Page
-from .thread_groups import Teams
+from .thread_groups import ThreadGroups
 
 _SHOWN = 6
 _CALLERS = 3
 
 
-def growing(page: Page, view: View, teams: Teams) -> None:
+def growing(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     found = growth.growing(view)
     if steady := [site for site in found if not site.doubles]:
         early = view.profile.header.reason == "checkpoint"
         span = "up to the checkpoint" if early else "through the run"
         page.section("Growing sites", f"live bytes rose {span}, and had not levelled off")
-        _growth_table(page, view, teams, steady)
+        _growth_table(page, view, thread_groups, steady)
     if doubling := [site for site in found if site.doubles]:
         page.section("Doubling buffers", "may still be filling: the next step was not yet due")
-        _growth_table(page, view, teams, doubling)
+        _growth_table(page, view, thread_groups, doubling)
 
 
-def _growth_table(page: Page, view: View, teams: Teams, found: list[growth.Growth]) -> None:
+def _growth_table(
+    page: Page, view: View, thread_groups: ThreadGroups, found: list[growth.Growth]
+) -> None:
     shown = len(found) if view.options.threshold == 0 else _SHOWN
     rows: list[Sequence[str] | str] = [
         [
             units.size(site.bytes, signed=True),
             units.rate(site.bytes_per_second),
-            teams.naming(thread.row for thread in site.threads),
+            thread_groups.naming(thread.row for thread in site.threads),
             groups.stack_label(view, site.site, _CALLERS),
         ]
         for site in found[:shown]
@@ -47,19 +49,23 @@ def _growth_table(page: Page, view: View, teams: Teams, found: list[growth.Growt
     page.table([Heading("growth"), Heading("rate"), *texts], rows)
 
 
-def lost(page: Page, view: View, teams: Teams) -> None:
+def lost(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     remark = "no pointer leads to these; --metric=lost shows their stacks"
     columns = {"lost": "lost_bytes", "blocks": "lost_blocks"}
     if view.sum("indirectly_lost_bytes"):
         columns["indirectly"] = "indirectly_lost_bytes"
-    _class_table(page, view, teams, ("Lost", remark), columns)
+    _class_table(page, view, thread_groups, ("Lost", remark), columns)
     remark = "only pointers into the middle of a block lead to these"
     columns = {"bytes": "possibly_lost_bytes", "blocks": "possibly_lost_blocks"}
-    _class_table(page, view, teams, ("Possibly lost", remark), columns)
+    _class_table(page, view, thread_groups, ("Possibly lost", remark), columns)
 
 
 def _class_table(
-    page: Page, view: View, teams: Teams, title: tuple[str, str], columns: dict[str, str]
+    page: Page,
+    view: View,
+    thread_groups: ThreadGroups,
+    title: tuple[str, str],
+    columns: dict[str, str],
 ) -> None:
     """The sites of one class of the search, ranked by the first column."""
     sizes = view.column(next(iter(columns.values())))
@@ -79,7 +85,7 @@ def _class_table(
                 units.amount(view.sum(key, rows) or 0, key.rpartition("_")[2], view.signed)
                 for key in columns.values()
             ),
-            teams.naming(view.site_thread[row] for row in rows),
+            thread_groups.naming(view.site_thread[row] for row in rows),
             label,
         ]
         for _, label, rows in found[:shown]

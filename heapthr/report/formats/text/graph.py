@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ... import units
 from ...query.view import View
 from .page import DIM, Page, width_of
-from .thread_groups import Teams
+from .thread_groups import ThreadGroups
 
 _HEIGHT = 12
 _WIDEST = 128
@@ -26,9 +26,9 @@ class _Layer(NamedTuple):
     series: list[int]
 
 
-def draw(page: Page, view: View, teams: Teams) -> None:
+def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     timeline = view.profile.timeline
-    layers = _layers(view, teams)
+    layers = _layers(view, thread_groups)
     totals = [sum(levels) for levels in zip(*(layer.series for layer in layers))]
     top = max(totals, default=0)
     if top <= 0:
@@ -58,19 +58,19 @@ def draw(page: Page, view: View, teams: Teams) -> None:
     _legend(page, [layer for layer in layers if layer.colour in drawn])
 
 
-def _layers(view: View, teams: Teams) -> list[_Layer]:
+def _layers(view: View, thread_groups: ThreadGroups) -> list[_Layer]:
     profile, timeline = view.profile, view.profile.timeline
     final = View(profile, view.options, view.metric, view.threads, None, profile.snapshots[-1])
     own_peaks = (view if view.at_end else final).thread_totals("thread_peak_bytes")
     own_peaks = own_peaks or [0] * len(view.all_threads)
-    ranked = sorted(teams.ranked, key=lambda team: -team.sum(own_peaks))
+    ranked = sorted(thread_groups.ranked, key=lambda group: -group.sum(own_peaks))
     # The process's highest moment may miss a spike of the chosen threads.
     figure = "at_high" if view.whole_process else "high"
     layers = []
-    for team, symbol, colour in zip(ranked, _SYMBOLS, _COLOURS):
-        series = timeline.series((thread.row for thread in team.members), figure)
-        layers.append(_Layer(team.brief, symbol, colour, series))
-    rest = [thread.row for team in ranked[len(_SYMBOLS) :] for thread in team.members]
+    for group, symbol, colour in zip(ranked, _SYMBOLS, _COLOURS):
+        series = timeline.series((thread.row for thread in group.members), figure)
+        layers.append(_Layer(group.brief, symbol, colour, series))
+    rest = [thread.row for group in ranked[len(_SYMBOLS) :] for thread in group.members]
     if rest:
         label = units.plural(len(rest), "other thread")
         layers.append(_Layer(label, ".", "37", timeline.series(rest, figure)))

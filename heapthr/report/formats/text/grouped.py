@@ -7,21 +7,21 @@ from collections.abc import Iterable, Sequence
 
 from ... import units
 from ...query import groups
-from ...query.thread_groups import Team
+from ...query.thread_groups import ThreadGroup
 from ...query.view import Span, View
 from ...symbols.names import printable
 from .figures import Figures, limit, threshold
 from .page import DIM, Heading, Page
-from .thread_groups import Teams
+from .thread_groups import ThreadGroups
 
 _ROWS = 20
 _HISTOGRAMS = 8
 _SITES_BEHIND = 3
-_TEAMS_BEHIND = 4
+_THREAD_GROUPS_PER_TYPE = 4
 _BAR = 20
 
 
-def table(page: Page, view: View, teams: Teams, by: str, usual: int = _ROWS) -> None:
+def table(page: Page, view: View, thread_groups: ThreadGroups, by: str, usual: int = _ROWS) -> None:
     extra = ["allocs", "live_blocks", "allocated_bytes"] if by == "type" else ["allocs"]
     figures = Figures(view, extra)
     found = [group for group in groups.group(view, by) if group.value]
@@ -30,13 +30,15 @@ def table(page: Page, view: View, teams: Teams, by: str, usual: int = _ROWS) -> 
     rows: list[Sequence[str] | str] = []
     for group in found[:shown]:
         parts = [part for part in groups.group(view, "thread", group.rows) if part.value]
-        threads = teams.naming(view.site_thread[part.rows[0]] for part in parts)
+        threads = thread_groups.naming(view.site_thread[part.rows[0]] for part in parts)
         rows.append([*figures.of_sites(group.rows), group.label, threads * several])
-        shares = teams.split(row for part in parts for row in part.rows) if by == "type" else []
+        shares = (
+            thread_groups.split(row for part in parts for row in part.rows) if by == "type" else []
+        )
         if len(shares) > 1:
             shares.sort(key=lambda share: -abs(view.sum(view.metric.key, share[1]) or 0))
-            for team, sites in shares[:_TEAMS_BEHIND]:
-                rows.append([*figures.of_sites(sites), f"  in {team.label}", ""])
+            for thread_group, sites in shares[:_THREAD_GROUPS_PER_TYPE]:
+                rows.append([*figures.of_sites(sites), f"  in {thread_group.label}", ""])
     if found[shown:]:
         rest = [row for group in found[shown:] for row in group.rows]
         rows.append([*figures.of_sites(rest), f"{len(found) - shown:,} more", ""])
@@ -90,27 +92,29 @@ def _behind(view: View, amounts: Iterable[tuple[int, int]], unit: str) -> list[s
     return [f"{units.amount(amount, unit, view.signed):>14}  {label}" for label, amount in shown]
 
 
-def _histograms(page: Page, view: View, parts: list[tuple[Team, list[int]]]) -> Iterable[list[int]]:
-    """Heads each team's histogram in turn, and ends with a word on those left out."""
+def _histograms(
+    page: Page, view: View, parts: list[tuple[ThreadGroup, list[int]]]
+) -> Iterable[list[int]]:
+    """Heads each thread group's histogram in turn, and ends with a word on those left out."""
     shown = _HISTOGRAMS if view.options.threshold is None else len(parts)
-    for team, rows in parts[:shown]:
+    for thread_group, rows in parts[:shown]:
         page.line()
-        page.line(f"  {team.label}")
+        page.line(f"  {thread_group.label}")
         yield rows
     if parts[shown:]:
-        rest = sum(len(team.members) for team, _ in parts[shown:])
+        rest = sum(len(thread_group.members) for thread_group, _ in parts[shown:])
         page.line()
         page.line(f"  and {units.plural(rest, 'more thread')}; see --thread", DIM)
     if not parts:
         page.paragraph("No block to show.")
 
 
-def sizes(page: Page, view: View, teams: Teams) -> None:
+def sizes(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     page.section("By block size", "with the sites behind each bucket")
     figures, values = Figures(view, ["allocs", "allocated_bytes"]), view.values
     columns = [view.column(key) or () for key in figures.keys]
     active = (row for row in view.rows if any(column[row] for column in columns))
-    for sites in _histograms(page, view, teams.split(active)):
+    for sites in _histograms(page, view, thread_groups.split(active)):
         buckets = groups.group(view, "size", sites)
         longest = max(abs(bucket.value) for bucket in buckets)
         rows: list[Sequence[str] | str] = []
@@ -125,7 +129,7 @@ def sizes(page: Page, view: View, teams: Teams) -> None:
         page.table([Heading("size", text=True), *figures.headings, Heading("", text=True)], rows)
 
 
-def lifetimes(page: Page, view: View, teams: Teams) -> None:
+def lifetimes(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     unit = view.metric.unit if view.options.metric else "blocks"
     ages = view.ages()
     blocks = "all blocks" if ages is not None else "freed blocks only, as snapshots record no ages"
@@ -136,7 +140,7 @@ def lifetimes(page: Page, view: View, teams: Teams) -> None:
         for span in spans:
             by_site.setdefault(span.site, []).append(span)
     signed = view.base is not None
-    for sites in _histograms(page, view, teams.split({**freed, **live})):
+    for sites in _histograms(page, view, thread_groups.split({**freed, **live})):
         buckets = groups.lifetimes(
             (span for site in sites for span in freed.get(site, ())),
             (span for site in sites for span in live.get(site, ())),

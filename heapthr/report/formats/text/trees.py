@@ -20,7 +20,7 @@ from ...query.view import View
 from ...symbols import names
 from .figures import threshold
 from .page import BOLD, CYAN, DIM, GREEN, RED, Page, width_of
-from .thread_groups import Teams
+from .thread_groups import ThreadGroups
 
 _TREES = 12
 _RUN_HEAD, _RUN_TAIL = 5, 2
@@ -28,9 +28,9 @@ _FORKS = 4  # Forks within forks, beyond which callers say little about a block.
 _FIGURES = 19  # The width of a share and an amount.
 
 
-def draw(page: Page, view: View, teams: Teams) -> None:
+def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     values, percent = view.values, threshold(view)
-    parts = teams.split(row for row in view.rows if values[row])
+    parts = thread_groups.split(row for row in view.rows if values[row])
     if not parts or not view.weight:
         page.section("Call trees")
         page.paragraph(_why_empty(view))
@@ -45,16 +45,16 @@ def draw(page: Page, view: View, teams: Teams) -> None:
     start = int if view.options.full_stacks else groups.past_cxx_library(view.stacks)
     most = _TREES if view.options.threshold is None else len(parts)
     drawing, rest = _Drawing(page, view), []
-    for team, rows in parts:
+    for group, rows in parts:
         weight = sum(abs(values[row]) for row in rows)
         if most and weight >= minimum:
             least = minimum or weight * percent / 100
-            root = tree.callers(view, rows, label, least, team.label, start=start)
+            root = tree.callers(view, rows, label, least, group.label, start=start)
             if root.weight:
                 most -= 1
                 drawing.tree(root)
         else:
-            rest.append((len(team.members), sum(values[row] for row in rows)))
+            rest.append((len(group.members), sum(values[row] for row in rows)))
     if rest:
         page.line()
         threads, value = map(sum, zip(*rest))
@@ -126,7 +126,7 @@ class _Drawing:
                 if run[-1].hidden:
                     self.line(None, indent, f"{self.dots} from {_small(run[-1].hidden)}", DIM)
                 continue
-            if forks < _FORKS or self.view.options.full_stacks or self._leads_to_script(run):
+            if forks < _FORKS or self.view.options.full_stacks or self._leads_to_interpreted(run):
                 pending += self._fork(run[-1], indent, forks + 1)
             else:
                 self.folded = True
@@ -136,7 +136,7 @@ class _Drawing:
     def _frame(self, branch: Branch) -> Frame:
         return self.view.stacks.frames[branch.frame or 0]
 
-    def _leads_to_script(self, run: list[Branch]) -> bool:
+    def _leads_to_interpreted(self, run: list[Branch]) -> bool:
         """Whether the first interpreted frame, which is the one that its users want, lies further."""
         kinds = (self._frame(branch).kind for _, branch in run[-1].walk())
         return all(self._frame(b).kind != INTERPRETED for b in run) and INTERPRETED in kinds
@@ -201,9 +201,9 @@ class _Drawing:
         library = [*map(names.is_cxx_library, frames), False]
         # Of the library's layers, the outermost is the one that the program called.
         telling = [i for i in range(len(run)) if not (library[i] and library[i + 1])]
-        scripted = [i for i in telling if frames[i].kind == INTERPRETED]
+        interpreted = [i for i in telling if frames[i].kind == INTERPRETED]
         ends = {0, *telling[: _RUN_HEAD + library[0]], *telling[-_RUN_TAIL:]}
-        ends.update(scripted[: 2 * _RUN_HEAD], scripted[-_RUN_TAIL:])
+        ends.update(interpreted[: 2 * _RUN_HEAD], interpreted[-_RUN_TAIL:])
         return [index in ends for index in range(len(run))]
 
     def _frame_line(self, branch: Branch, with_figures: bool, lead: str) -> None:
