@@ -36,11 +36,9 @@ static inline Word ht_result(SysRes result)
    return sr_isError(result) ? -(Word)sr_Err(result) : (Word)sr_Res(result);
 }
 
-#define ht_call(...) ht_result(ht_syscall(__VA_ARGS__))
-
 /* Moves a new descriptor, if there is room, to where the program can neither see nor close it. An
  * error passes through. */
-Int ht_hide_descriptor(Word fd);
+
 /* Opens a hidden descriptor, which an exec closes. `folder` is one too, or VKI_AT_FDCWD. */
 Int ht_open(Int folder, const HChar* path, Int flags, Int mode);
 /* Closes it, unless it is negative, and leaves it -1. */
@@ -50,7 +48,6 @@ void ht_close(Int* fd);
 Bool ht_await(Int fd, Short events, Int timeout_ms);
 
 /* For a positive errno. */
-const HChar* ht_error_text(Int error);
 
 /* A formatted string that the caller gives to ht_free. */
 __attribute__((format(printf, 1, 2))) HChar* ht_format(const HChar* format, ...);

@@ -1,4 +1,4 @@
-/* port.h, on libc, for the property tests.
+/* tool/heap/pages.h, on libc, for the property tests.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef _GNU_SOURCE
@@ -11,38 +11,6 @@
 #include <sys/mman.h>
 
 HtPortState ht_port = {.mapped_limit_szB = SIZE_MAX};
-
-void ht_assert_failed(const char* condition, const char* file, int line)
-{
-   fprintf(stderr, "%s:%d: assertion failed: %s\n", file, line, condition);
-   abort();
-}
-
-void* ht_alloc(const char* what, size_t szB)
-{
-   (void)what;
-   void* memory = calloc(1, szB ? szB : 1);
-   ht_assert(memory);
-   return memory;
-}
-
-void* ht_realloc(const char* what, void* old, size_t szB)
-{
-   (void)what;
-   void* memory = realloc(old, szB ? szB : 1);
-   ht_assert(memory);
-   return memory;
-}
-
-void ht_free(void* memory)
-{
-   free(memory);
-}
-
-void* ht_alloc_sparse(size_t szB)
-{
-   return ht_alloc("sparse", szB);
-}
 
 uintptr_t ht_map(size_t szB)
 {
@@ -62,10 +30,12 @@ void ht_unmap(uintptr_t start, size_t szB)
    ht_port.mapped_szB -= szB;
 }
 
-void ht_discard(uintptr_t start, size_t szB)
+/* The test is linked with --wrap=ht_discard. */
+void __real_ht_discard(uintptr_t start, size_t szB);
+
+void __wrap_ht_discard(uintptr_t start, size_t szB)
 {
-   int status = madvise((void*)start, szB, MADV_DONTNEED);
-   ht_assert(status == 0);
+   __real_ht_discard(start, szB);
    ht_port.discards++;
 }
 

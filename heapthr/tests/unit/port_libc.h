@@ -4,7 +4,7 @@
 #ifndef HT_TESTS_UNIT_PORT_LIBC_H
 #define HT_TESTS_UNIT_PORT_LIBC_H
 
-#include "engine/host/port.h"
+#include "tool/heap/pages.h"
 
 typedef struct {
    size_t mapped_szB;

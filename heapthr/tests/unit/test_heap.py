@@ -15,9 +15,11 @@ def build_sanitized(folder, name):
     sources = [
         UNIT / f"{name}.c",
         UNIT / "port_libc.c",
+        SOURCE / "native" / "collector" / "port.c",
         *sorted((SOURCE / "tool" / "heap").glob("*.c")),
     ]
     flags = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    flags.append("-Wl,--wrap=ht_discard")
     done = execute([need("gcc"), *flags, "-I", SOURCE, *sources, "-o", program])
     assert done.returncode == 0, done.stderr
     return program

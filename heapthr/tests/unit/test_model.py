@@ -5,7 +5,7 @@ from harness import SOURCE, TESTS, execute, need
 
 def compile_with_model(folder, name):
     program = folder / name
-    sources = [TESTS / "unit" / f"{name}.c", TESTS / "unit" / "port_libc.c"]
+    sources = [TESTS / "unit" / f"{name}.c", SOURCE / "native" / "collector" / "port.c"]
     flags = ["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-I", SOURCE]
     sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     model = sorted((SOURCE / "engine" / "model").glob("*.c"))

@@ -8,6 +8,7 @@
 #define HT_TOOL_HEAP_HEAP_H
 
 #include "engine/host/port.h"
+#include "tool/heap/pages.h"
 
 /* A copy of a live block's record. */
 typedef struct {

@@ -8,6 +8,7 @@
 #define HT_TOOL_HEAP_SPANS_H
 
 #include "engine/host/port.h"
+#include "tool/heap/pages.h"
 
 #define HT_GRANULE_BITS 16
 #define HT_GRANULE_SZB ((size_t)1 << HT_GRANULE_BITS)

@@ -7,6 +7,7 @@
 #include "tool/host/clock.h"
 #include "tool/compat.h"
 #include "tool/host/client_memory.h"
+#include "tool/heap/pages.h"
 
 #include "pub_tool_guest.h"
 #include "pub_tool_libcbase.h"

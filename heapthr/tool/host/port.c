@@ -8,13 +8,13 @@
 #include "pub_tool_basics.h"
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcassert.h"
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
 #include "pub_tool_mallocfree.h"
+#include "pub_tool_options.h"
+#include "pub_tool_seqmatch.h"
 
-#define READ_WRITE (VKI_PROT_READ | VKI_PROT_WRITE)
 #define ADVICE_DONT_NEED 4 /* MADV_DONTNEED, which the vki headers lack */
-/* The core would put the heap so low that ordinary 32-bit numbers look like pointers into it, and
- * hide leaks. From here up, even a pair of them seldom does. */
-#define HIGH_ADDRESS ((uintptr_t)0x190000000ULL)
 
 void ht_assert_failed(const char* condition, const char* file, int line)
 {
@@ -42,53 +42,163 @@ void* ht_alloc_sparse(size_t szB)
    return memory ? memory : ht_alloc("ht.sparse", szB);
 }
 
-static uintptr_t map_anywhere(size_t szB, Int protection)
+size_t ht_page_szB(void)
 {
-   SysRes result = VG_(am_mmap_client_heap)(szB, protection);
-   return sr_isError(result) ? 0 : sr_Res(result);
+   return VKI_PAGE_SIZE;
 }
 
-static bool open_pages(uintptr_t start, size_t szB)
+size_t ht_strlen(const char* string)
 {
-   if (sr_isError(ht_syscall(__NR_mprotect, start, szB, READ_WRITE)))
-      return false;
-   VG_(am_notify_mprotect)(start, szB, READ_WRITE);
-   return true;
+   return VG_(strlen)(string);
 }
 
-/* The core takes no hint, so this reserves enough to reach HIGH_ADDRESS, and keeps a part. */
-static uintptr_t map_high(size_t szB)
+int ht_strcmp(const char* a, const char* b)
 {
-   size_t reserved_szB = szB + HIGH_ADDRESS;
-   uintptr_t reserved = map_anywhere(reserved_szB, VKI_PROT_NONE);
-   if (!reserved)
-      return 0;
-   uintptr_t start = VG_MAX(reserved, HIGH_ADDRESS);
-   if (start > reserved)
-      ht_unmap(reserved, start - reserved);
-   ht_unmap(start + szB, reserved + reserved_szB - (start + szB));
-   if (open_pages(start, szB))
-      return start;
-   ht_unmap(start, szB);
-   return 0;
+   return VG_(strcmp)(a, b);
 }
 
-uintptr_t ht_map(size_t szB)
+int ht_strncmp(const char* a, const char* b, size_t most)
 {
-   uintptr_t start = map_anywhere(szB, READ_WRITE);
-   uintptr_t higher = start && start < HIGH_ADDRESS && VG_WORDSIZE == 8 ? map_high(szB) : 0;
-   if (!higher)
-      return start;
-   ht_unmap(start, szB);
-   return higher;
+   return VG_(strncmp)(a, b, most);
 }
 
-void ht_unmap(uintptr_t start, size_t szB)
+int ht_strcasecmp(const char* a, const char* b)
 {
-   /* Translations of code that ran here can't be discarded from inside a helper call, and need not
-    * be: code outside a file checks itself on x86, and is flushed by its writer elsewhere. */
-   Bool held_code;
-   VG_(am_munmap_client)(&held_code, start, szB);
+   return VG_(strcasecmp)(a, b);
+}
+
+char* ht_strchr(const char* string, char wanted)
+{
+   return VG_(strchr)(string, wanted);
+}
+
+char* ht_strrchr(const char* string, char wanted)
+{
+   return VG_(strrchr)(string, wanted);
+}
+
+char* ht_strstr(const char* string, const char* wanted)
+{
+   return VG_(strstr)(string, wanted);
+}
+
+size_t ht_strspn(const char* string, const char* accepted)
+{
+   return VG_(strspn)(string, accepted);
+}
+
+size_t ht_strcspn(const char* string, const char* rejected)
+{
+   return VG_(strcspn)(string, rejected);
+}
+
+void ht_memmove(void* to, const void* from, size_t szB)
+{
+   VG_(memmove)(to, from, szB);
+}
+
+void ht_memset(void* to, int byte, size_t szB)
+{
+   VG_(memset)(to, byte, szB);
+}
+
+int ht_memcmp(const void* a, const void* b, size_t szB)
+{
+   return VG_(memcmp)(a, b, szB);
+}
+
+int64_t ht_strtoll(const char* string, char** end)
+{
+   return VG_(strtoll10)(string, end);
+}
+
+void ht_sort(void* elements, size_t count, size_t szB, int (*compare)(const void*, const void*))
+{
+   VG_(ssort)(elements, count, szB, compare);
+}
+
+bool ht_glob_matches(const char* pattern, const char* string)
+{
+   return VG_(string_match)(pattern, string);
+}
+
+void ht_show(const char* text)
+{
+   VG_(umsg)("%s", text);
+}
+
+void ht_refuse(const char* option, const char* why)
+{
+   if (option)
+      VG_(fmsg_bad_option)(option, "%s\n", why);
+   else
+      VG_(fmsg)("heapthr: %s\n", why);
+   VG_(exit)(1);
+}
+
+static long plain_result(SysRes result)
+{
+   return sr_isError(result) ? -(long)sr_Err(result) : (long)sr_Res(result);
+}
+
+long ht_raw_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
+                    uintptr_t f)
+{
+   return plain_result(ht_syscall(number, a, b, c, d, e, f));
+}
+
+static int take_status(int error, const struct vg_stat* found, HtFileStatus* status)
+{
+   if (!error)
+      *status = (HtFileStatus){found->size,  found->rdev, found->nlink,
+                               found->mtime, found->mode, found->uid};
+   return error;
+}
+
+int ht_stat(const char* path, HtFileStatus* status)
+{
+   struct vg_stat found;
+   return take_status(plain_result(VG_(stat)(path, &found)), &found, status);
+}
+
+int ht_fstat(int fd, HtFileStatus* status)
+{
+   struct vg_stat found;
+   return take_status(VG_(fstat)(fd, &found) == 0 ? 0 : -VKI_EBADF, &found, status);
+}
+
+/* The core's own function for this ends the run when no descriptor is left. */
+int ht_hide_descriptor(long fd)
+{
+   if (fd < 0 || fd >= VG_(fd_hard_limit))
+      return fd;
+   const long hidden = ht_call(__NR_fcntl, fd, VKI_F_DUPFD_CLOEXEC, VG_(fd_hard_limit));
+   if (hidden < 0)
+      return fd;
+   VG_(close)(fd);
+   return hidden;
+}
+
+const char* ht_error_text(int error)
+{
+   /* The vki headers lack most of these numbers, which are the same on x86 and arm64. */
+   static const char* const unknown_to_the_core[] = {
+      [36] = "File name too long",
+      [VKI_ELOOP] = "Too many symbolic links",
+      [101] = "Network is unreachable",
+      [104] = "Connection reset by peer",
+      [110] = "Timed out",
+      [111] = "Connection refused",
+      [113] = "No route to host",
+      [122] = "Disk quota exceeded",
+   };
+   if ((UInt)error < HT_COUNT_OF(unknown_to_the_core) && unknown_to_the_core[error])
+      return unknown_to_the_core[error];
+   if (error <= VKI_ERANGE)
+      return VG_(strerror)(error);
+   static HChar number[24];
+   VG_(sprintf)(number, "Error %d", error);
+   return number;
 }
 
 void ht_discard(uintptr_t start, size_t szB)
@@ -96,18 +206,4 @@ void ht_discard(uintptr_t start, size_t szB)
    /* The kernel refuses pages that the program has locked. */
    if (sr_isError(ht_syscall(__NR_madvise, start, szB, ADVICE_DONT_NEED)))
       VG_(memset)((void*)start, 0, szB);
-}
-
-void ht_unprotect(uintptr_t start, size_t szB)
-{
-   const NSegment* segment = VG_(am_find_nsegment)(start);
-   if (segment && segment->hasR && segment->hasW && !segment->hasX &&
-       segment->end >= start + szB - 1)
-      return;
-   open_pages(start, szB);
-}
-
-void ht_renew(uintptr_t start, size_t szB)
-{
-   VG_(am_mmap_anon_fixed_client)(start, szB, READ_WRITE);
 }
