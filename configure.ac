@@ -25,6 +25,7 @@ HT_IF_TOOL_LINKS([whether a tool links], [$valgrind_platform], [], [],
    [AC_MSG_ERROR([can't link a tool with Valgrind $valgrind_version, which takes GNU ld; config.log says why])])
 AC_SUBST([FLAG_T_TEXT], [-Ttext-segment])
 HT_FIND_SECONDARY_PLATFORM
+HT_FIND_NATIVE_LIBRARIES
 
 HT_ACCEPTED_FLAGS([OPTIONAL_WARNINGS],
    [-Wformat-signedness -Wlogical-op -Wimplicit-fallthrough=2 -Wenum-conversion])
@@ -62,5 +63,6 @@ cat <<END
 
 heapthr $PACKAGE_VERSION for Valgrind $valgrind_version ($valgrind_platform)
   also for 32-bit programs: $(test -z "$ht_why_no_secondary" && echo yes || echo "no, $ht_why_no_secondary")
+  the native recorder:      $(test -z "$ht_why_no_native" && echo yes || echo "no, $ht_why_no_native")
   after make install, run:  $ht_command
 END

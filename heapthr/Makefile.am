@@ -88,6 +88,23 @@ heapthr_python_so_CFLAGS = $(AM_CFLAGS_PSO_@VGCONF_PLATFORM_PRI_CAPS@) $(CFLAGS_
 heapthr_python_so_LDFLAGS = -shared -pthread
 
 #----------------------------------------------------------------------------
+# The native recorder: an ordinary library, and an ordinary program
+#----------------------------------------------------------------------------
+
+if HT_NATIVE
+noinst_PROGRAMS += heapthr_agent.so
+CPPFLAGS_NATIVE = $(CPPFLAGS_HEAPTHR) -D_GNU_SOURCE=1
+CFLAGS_NATIVE = -std=gnu11 -O2 -g -fno-strict-aliasing $(HT_WARNINGS) $(LTO_CFLAGS) -pthread
+
+# Binding a symbol lazily takes more stack than a small thread may have left.
+heapthr_agent_so_SOURCES = $(HT_AGENT_FILES)
+heapthr_agent_so_CPPFLAGS = $(CPPFLAGS_NATIVE)
+heapthr_agent_so_CFLAGS = $(CFLAGS_NATIVE) -fpic -fvisibility=hidden -fno-plt
+heapthr_agent_so_LDFLAGS = -shared -static-libgcc -Wl,--exclude-libs,ALL,-z,now,-z,nodelete
+heapthr_agent_so_LDADD = -ldl
+endif
+
+#----------------------------------------------------------------------------
 # Commands, header and manual
 #----------------------------------------------------------------------------
 

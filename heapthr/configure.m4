@@ -68,4 +68,5 @@ m4_define([HT_CONFIGURE_IN_VALGRIND_TREE], [
    AC_SUBST([HT_VALGRIND], ['${bindir}/valgrind'])
    AC_SUBST([HT_TOOL_DIR], ['${pkglibexecdir}'])
    AM_CONDITIONAL([HT_IN_VALGRIND_TREE], [true])
+   AM_CONDITIONAL([HT_NATIVE], [false])
 ])

@@ -14,7 +14,8 @@ list() {
     [ $# -gt 0 ] || set -- *
     find "$@" \( -name '.*' -o -name __pycache__ -o -name node_modules -o -name '*~' \
         -o -name Makefile -o -name Makefile.in -o -name '*.o' -o -name '*.so' -o -name '*.1' \
-        -o -name 'heapthr-*-linux' -o -name '*heapthr.out.*' -o -name ht_config.h \
+        -o -name 'heapthr-*-linux' -o -name heapthr-native \
+        -o -name '*heapthr.out.*' -o -name ht_config.h \
         -o -path tests/regtest/scenes \) \
         -prune -o -type f -print | sort
 }
@@ -37,6 +38,8 @@ automake_lists() {
     variable HT_UNWIND_FILES '^unwind/.*\.c$'
     variable HT_TOOL_FILES '^tool/((host|hooks|instrument|heap)/.*|[^/]*)\.c$'
     variable HT_PRELOAD_FILES '^tool/preload/.*\.c$'
+    variable HT_AGENT_FILES '^native/(agent/.*|[^/]*)\.c$'
+    variable HT_COLLECTOR_FILES '^native/((collector|attach)/.*|[^/]*)\.c$'
     variable HT_PYTHON_HOOK_FILES '^client/python/.*\.c$'
 }
 

@@ -1,0 +1,55 @@
+/* Writing events to the ring. Any thread may send at any time, also from a signal handler that has
+ * interrupted a send. Nothing here changes errno.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_AGENT_SEND_H
+#define HT_AGENT_SEND_H
+
+#include "native/agent/session.h"
+
+#include <sys/types.h>
+
+/* Sends an event with a payload of at most HT_MOST_PAYLOAD_szB. Only 48 bits of `value` arrive. Any
+ * event that is sent after this call has returned comes later. False if nothing is recorded. */
+bool ht_send(HtEventKind kind, uint32_t number, uint64_t value, const void* payload, size_t szB);
+
+/* Sends a mark of the clock, so that the next event has its exact time. */
+void ht_send_time(void);
+
+/* Sends a call, and waits for the collector to handle it. Copies at most `room` bytes of the reply,
+ * and returns how many; or -1 if nothing is recorded or the collector is gone. */
+ssize_t ht_send_call(HtCallKind kind, const void* payload, size_t szB, void* reply, size_t room);
+
+/* Returns once the collector has handled all that was sent, or is gone. */
+void ht_send_wait(void);
+
+/* Zeroed pages for the agent's own use, or NULL. They are not recorded. */
+void* ht_agent_map(size_t szB);
+void ht_agent_unmap(void* start, size_t szB);
+
+/*--- The quick way, for an event of one cell ---*/
+
+enum { HT_STAMPS_PER_MARK = 1024 };
+
+void ht_send_attend(HtShared* shared);
+void ht_send_finish(HtShared* shared, uint64_t stamp, HtCell cell);
+
+HT_INLINE void ht_publish(HtShared* shared, uint64_t stamp, HtCell cell)
+{
+   HtCell* place = &shared->ring[stamp % HT_RING_CELLS];
+   __atomic_store_n(&place->first, cell.first, __ATOMIC_RELAXED);
+   HT_STORE(place->last, cell.last | ht_lap_of(stamp));
+}
+
+HT_INLINE void ht_send_cell(HtShared* shared, HtCell cell)
+{
+   if (HT_SELDOM(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED)))
+      ht_send_attend(shared);
+   const uint64_t stamp = __atomic_fetch_add(&shared->head, 1, __ATOMIC_RELAXED);
+   if (HT_USUALLY(stamp < HT_LOAD(shared->limit) && stamp % HT_STAMPS_PER_MARK != 0))
+      ht_publish(shared, stamp, cell);
+   else
+      ht_send_finish(shared, stamp, cell);
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* A session is the time in which the agent records into one HtShared. The first may begin as the
+ * program loads, or late in its run. A forked child begins its own.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_AGENT_SESSION_H
+#define HT_AGENT_SESSION_H
+
+#include "native/shared.h"
+
+#define HT_EXPORT __attribute__((visibility("default")))
+#define HT_INLINE static inline __attribute__((always_inline))
+#define HT_USUALLY(x) __builtin_expect(!!(x), 1)
+#define HT_SELDOM(x) __builtin_expect(!!(x), 0)
+
+/* The kernel zeroes the gate in every child that doesn't share its parent's memory, however the
+ * child was made. So no child can write to its parent's ring. */
+typedef struct {
+   uint32_t session; /* counts from 2; 0 before the first, and in a new child */
+   int pid;
+   HtShared* shared; /* NULL once the session has ended */
+} HtGate;
+
+extern HtGate* ht_gate;
+extern HtSettings ht_settings;
+
+/* Small, since a library that is loaded late gets little static thread-local storage. */
+typedef struct {
+   uint32_t session; /* the latest that knows of this thread; 1 if none does */
+   uint16_t slot;    /* 0 until it has one */
+   bool in_allocator, unwinding;
+   uint8_t muted; /* while above 0, the thread's allocations are the agent's, and aren't recorded */
+   bool in_daemon;
+   uint32_t fork; /* the number of the fork that it is in */
+   void* stacks;  /* its memory for stacks.h, or NULL */
+} HtAgentThread;
+
+extern __thread HtAgentThread ht_self __attribute__((tls_model("initial-exec")));
+
+HtShared* ht_session_enter(void);
+
+/* Where the calling thread's events go, or NULL if none are recorded. The first call in a process
+ * starts the agent, and the first in a thread makes the thread known. */
+HT_INLINE HtShared* ht_session(void)
+{
+   const HtGate* gate = ht_gate;
+   return HT_USUALLY(HT_LOAD(gate->session) == ht_self.session) ? HT_LOAD(gate->shared)
+                                                                : ht_session_enter();
+}
+
+/* As ht_session, but NULL in a child of vfork, and in one of a raw clone that has sent nothing. */
+HtShared* ht_session_of_process(void);
+
+/* Begins a session. `shared` is NULL for one that records nothing. False if that can't be done. */
+bool ht_session_begin(HtShared* shared, bool is_forked);
+/* Ends the session of `shared`, if that is the current one. Threads that are still in an event
+ * finish it in memory that nobody reads. */
+void ht_session_end(HtShared* shared);
+/* The HtShared that a new child has inherited, or NULL. The child must pass it to ht_session_drop.
+ */
+HtShared* ht_session_inherited(void);
+void ht_session_drop(HtShared* shared);
+
+/* For an attach: the first begins a session and closes `memfd`, and returns 0 or an errno. */
+HT_EXPORT int heapthr_agent_start(int memfd);
+HT_EXPORT void heapthr_agent_stop(void);
+
+#endif

@@ -1,0 +1,99 @@
+/* The shared memory, and system calls.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "native/shared.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A file that could shrink would let either side crash the other. */
+enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL };
+
+long ht_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+   const int saved = errno;
+   long result = syscall(number, a, b, c, d, e, f);
+   if (result == -1)
+      result = -errno;
+   errno = saved;
+   return result;
+}
+
+/* Growing a memfd counts against the limit on file sizes, and would raise SIGXFSZ. */
+static bool size_is_allowed(void)
+{
+   uint64_t limits[2];
+   return ht_system(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, limits) < 0 ||
+          limits[0] >= sizeof(HtShared);
+}
+
+int ht_shared_create(void)
+{
+   const uint32_t version = HT_PROTOCOL_VERSION;
+   if (!size_is_allowed())
+      return -EFBIG;
+   const long fd = ht_system(SYS_memfd_create, "heapthr", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+   long result = fd < 0 ? fd : ht_system(SYS_ftruncate, fd, sizeof(HtShared));
+   if (result >= 0)
+      result = ht_system(SYS_write, fd, &version, sizeof version);
+   if (result >= 0)
+      result = ht_system(SYS_fcntl, fd, F_ADD_SEALS, SEALS);
+   if (result < 0 && fd >= 0)
+      ht_system(SYS_close, fd);
+   return (int)(result < 0 ? result : fd);
+}
+
+HtShared* ht_shared_map(int fd)
+{
+   const long seals = ht_system(SYS_fcntl, fd, F_GET_SEALS);
+   if (seals < 0 || (seals & SEALS) != SEALS ||
+       ht_system(SYS_lseek, fd, 0, SEEK_END) != (long)sizeof(HtShared))
+      return NULL;
+   const long start =
+      ht_system(SYS_mmap, NULL, sizeof(HtShared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+   if (start < 0)
+      return NULL;
+   if (((HtShared*)start)->version == HT_PROTOCOL_VERSION)
+      return (HtShared*)start;
+   ht_system(SYS_munmap, start, sizeof(HtShared));
+   return NULL;
+}
+
+socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SOCKET_NAME_szB])
+{
+   const size_t length = strnlen(name, HT_SOCKET_NAME_szB);
+   *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+   memcpy(address->sun_path + 1, name, length);
+   return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+}
+
+uint64_t ht_monotonic_us(void)
+{
+   struct timespec now;
+   clock_gettime(CLOCK_MONOTONIC, &now);
+   return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+void ht_futex_wait(uint32_t* word, uint32_t expected, uint64_t most_us)
+{
+   const struct timespec most = {(time_t)(most_us / 1000000), (long)(most_us % 1000000 * 1000)};
+   ht_system(SYS_futex, word, FUTEX_WAIT, expected, &most);
+}
+
+void ht_futex_wake(uint32_t* word)
+{
+   ht_system(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+void ht_ring_doorbell(HtShared* shared)
+{
+   if (!__atomic_exchange_n(&shared->doorbell, 1, __ATOMIC_SEQ_CST))
+      ht_futex_wake(&shared->doorbell);
+}
