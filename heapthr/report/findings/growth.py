@@ -1,38 +1,29 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The stacks whose live bytes keep growing, judged from the snapshots.
+"""The stacks whose live bytes keep growing, and since when, judged from the snapshots.
 
-The time since a stack began to rise is cut into periods. It grows if its lowest level never falls
-from one period to the next and mostly rises, which a sawtooth fails; and if the last period still
-set a record by a fair part of the average gain, which a cache that has filled fails. The threads of
-one stack are judged together first, since many short threads may each leak once.
-
-A buffer that doubles is level for up to half of its life, whether or not it still fills. It is
-reported apart, for as long as its next step isn't overdue.
+This module makes a series of live bytes for each likely stack, and change_points.py judges it. The
+threads of one stack are judged together first, since many short threads may each leak once.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from itertools import accumulate
+import heapq
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain, compress
+from operator import sub
 from typing import NamedTuple
 
 from .. import progress
 from ..profile.model import Snapshot, Thread
 from ..query.view import View
+from . import change_points
+from .change_points import LEAST_SNAPSHOTS, TEARDOWN_SHARE, Rise
 
-PERIODS = 6
-LEAST_RISES = 4
-LEAST_SNAPSHOTS = 5
-LEAST_US = 500_000
-LEAST_SHARE_OF_RUN = 1 / 3
 LONG_RUN_US = 10_000_000
 LEAST_BYTES, LEAST_BYTES_IN_LONG_RUN = 64 << 10, 4 << 10
-LAST_PERIOD_SHARE = 0.25  # Of the average period's gain.
-TEARDOWN_SHARE = 0.2  # The most of a run that is set aside as its teardown.
-LEAST_FACTOR = 1.4  # What counts as doubling: some buffers grow by half.
 
-_MOST_STACKS = 2000
+_MOST_SERIES = 2000  # Of stacks, and as many again of their single threads.
 _MOST_SNAPSHOTS = 128
 
 
@@ -40,18 +31,14 @@ class Growth(NamedTuple):
     site: int  # The row that grew most.
     rows: list[int]
     threads: list[Thread]  # Those that grew, the most first.
-    bytes: int
+    bytes: int  # Gained since `since`.
     bytes_per_second: float
     doubles: bool  # If so, it may have levelled off since its last step.
+    since: Snapshot  # The last one before the growth began.
 
 
-class _Rise(NamedTuple):
-    bytes: int
-    microseconds: int
-    doubles: bool
-
-
-def growing(view: View) -> list[Growth]:
+@lru_cache(maxsize=1)  # Several sections of one report ask.
+def growing(view: View) -> Sequence[Growth]:
     """Over the view's window, or from the start up to its moment. The largest first."""
     if view.base is not None or not view.has("live_bytes"):
         return []
@@ -60,21 +47,23 @@ def growing(view: View) -> list[Growth]:
         return []
     times = [moment.time_us for moment in moments]
     least = LEAST_BYTES if times[-1] - times[0] < LONG_RUN_US else LEAST_BYTES_IN_LONG_RUN
-    gains = _gains(view, moments)
-    stacks = _candidates(view, gains, least)
-    alone = [_by_thread(view, rows, gains, least) for rows in stacks]
-    series = _series(view, moments, stacks + [rows for threads in alone for rows in threads])
+    exited = view.end == view.profile.snapshots[-1] and view.profile.header.reason == "exit"
+    gains = _Gains(view, moments, least // 2)
 
-    ended = view.end == view.profile.snapshots[-1] and view.profile.header.reason == "exit"
-    rises = iter([_rise(times, levels, ended) for levels in series])
-    together = [next(rises) for _ in stacks]
-    found = []
-    for rows, whole, threads in zip(stacks, together, alone):
-        own = [(part, next(rises)) for part in threads]
-        for part, rise in [(rows, whole)] if whole else own:
-            if rise and rise.bytes >= least:
-                found.append(_growth(view, part, gains, rise))
-    return sorted(found, key=lambda growth: -growth.bytes)
+    def rising(parts: list[list[int]]) -> list[tuple[list[int], Rise]]:
+        rises = (change_points.find(times, of, exited) for of in _series(view, moments, parts))
+        return [(rows, rise) for rows, rise in zip(parts, rises) if rise and rise.bytes >= least]
+
+    nodes, threads = view.site_node, view.site_thread
+    stacks = gains.likeliest(view.rows, nodes.__getitem__)
+    found = rising(stacks)
+    grown = {rows[0] for rows, _ in found}
+    mixed = [
+        rows for rows in stacks if rows[0] not in grown and len({threads[r] for r in rows}) > 1
+    ]
+    rest = [row for rows in mixed for row in rows]
+    found += rising(gains.likeliest(rest, lambda row: (nodes[row], threads[row])))
+    return sorted(_describe(view, moments, found), key=lambda growth: -growth.bytes)
 
 
 def _moments(view: View) -> list[Snapshot]:
@@ -86,109 +75,89 @@ def _moments(view: View) -> list[Snapshot]:
     return moments[: -1 : len(moments) // _MOST_SNAPSHOTS + 1] + moments[-1:]
 
 
-def _teardown_us(first_us: int, last_us: int) -> float:
-    return last_us - (last_us - first_us) * TEARDOWN_SHARE
-
-
-def _gains(view: View, moments: list[Snapshot]) -> list[int]:
-    """For each row, what it had gained by the end, or before a teardown could have begun."""
-    since = _teardown_us(moments[0].time_us, moments[-1].time_us)
-    late = [moment for moment in moments if moment.time_us <= since][-1]
-    columns = [view.profile.column_at(m, "live_bytes") for m in (moments[0], late, moments[-1])]
-    return [max(before, end) - start for start, before, end in zip(*columns)]
-
-
-def _candidates(view: View, gains: Sequence[int], least: int) -> list[list[int]]:
-    nodes = view.site_node
-    sums: dict[int | None, int] = {}
-    for row in view.rows:
-        if gains[row] > 0:
-            sums[nodes[row]] = sums.get(nodes[row], 0) + gains[row]
-    large = sorted((node for node in sums if sums[node] >= least / 2), key=lambda node: -sums[node])
-    rows: dict[int | None, list[int]] = {node: [] for node in large[:_MOST_STACKS]}
-    for row in view.rows if rows else ():
-        if nodes[row] in rows:
-            rows[nodes[row]].append(row)
-    return list(rows.values())
-
-
-def _by_thread(view: View, rows: list[int], gains: Sequence[int], least: int) -> list[list[int]]:
-    parts: dict[int, list[int]] = {}
-    for row in rows:
-        parts.setdefault(view.site_thread[row], []).append(row)
-    large = [part for part in parts.values() if sum(gains[row] for row in part) >= least / 2]
-    return large if len(parts) > 1 else []
-
-
-def _series(view: View, moments: list[Snapshot], parts: list[list[int]]) -> list[list[int]]:
-    """For each list of rows, its live bytes at each moment."""
-    series: list[list[int]] = [[] for _ in parts]
+def _columns(view: View, moments: Iterable[Snapshot]) -> Iterable[tuple[Snapshot, Sequence[int]]]:
+    """Live bytes at these moments, in order of time. Each column is valid only until the next."""
     wanted = set(moments)
-    for snapshot, column in view.profile.history("live_bytes") if parts else ():
-        progress.step("looking for growth", snapshot.position, len(view.profile.snapshots))
-        if snapshot in wanted:
-            for levels, rows in zip(series, parts):
-                levels.append(sum(map(column.__getitem__, rows)))
-    return series
+    history = view.profile.history("live_bytes") if wanted else ()
+    return ((when, column) for when, column in history if when in wanted)
 
 
-def _rise(times: list[int], levels: list[int], ended: bool) -> _Rise | None:
-    """None unless the series keeps growing."""
-    began = next((index for index, level in enumerate(levels) if level > levels[0]), 1) - 1
-    last, high = len(levels) - 1, 0.9 * max(levels)
-    if ended:  # A program that frees all as it ends has grown no less for that.
-        full = max((index for index, level in enumerate(levels) if level >= high), default=0)
-        last = full if times[full] >= _teardown_us(times[0], times[-1]) else last
-    length = times[last] - times[began]
-    least_us = max(LEAST_US, (times[-1] - times[0]) * LEAST_SHARE_OF_RUN)
-    if length < least_us:
-        return None
-    times, levels = times[began : last + 1], levels[began : last + 1]
-    if gain := _steady_gain(times, levels):
-        return _Rise(gain, length, doubles=False)
-    if _doubles(times, levels, least_us):
-        return _Rise(levels[-1] - levels[0], length, doubles=True)
-    return None
+class _Gains:
+    """A quick look at a few moments, which leaves few enough series to judge."""
+
+    def __init__(self, view: View, moments: list[Snapshot], least: int) -> None:
+        def at(share: float) -> Snapshot:
+            time_us = moments[0].time_us + (moments[-1].time_us - moments[0].time_us) * share
+            return [moment for moment in moments if moment.time_us <= time_us][-1]
+
+        # The end may come after a teardown.
+        chosen = [moments[0], at(0.5), at(1 - TEARDOWN_SHARE), at(0.95), *moments[-2:]]
+        columns = {when: list(column) for when, column in _columns(view, chosen)}
+        start, middle, *late = map(columns.__getitem__, chosen)
+        highs, lows = list(map(max, *late)), list(map(min, middle, late[0]))
+        self._recent = list(map(sub, highs, lows))
+        self._whole = list(map(sub, highs, map(min, start, lows)))
+        self._least = least
+
+    def likeliest(self, rows: Sequence[int], key: Callable[[int], Hashable]) -> list[list[int]]:
+        """The rows by their key, for the keys that gained enough: the most of late first."""
+        whole: dict[Hashable, int] = {}
+        recent: dict[Hashable, int] = {}
+        for row in compress(rows, map(self._whole.__getitem__, rows)):
+            if self._whole[row] > 0:
+                part = key(row)
+                whole[part] = whole.get(part, 0) + self._whole[row]
+                if self._recent[row]:
+                    recent[part] = recent.get(part, 0) + self._recent[row]
+        large = [part for part, gain in whole.items() if gain >= self._least]
+        best = heapq.nlargest(_MOST_SERIES, large, lambda part: (recent.get(part, 0), whole[part]))
+        parts: dict[Hashable, list[int]] = {part: [] for part in best}
+        for row in compress(rows, map(parts.__contains__, map(key, rows))) if parts else ():
+            parts[key(row)].append(row)
+        return list(parts.values())
 
 
-def _doubles(times: list[int], levels: list[int], least_us: float) -> bool:
-    """Whether the last three steps multiplied the level, and the next could still come in time."""
-    # A snapshot may catch the old buffer beside the new one.
-    floors = list(accumulate(reversed(levels), min))[::-1]
-    steps = [index for index in range(1, len(floors)) if floors[index] > floors[index - 1]][-3:]
-    if len(steps) < 3 or times[-1] - times[steps[0]] < least_us:
-        return False
-    if not all(floors[step] >= LEAST_FACTOR * floors[step - 1] > 0 for step in steps):
-        return False
-    _, before, latest = steps
-    factor = floors[latest] / floors[before]
-    return times[-1] - times[latest] <= factor * (times[latest] - times[before - 1])
+def _series(view: View, moments: list[Snapshot], parts: list[list[int]]) -> Iterable[list[int]]:
+    """For each list of rows, its live bytes at each moment, at the cost of what changed."""
+    profile = view.profile
+    part_of = {row: index for index, rows in enumerate(parts) for row in rows}
+    levels = dict.fromkeys(part_of, 0)
+    changes = [[0] * len(moments) for _ in parts]
+    final = profile.tables["sites"]["live_bytes"]
+    steps = [(profile.snapshots[-1], list(part_of), [final[row] for row in part_of])]
+    moment = 0
+    for snapshot, rows, values in chain(profile.changes("live_bytes"), steps) if parts else ():
+        if snapshot.position > view.end.position:
+            break
+        progress.step("looking for growth", snapshot.position, view.end.position)
+        while moments[moment].position < snapshot.position:
+            moment += 1
+        for row, value in compress(zip(rows, values), map(part_of.__contains__, rows)):
+            changes[part_of[row]][moment] += value - levels[row]
+            levels[row] = value
+    return (list(accumulate(of_part)) for of_part in changes)
 
 
-def _steady_gain(times: list[int], levels: list[int]) -> int:
-    """0 unless the rise is steady. One step that outweighs the rest, as a load may, is left out."""
-    length = times[-1] - times[0]
-    cuts = [bisect_left(times, times[0] + length * period / PERIODS) for period in range(PERIODS)]
-    periods = [levels[first:last] for first, last in zip(cuts, [*cuts[1:], len(times)])]
-    floors = [min(period) for period in periods if period]
-    steps = [after - before for before, after in zip(floors, floors[1:])]
-    if min(steps, default=0) < 0 or sum(step > 0 for step in steps) < LEAST_RISES:
-        return 0
-    # The last period is judged from the snapshot before it, which may be all that a burst has.
-    recent = min(bisect_right(times, times[-1] - length / PERIODS) - 1, len(times) - 2)
-    record = max(levels[recent + 1 :]) - max(levels[: recent + 1])
-    gain = levels[-1] - levels[0]
-    rest = (sum(steps) - max(steps)) * PERIODS // (len(steps) - 1)
-    gain = rest if rest < gain / 2 else gain
-    expected = gain * (times[-1] - times[recent]) / length
-    return gain if record > LAST_PERIOD_SHARE * expected else 0
-
-
-def _growth(view: View, rows: list[int], gains: Sequence[int], rise: _Rise) -> Growth:
-    by_thread: dict[int, int] = {}
-    for row in rows:
-        by_thread[view.site_thread[row]] = by_thread.get(view.site_thread[row], 0) + gains[row]
-    ranked = sorted(by_thread, key=lambda thread: -by_thread[thread])
-    threads = [view.all_threads[thread] for thread in ranked if by_thread[thread] > 0]
-    rate = rise.bytes * 10**6 / rise.microseconds
-    return Growth(max(rows, key=gains.__getitem__), rows, threads, rise.bytes, rate, rise.doubles)
+def _describe(
+    view: View, moments: list[Snapshot], found: list[tuple[list[int], Rise]]
+) -> Iterable[Growth]:
+    """Blames the rows and threads that gained during each rise, whatever they held before."""
+    ends: dict[Snapshot, list[tuple[int, list[int]]]] = {}
+    for rows, rise in found:
+        ends.setdefault(moments[rise.first], []).append((-1, rows))
+        ends.setdefault(moments[rise.last], []).append((1, rows))
+    gains = {row: 0 for rows, _ in found for row in rows}
+    for when, column in _columns(view, ends):
+        for sign, rows in ends[when]:
+            for row in rows:
+                gains[row] += sign * column[row]
+    for rows, rise in found:
+        by_thread: dict[int, int] = {}
+        for row in rows:
+            by_thread[view.site_thread[row]] = by_thread.get(view.site_thread[row], 0) + gains[row]
+        ranked = sorted(by_thread, key=lambda thread: -by_thread[thread])
+        threads = [view.all_threads[thread] for thread in ranked if by_thread[thread] > 0]
+        since = moments[rise.first]
+        rate = rise.bytes * 10**6 / (moments[rise.last].time_us - since.time_us)
+        site = max(rows, key=gains.__getitem__)
+        yield Growth(site, rows, threads, rise.bytes, rate, rise.doubles, since)

@@ -149,6 +149,7 @@ class _Report:
             "sites": self._sites(found.rows),
             "bytes": found.bytes,
             "bytes_per_second": round(found.bytes_per_second, 3),
+            "since_ms": _ms(found.since.time_us),
         }
 
     def kept(self) -> Iterator[Json]:

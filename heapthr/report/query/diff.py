@@ -208,6 +208,13 @@ class Diff(View):
                 column[row] += sign * value
         return column
 
+    def base_totals(self, key: str) -> list[int]:
+        """A counter in the base alone, for each of `all_threads`."""
+        totals = [0] * len(self.all_threads)
+        for row, value in zip(self._thread_maps[1], self.base.thread_totals(key) or ()):
+            totals[row] += value
+        return totals
+
     def handoffs(self) -> list[Handoff]:
         chosen, threads = {thread.row for thread in self.threads}, self.all_threads
         net = _Net()

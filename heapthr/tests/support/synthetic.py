@@ -11,6 +11,7 @@ text = show(made.write(tmp_path), "--at=loaded")
 import contextlib
 import io
 import json
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -213,6 +214,14 @@ def show(*arguments):
     done = call(*arguments)
     assert done.status == 0, done.stderr
     return done.data.decode()
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def section(text, title):
+    return re.search(rf"^{title}.*?\n(.*?)(?=\n\n[A-Z]|\Z)", text, re.DOTALL | re.MULTILINE)[1]
 
 
 def figures(*arguments):

@@ -21,8 +21,8 @@ def growing(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     found = growth.growing(view)
     if steady := [site for site in found if not site.doubles]:
         early = view.profile.header.reason == "checkpoint"
-        span = "up to the checkpoint" if early else "through the run"
-        page.section("Growing sites", f"live bytes rose {span}, and had not levelled off")
+        span = " by the checkpoint" * early
+        page.section("Growing sites", f"live bytes rose steadily, and had not levelled off{span}")
         _growth_table(page, view, thread_groups, steady)
     if doubling := [site for site in found if site.doubles]:
         page.section("Doubling buffers", "may still be filling: the next step was not yet due")
@@ -37,6 +37,7 @@ def _growth_table(
         [
             units.size(site.bytes, signed=True),
             units.rate(site.bytes_per_second),
+            units.duration(site.since.time_us),
             thread_groups.naming(thread.row for thread in site.threads),
             groups.stack_label(view, site.site, _CALLERS),
         ]
@@ -46,7 +47,7 @@ def _growth_table(
         size = units.size(sum(site.bytes for site in found[shown:]), signed=True)
         rows.append(f"and {size} in {units.plural(len(found) - shown, 'more site')}")
     texts = [Heading("threads", text=True), Heading("site", text=True)]
-    page.table([Heading("growth"), Heading("rate"), *texts], rows)
+    page.table([Heading("growth"), Heading("rate", spare=1), Heading("since"), *texts], rows)
 
 
 def lost(page: Page, view: View, thread_groups: ThreadGroups) -> None:

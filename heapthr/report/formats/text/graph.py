@@ -7,6 +7,8 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ... import units
+from ...findings import growth
+from ...query import groups
 from ...query.view import View
 from .page import DIM, Page, width_of
 from .thread_groups import ThreadGroups
@@ -14,6 +16,7 @@ from .thread_groups import ThreadGroups
 _HEIGHT = 12
 _WIDEST = 128
 _MARGIN = 11
+_GROWTH_MARKS = 3
 _SYMBOLS = "#o=x%+"
 _COLOURS = ("34", "33", "32", "35", "36", "31")
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -54,6 +57,7 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         axis = page.glyph("┤" if marked else "│", "|")
         page.lines.append((page.paint(f"{label:>{_MARGIN - 1}} {axis}", DIM) + row).rstrip())
     _time_axis(page, view, width, end_us)
+    _growth_marks(page, view, width, end_us)
     drawn = {colour for cells in columns for symbol, colour in cells if symbol != " "}
     _legend(page, [layer for layer in layers if layer.colour in drawn])
 
@@ -117,6 +121,23 @@ def _time_axis(page: Page, view: View, width: int, end_us: int) -> None:
         start = width - len(label) if step == steps else width * step // steps - len(label) // 2
         ticks = ticks.ljust(start) + label
     page.line(" " * (_MARGIN + 1) + ticks, DIM)
+
+
+def _growth_marks(page: Page, view: View, width: int, end_us: int) -> None:
+    """A line for each of the largest growing sites, with a mark under the start of its growth."""
+    for site in [site for site in growth.growing(view) if not site.doubles][:_GROWTH_MARKS]:
+        column = min(width - 1, site.since.time_us * width // end_us)
+        words = f" grows since {units.duration(site.since.time_us)}"
+        room = max(column, width - 1 - column) - 1
+        text = page.clip(groups.site_label(view, site.site, lines=False), room - len(words)) + words
+        if width_of(text) > room:
+            text = "growth"
+        mark = page.glyph("▲", "^")
+        if column + 2 + width_of(text) <= width:
+            line = f"{' ' * column}{mark} {text}"
+        else:
+            line = f"{' ' * (column - 1 - width_of(text))}{text} {mark}"
+        page.line(" " * (_MARGIN + 1) + line)
 
 
 def _legend(page: Page, layers: list[_Layer]) -> None:
