@@ -20,7 +20,18 @@ from .html_data import PageData
 
 MOST_DATA_BYTES = 12_000_000  # With the libraries and a mail's base64, this stays under 20 MB.
 
-_SCRIPTS = ("model.js", "widgets.js", "timeline.js", "flame.js", "tables.js", "main.js")
+# The files of web/core/, each after those that it needs while it loads.
+_CORE = "data format widgets sections state threads selection table breakdown"
+_CORE += " paths site_names instants"
+# The files of web/sections/, from the top of the page down.
+_SECTIONS = "head bar timeline threads flame sites handoffs leaks types histograms"
+
+
+def _script() -> str:
+    """All share the names in core/. A section is a block, so its own names stay private."""
+    core = [web.read(f"core/{name}.js") for name in _CORE.split()]
+    sections = ["{\n" + web.read(f"sections/{name}.js") + "}\n" for name in _SECTIONS.split()]
+    return "\n".join(['"use strict";', *core, *sections, web.read("main.js")])
 
 
 def _data(view: View) -> str:
@@ -41,7 +52,7 @@ def write(view: View, out: TextIO) -> None:
     refusals.grouping(view, "thread", "type", "size", "lifetime")
     refusals.threshold(view)
     libraries = web.read("vendor/libraries.js")
-    script = '"use strict";\n' + "\n".join(map(web.read, _SCRIPTS))
+    script = _script()
     header = view.profile.header
     program = names.printable(names.base_name(next(iter(header.command), "")))
     page = Template(web.read("page.html")).substitute(

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Everything that the HTML page shows of a view, as the JSON that web/model.js reads.
+"""Everything that the HTML page shows of a view, as the JSON that web/core/data.js reads.
 
 The costly passes over the profile are made once. `build` then cuts their results down to a level of
 detail, and says in the page's notes what it cut.
@@ -118,6 +118,7 @@ class PageData:
                 seen = any(column) or any(step.rows for step in self._sites.steps.get(key, ()))
                 offered = seen or metric == view.metric or metric.name not in ("mapped", "resident")
                 counter.update(unit=metric.unit, name=metric.meaning.capitalize())
+                counter.update(option=metric.name)
                 counter.update(label=offered and metric.name.replace("-", " ").capitalize())
             counters.append({**counter, "stepped": key in self._sites.steps})
         return counters
@@ -251,7 +252,7 @@ class PageData:
         if len(self._kept) < len(self._moments):
             cuts.append(f"{len(self._kept):,} of {len(self._moments):,} snapshots are kept")
         if len(view.threads) > MOST_THREADS:
-            cuts.append(f"all but the {MOST_THREADS - 1} largest threads are shown as one")
+            cuts.append(f"all but {MOST_THREADS - 1} of the threads are shown as one")
         note = (
             f"Pruned to keep this page small: {'; '.join(cuts)}. All totals are exact."
             " For more detail, make a page with --thread, --from or --to."

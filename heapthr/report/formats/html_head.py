@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import units
+from ..profile.model import Thread
 from ..query import selection, thread_groups
 from ..query.diff import Diff
 from ..query.view import View, snapshot_label
@@ -65,10 +66,23 @@ def head(view: View) -> Json:
     }
 
 
-def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
-    """The page's threads, the largest first, and the place there of each thread row, or -1."""
+def _ranked(view: View, most: int) -> list[Thread]:
+    """The largest first. If not all fit, groups take turns, so that no pool crowds out the rest."""
     sizes = view.thread_totals("thread_peak_bytes") or view.thread_totals("allocated_bytes") or []
     ranked = sorted(view.threads, key=lambda thread: -abs(sizes[thread.row]))
+    if len(ranked) > most:
+        groups = thread_groups.form(view, ranked)
+        turns = {t.row: turn for group in groups for turn, t in enumerate(group.members)}
+        ranked.sort(key=lambda thread: turns[thread.row])
+    return ranked
+
+
+def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
+    """The page's threads, and the place there of each thread row, or -1.
+
+    One that is `summed` stands for several, and its own peak is the sum of theirs.
+    """
+    ranked = _ranked(view, most)
     places = [-1] * len(view.all_threads)
     for rank, thread in enumerate(ranked):
         places[thread.row] = min(rank, most - 1)
@@ -78,17 +92,18 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
             "name": printable(thread.name),
             "number": thread.number,
             "lwp": f"{thread.threads:,} threads" if thread.threads > 1 else thread.lwp,
+            "peakTime": thread.peak_time_us,
+            "summed": view.sums_peaks([thread]),
         }
         for thread in ranked[:most]
     ]
     for group in thread_groups.form(view, ranked[: most - 1]):
+        pool = {"pool": places[group.members[0].row], "poolName": group.label}
         for thread in group.members if len(group.members) > 1 else ():
-            shown[places[thread.row]].update(
-                pool=places[group.members[0].row], poolName=group.label
-            )
+            shown[places[thread.row]].update(pool)
     if len(ranked) > most:
         name = f"{len(ranked) - most + 1:,} smaller threads"
-        shown[-1] = {"label": name, "name": name, "number": None, "lwp": None}
+        shown[-1] = {"label": name, "name": name, "number": None, "lwp": None, "summed": True}
     return shown, places
 
 
@@ -110,12 +125,21 @@ def timeline(view: View, places: Sequence[int]) -> Json:
         series = profile.timeline.series(rows, column if len(rows) == 1 else "at_high")
         return _runs([series[number] for number, _ in bins])
 
-    marks = [(s.name, s.time_us) for s in moments.snapshots(view)[1:-1] if s.name is not None]
+    marks: list[Json] = [
+        {"name": printable(snapshot.name), "time": snapshot.time_us}
+        for snapshot in moments.snapshots(view)[1:-1]
+        if snapshot.name is not None
+    ]
     if bins[0][1] <= profile.header.peak_time_us <= view.end.time_us:
-        marks.insert(0, ("peak", profile.header.peak_time_us))
+        marks.insert(0, {"name": "peak", "time": profile.header.peak_time_us, "isPeak": True})
+    before = [0] * len(members)  # Each thread's live bytes where the page's time starts.
+    if view.start is not None and view.base is None:
+        _, levels = next(moments.thread_levels(view, "live_bytes"))
+        before = [sum(levels[row] for row in rows) for rows in members]
     return {
         "time": [*(time for _, time in bins), view.end.time_us],
         "atHigh": [runs(rows, "at_high") for rows in members],
         "high": [runs(rows, "high") for rows in members],
-        "marks": [{"name": printable(name), "time": time} for name, time in marks],
+        "before": before,
+        "marks": marks,
     }

@@ -37,7 +37,7 @@ text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1d2430;
 #boxes rect { rx: 2px; stroke: #fff; stroke-width: .5; cursor: pointer; }
 #boxes rect:hover { stroke: #1d2430; stroke-width: 1; }
 #boxes text { pointer-events: none; }
-#boxes .found rect { fill: #e879f9; }
+#boxes .found rect { fill: #e879f9; stroke: #c026d3; stroke-width: 1; }
 .above { opacity: .55; }
 """
 
@@ -101,6 +101,13 @@ def _fitted(label: str, share: float) -> str:
     return "" if room < 3 else label[: room - 1] + "\u2026"
 
 
+def _file(view: View, branch: Branch) -> str:
+    """For the search: the file of a box's function, or else its object."""
+    if branch.frame is None:
+        return ""
+    return names.place_label(view.stacks.frames[branch.frame]._replace(line=None))
+
+
 def _figures(view: View, branch: Branch, whole: Branch) -> str:
     """Holds no bracket, so that the script can tell where the name before it ends."""
     text = f"{view.amount(branch.value)}, {units.percent(branch.weight, whole.weight)}"
@@ -132,7 +139,7 @@ def write(view: View, out: TextIO) -> None:
     top = 36 + _LINE_PX * (len(remarks) + 1)
     height = top + _ROW_PX * (max((depth for depth, _, _ in boxes), default=0) + 2)
     command = names.printable(" ".join(view.profile.header.command))
-    command = escape(command if len(command) <= 80 else command[:79] + "\u2026")
+    command = escape(command if len(command) <= 70 else command[:69] + "\u2026")
 
     out.write(
         '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -141,7 +148,8 @@ def write(view: View, out: TextIO) -> None:
         '<rect width="100%" height="100%" fill="#fff"/>\n'
         f'<text id="title" x="1%" y="22">{command}</text>\n'
         '<text id="search" class="button" x="99%" y="22">Search</text>\n'
-        '<text id="unzoom" class="button" x="99%" dx="-260" y="22">Zoom out</text>\n'
+        '<text id="next" class="button" x="99%" dx="-270" y="22">Next match</text>\n'
+        '<text id="unzoom" class="button" x="99%" dx="-360" y="22">Zoom out</text>\n'
     )
     for number, remark in enumerate(remarks):
         y = 42 + _LINE_PX * number
@@ -152,7 +160,8 @@ def write(view: View, out: TextIO) -> None:
         x, y, share = f"{start / whole.weight:.4%}", depth * _ROW_PX, branch.weight / whole.weight
         colour = _colour(branch, signed, branch in roots)
         out.write(
-            f'<g data-depth="{depth}" data-start="{start}" data-weight="{branch.weight}">'
+            f'<g data-depth="{depth}" data-start="{start}" data-weight="{branch.weight}"'
+            f' data-file="{escape(_file(view, branch))}">'
             f"<title>{escape(branch.label)} ({escape(_figures(view, branch, whole))})</title>"
             f'<rect x="{x}" y="{y}" width="{share:.4%}" height="{_ROW_PX - 1}" fill="{colour}"/>'
             f'<text x="{x}" dx="4" y="{y + 13}">{escape(_fitted(branch.label, share))}</text></g>\n'

@@ -35,6 +35,13 @@ class ThreadGroup(NamedTuple):
     def sum(self, totals: list[int]) -> int:
         return sum(totals[thread.row] for thread in self.members)
 
+    def figure(self, view: View, key: str) -> int:
+        """A counter's sum; but of the members' own peaks, which needn't coincide, the largest."""
+        totals = view.thread_totals(key) or []
+        if key != "thread_peak_bytes":
+            return self.sum(totals)
+        return max((totals[thread.row] for thread in self.members), key=abs, default=0)
+
 
 def form(view: View, threads: Iterable[Thread] | None = None) -> list[ThreadGroup]:
     """Unnamed threads all have the program's name, so a pool also shares its start function."""

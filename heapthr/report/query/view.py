@@ -213,10 +213,19 @@ class View:
         """A value of the metric, for people."""
         return units.amount(value, self.metric.unit, self.signed)
 
+    def sums_peaks(self, threads: Sequence[Thread]) -> bool:
+        """Whether these threads' figure for thread-peak adds up peaks that came at different times.
+
+        A shared row has one peak of its own, but a pool in a diff is a sum.
+        """
+        return len(threads) > 1 or (self.base is not None and any(t.threads > 1 for t in threads))
+
     @property
     def title(self) -> str:
         """One printable line that names the metric, the moment and the threads."""
         parts = [f"{self.metric.name}: {'change in ' * self.signed}{self.metric.meaning}"]
+        if self.metric.key == "thread_peak_bytes" and self.sums_peaks(self.threads):
+            parts.append("so totals are sums of separate peaks")
         if self.start is not None:
             parts.append(f"from {snapshot_label(self.start)} to {snapshot_label(self.end)}")
         elif self.metric.key not in PEAKS:

@@ -1,6 +1,6 @@
 // Zoom and search for --format=svg, which needs no library. The picture is whole without it.
 //
-// Each box is a <g> with its depth, start and weight as data, in the order of a walk from the root.
+// Each box is a <g> with its depth, start, weight and file as data, in the order of a walk from the root.
 //
 // SPDX-License-Identifier: GPL-2.0-or-later
 
@@ -11,12 +11,14 @@ const byId = (id) => document.getElementById(id);
 const boxes = [...byId("boxes").children].map((group) => ({
   group,
   name: group.firstChild.textContent.slice(0, group.firstChild.textContent.lastIndexOf(" (")),
+  file: group.dataset.file,
   depth: Number(group.dataset.depth),
   start: Number(group.dataset.start),
   weight: Number(group.dataset.weight),
 }));
 const boxOf = new Map(boxes.map((box) => [box.group, box]));
 let focus = boxes[0];
+let matches = []; // the largest first
 
 function fitted(name, px) {
   const room = Math.floor((px - 6) / CHARACTER_PX);
@@ -43,38 +45,49 @@ function zoom(box) {
   byId("unzoom").style.display = focus.depth ? "inline" : "none";
 }
 
-// What is typed is a regular expression, or plain text where it is not a valid one.
-function search(text) {
+// What is typed counts as plain text, and also as a regular expression if it is a valid one.
+function search(typed) {
+  const text = typed.trim();
   let pattern = null;
   try {
     pattern = new RegExp(text, "i");
   } catch {}
+  const fits = (name) => name.toLowerCase().includes(text.toLowerCase()) || pattern?.test(name);
   let matched = 0;
   let counted = 0; // a match inside another adds nothing
-  for (const { group, name, depth, start, weight } of boxes) {
-    const found = Boolean(
-      text && depth && (name.toLowerCase().includes(text.toLowerCase()) || pattern?.test(name)),
-    );
-    group.classList.toggle("found", found);
-    if (found && start >= counted) {
-      matched += weight;
-      counted = start + weight;
+  matches = [];
+  for (const box of boxes) {
+    const found = Boolean(text && box.depth && [box.name, box.file].some(fits));
+    box.group.classList.toggle("found", found);
+    if (found) matches.push(box);
+    if (found && box.start >= counted) {
+      matched += box.weight;
+      counted = box.start + box.weight;
     }
   }
-  const share = ((100 * matched) / (boxes[0]?.weight || 1)).toFixed(1);
-  byId("search").textContent = text ? `Search: ${share}% in matching boxes` : "Search";
+  matches.sort((a, b) => b.weight - a.weight);
+  const percent = (100 * matched) / (boxes[0]?.weight || 1);
+  const share = percent < 0.05 ? "<0.1" : percent.toFixed(1);
+  const result = matches.length ? `${share}% in matching boxes` : "no box matches";
+  byId("search").textContent = text ? `Search: ${result}` : "Search";
+  byId("next").style.display = matches.length ? "inline" : "none";
 }
 
-const askAndSearch = () => search(prompt("Search for a name or a regular expression") || "");
+const zoomToNextMatch = () => zoom(matches[(matches.indexOf(focus) + 1) % matches.length] ?? focus);
+const askAndSearch = () =>
+  search(prompt("Search for a function, a file or a regular expression") || "");
 
 byId("boxes").addEventListener("click", (event) => zoom(boxOf.get(event.target.parentNode)));
 byId("boxes").addEventListener("mouseover", (event) => {
   byId("details").textContent = event.target.parentNode.firstChild.textContent;
 });
 byId("unzoom").addEventListener("click", () => zoom(boxes[0]));
+byId("next").addEventListener("click", zoomToNextMatch);
 byId("search").addEventListener("click", askAndSearch);
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape") {
+  if (event.key === "n") {
+    zoomToNextMatch();
+  } else if (event.key === "Escape") {
     search("");
     zoom(boxes[0]);
   } else if (event.key === "/") {

@@ -4,12 +4,12 @@
 All tests share one browser. viewer_samples.py has the right figures.
 """
 
-import os
 import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import SOURCE, build, missing, need, profile
+from browser import CONTROL, is_red
+from harness import SOURCE, build, profile
 from synthetic import Synthetic, refusal, show
 from viewer_samples import HOSTILE, SECOND, counts, hostile, server
 
@@ -19,120 +19,7 @@ from report.formats import html, html_data, web
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-FLAGS += ["--disable-background-networking", "--disable-component-update", "--window-size=1300,900"]
 LOADER, WORKER = "thread 2 loader (LWP 1001)", "thread 3 worker (LWP 1002)"
-# A figure's exact value is its title: "40,000 bytes".
-READ_ROWS = """
-    const exact = (cell) => cell.querySelector("[title]")?.title.match(/^(-?[\\d,]+) b/);
-    const read = (cell) => exact(cell) ? Number(exact(cell)[1].replaceAll(",", "")) : cell.textContent;
-    return [...document.querySelectorAll(arguments[0])].map((row) =>
-        [...row.children].filter((cell) => cell.textContent).map(read));"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    try:
-        from selenium import webdriver
-        from selenium.webdriver.chrome.service import Service
-    except ImportError:
-        missing("Selenium")
-    options = webdriver.ChromeOptions()
-    options.binary_location = need("chromium")
-    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    driver = webdriver.Chrome(service=Service(need("chromedriver")), options=options)
-    yield driver
-    driver.quit()
-
-
-class Page:
-    def __init__(self, browser, folder):
-        self.browser, self.folder = browser, folder
-
-    def open(self, made, *options, format="html"):
-        if format == "html" and not (web.FOLDER / "vendor").exists():
-            missing("the libraries that report/web/fetch-libraries.sh fetches")
-        file = self.folder / f"page.{format}"
-        source = made.write(self.folder) if isinstance(made, Synthetic) else made
-        show(f"--format={format}", "-o", file, source, *options)
-        self.browser.get(file.as_uri())
-
-    def find(self, selector, text=""):
-        """The first element that holds the text, in the middle of the window."""
-        script = """
-            const found = [...document.querySelectorAll(arguments[0])].find((element) =>
-                (element.getAttribute("name") ?? element.textContent).includes(arguments[1]));
-            found?.scrollIntoView({block: "center"});
-            return found;"""
-        found = self.browser.execute_script(script, selector, text)
-        assert found, (selector, text)
-        return found
-
-    def mouse(self):
-        from selenium.webdriver import ActionChains
-
-        return ActionChains(self.browser, duration=0)
-
-    def click(self, selector, text=""):
-        self.mouse().click(self.find(selector, text)).perform()
-
-    def drag(self, first_s, last_s):
-        plot = self.find(".u-over")
-        first, last = (round((s / 10 - 0.5) * plot.size["width"]) for s in (first_s, last_s))
-        press = self.mouse().move_to_element_with_offset(plot, first, 0).click_and_hold()
-        press.move_by_offset(last - first, 0).release().perform()
-
-    def text(self, selector):
-        return self.find(selector).get_property("textContent")
-
-    def rows(self, section, kind=":not(.details)"):
-        return self.browser.execute_script(READ_ROWS, f"#{section} tbody > tr{kind}")
-
-    @property
-    def total(self):
-        return int(self.find("#total span").get_attribute("title").split()[0].replace(",", ""))
-
-    def boxes(self):
-        """The flame graph as {name: (share of the width, (red, green, blue))}."""
-        script = """
-            const boxes = [...document.querySelectorAll("g.frame, #boxes g")];
-            const width = (box) => box.querySelector("rect").getBoundingClientRect().width;
-            return boxes.map((box) => [
-                box.getAttribute("name") ?? box.firstChild.textContent.replace(/ \\([^(]*$/, ""),
-                width(box) / width(boxes[0]),
-                getComputedStyle(box.querySelector("rect")).fill.match(/[\\d.]+/g).map(Number)]);"""
-        found = self.browser.execute_script(script)
-        return {name: (round(share, 2), colour) for name, share, colour in found if share}
-
-    def shares(self):
-        return {name: share for name, (share, _) in self.boxes().items()}
-
-    def band_heights(self, second):
-        """How many pixels of the timeline each thread's colour has at a time."""
-        script = """
-            const {ctx, bbox} = timeline.plot, heights = {};
-            const x = timeline.plot.valToPos(arguments[0], "x", true);
-            const pixels = ctx.getImageData(x, bbox.top, 1, bbox.height).data;
-            for (let i = 0; i < pixels.length; i += 4) {
-                const hex = [...pixels.slice(i, i + 3)].map((c) => c.toString(16)).join("");
-                const thread = data.threads[PALETTE.indexOf(`#${hex}`)];
-                if (thread) heights[thread.name] = (heights[thread.name] || 0) + 1;
-            }
-            return heights;"""
-        return self.browser.execute_script(script, second * SECOND)
-
-
-@pytest.fixture
-def page(browser, tmp_path):
-    yield Page(browser, tmp_path)
-    assert browser.get_log("browser") == []  # An error, or a fetch that the policy refused.
-
-
-def is_red(box):
-    red, _, blue = box[1]
-    return red > blue
 
 
 def test_page_opens_on_the_peak_with_every_section(page):
@@ -199,9 +86,8 @@ def test_metric_thread_and_order_update_the_rest(page):
     assert (page.total, page.rows("handoffs"), page.rows("lifetimes")) == (1, [], [])
     assert list(page.band_heights(6.5)) == ["app"]
     assert ("read_config" in page.shares(), "grow" in page.shares()) == (True, False)
-    control = "\ue009"
     row = page.find("#threads tbody tr", "loader")
-    page.mouse().key_down(control).click(row).key_up(control).perform()
+    page.mouse().key_down(CONTROL).click(row).key_up(CONTROL).perform()
     assert page.total == 41
     page.click(".chip", "2 threads")
     assert page.total == 621
@@ -317,7 +203,7 @@ def test_pruning_keeps_totals_exact_and_says_what_it_cut(page, monkeypatch):
     for cut in (
         "of 600 sites have frames replaced",
         "of 32 snapshots are kept",
-        "the 4 largest threads",
+        "all but 4 of the threads",
     ):
         assert cut in notes
     assert page.total == 20 * 4650

@@ -42,13 +42,15 @@ class Figures:
         if not view.signed:
             self.headings.insert(1, Heading("share", spare=1))
 
-    def cells(self, values: Sequence[int], skip: str = "") -> list[str]:
+    def cells(self, values: Sequence[int], skip: str = "", largest: bool = False) -> list[str]:
+        """With `largest`, the own peak is that of the largest of several threads."""
         view, cells = self._view, []
         for key, value in zip(self.keys, values):
             # In a window a count of events can only rise, so a plus sign would say nothing.
             signed = view.base is not None or (view.signed and key.startswith(_LEVELS))
             unit = "bytes" if key.endswith("_bytes") else "blocks"
-            cells.append("" if key == skip else units.amount(value, unit, signed))
+            mark = "max " * (largest and key == "thread_peak_bytes")
+            cells.append("" if key == skip else mark + units.amount(value, unit, signed))
         if not view.signed:
             cells.insert(1, "" if self.keys[0] == skip else units.percent(values[0], view.total))
         return cells

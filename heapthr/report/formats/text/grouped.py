@@ -32,9 +32,8 @@ def table(page: Page, view: View, thread_groups: ThreadGroups, by: str, usual: i
         parts = [part for part in groups.group(view, "thread", group.rows) if part.value]
         threads = thread_groups.naming(view.site_thread[part.rows[0]] for part in parts)
         rows.append([*figures.of_sites(group.rows), group.label, threads * several])
-        shares = (
-            thread_groups.split(row for part in parts for row in part.rows) if by == "type" else []
-        )
+        shares = thread_groups.split(group.rows) if by == "type" else []
+        shares = [share for share in shares if view.sum(view.metric.key, share[1])]
         if len(shares) > 1:
             shares.sort(key=lambda share: -abs(view.sum(view.metric.key, share[1]) or 0))
             for thread_group, sites in shares[:_THREAD_GROUPS_PER_TYPE]:

@@ -15,9 +15,10 @@ class ThreadGroups:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        keys = (view.metric.key, "thread_peak_bytes", "allocs")
-        ranks = [totals for key in keys if (totals := view.thread_totals(key))]
-        self.ranked = sorted(form(view), key=lambda group: [-abs(group.sum(t)) for t in ranks])
+        keys = list(filter(view.has, (view.metric.key, "thread_peak_bytes", "allocs")))
+        self.ranked = sorted(
+            form(view), key=lambda group: [-abs(group.figure(view, key)) for key in keys]
+        )
         chosen = {thread.row for thread in view.threads}
         others = form(view, (thread for thread in view.all_threads if thread.row not in chosen))
         self.all = self.ranked + others

@@ -31,15 +31,18 @@ def table(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         name = names.printable(first.name) if alone and first.threads == 1 else group.brief
         starts = {thread.start_function for thread in group.members}
         start = starts.pop() if len(starts) == 1 else None
+        cells = figures.cells([group.figure(view, key) for key in figures.keys], largest=not alone)
         return [
             str(first.number) if alone else "",
             str(first.lwp or "") if alone else "",
             indent + name,
-            *figures.cells([group.sum(column) for column in totals]),
+            *cells,
             names.printable(shorten(start or "")),
         ]
 
-    shown = limit(view, [group.sum(totals[0]) for group in thread_groups.ranked], _ROWS)
+    shown = limit(
+        view, [group.figure(view, figures.keys[0]) for group in thread_groups.ranked], _ROWS
+    )
     if view.options.by == "thread" and view.options.threshold is None:
         shown = len(thread_groups.ranked)
     rows: list[Sequence[str] | str] = []

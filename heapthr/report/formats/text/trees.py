@@ -49,7 +49,9 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         weight = sum(abs(values[row]) for row in rows)
         if most and weight >= minimum:
             least = minimum or weight * percent / 100
-            root = tree.callers(view, rows, label, least, group.label, start=start)
+            summed = view.metric.key == "thread_peak_bytes" and view.sums_peaks(group.members)
+            name = "sum of " * summed + group.label
+            root = tree.callers(view, rows, label, least, name, start=start)
             if root.weight:
                 most -= 1
                 drawing.tree(root)
