@@ -12,7 +12,7 @@ from typing import NoReturn
 from . import VERSION
 from .errors import ReportError, suggest
 from .formats import FORMATS
-from .options import GROUPINGS, Options
+from .options import FRAME_GROUPINGS, GROUPINGS, TABLE_FORMATS, Options
 from .query.metrics import METRICS
 
 _FORMAT_OF_SUFFIX = {f".{name}": name for name in ("html", "svg", "json", "csv", "folded", "pprof")}
@@ -28,6 +28,7 @@ def _epilog() -> str:
             "\nmetrics:",
             *(f"  {name:<13}{metric.meaning}" for name, metric in METRICS.items()),
             "\nWHEN is a snapshot's name, start, end, or a time: 1.5s, 200ms, 2m.",
+            "FN may hold * and ?, and leave out parameters and template arguments.",
             "SIZE is like 64M, 64 MiB, 1.5g or 1,000,000. For bytes K, M, G and T are powers",
             "of 1024, also when written KB, MB, GB and TB; for blocks, powers of 1000.",
             "\nExit status: 0 done, 1 a --fail-if was met, 2 bad call or bad file.",
@@ -56,6 +57,12 @@ def _percent(value: str) -> float:
     except ValueError:
         pass
     raise ReportError(f"--threshold={value} is not a percentage from 0 to 100, like 0.5.")
+
+
+def _function(value: str) -> str:
+    if not value.strip():
+        raise ReportError("--focus, --ignore-fn and --alloc-fn need the name of a function.")
+    return value.strip()
 
 
 def _folder(value: str) -> str:
@@ -90,6 +97,10 @@ def _parser() -> _Parser:
     choice("--metric", METRICS, "see below [peak; live with --at, --from or --to]")
     choice("--by", GROUPINGS, "how to group the sites")
     repeated("--thread", "threads", str, "WHICH", "only this NUMBER, lwp:LWP or NAME-GLOB")
+    repeated("--focus", "focus", _function, "FN", "only the stacks that pass through this function")
+    repeated("--ignore-fn", "ignore_fns", _function, "FN", "drop what this function allocates")
+    repeated("--alloc-fn", "alloc_fns", _function, "FN", "charge this function's callers")
+    add("--inclusive", action="store_true", help="charge a block to every function in its stack")
     add("--snapshots", action="store_true", help="list the snapshots")
     add("--at", metavar="WHEN", help="the figures at a snapshot")
     add("--from", dest="start", metavar="WHEN", help="the change since a snapshot [start]")
@@ -125,6 +136,10 @@ def parse(words: Sequence[str]) -> Options:
     parsed.file = files[0] if files else "-"
     if parsed.format is None and parsed.output is not None:
         parsed.format = _FORMAT_OF_SUFFIX.get(os.path.splitext(parsed.output)[1].lower())
+    if parsed.inclusive and (parsed.snapshots or parsed.by not in (None, *FRAME_GROUPINGS)):
+        raise ReportError("--inclusive charges frames: use it with --by=function, line or object.")
+    if parsed.inclusive and parsed.format in (None, *TABLE_FORMATS):
+        parsed.by = parsed.by or "function"
     options = Options(**{key: value for key, value in vars(parsed).items() if value is not None})
     if options.at is not None and (options.start is not None or options.end is not None):
         raise ReportError(

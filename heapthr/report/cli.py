@@ -17,8 +17,8 @@ from .findings import gate
 from .options import Options
 from .profile import reader
 from .profile.model import Profile
-from .query import selection
-from .symbols import debug_files
+from .query import narrowing, selection
+from .symbols import debug_files, entry_functions
 from .symbols.names import printable
 
 DONE, LIMIT_MET, REFUSED, INTERRUPTED = 0, 1, 2, 130
@@ -48,6 +48,7 @@ def _run(options: Options) -> tuple[int, list[str]]:
     limits = [gate.parse(text) for text in options.fail_if]
     profile = _load(options.file, options)
     base = None if options.diff is None else _load(options.diff, options)
+    narrowing.narrow([profile] if base is None else [profile, base], options)
     view = selection.select(profile, options, base)
     broken = [lines for limit in limits if (lines := gate.check(view, limit))]
     with _output(options) as out:
@@ -66,6 +67,7 @@ def _load(path: str, options: Options) -> Profile:
     profile = reader.read(path)
     if options.debug_dirs:
         debug_files.name_frames(profile, options.debug_dirs)
+    entry_functions.name_entries(profile)
     return profile
 
 

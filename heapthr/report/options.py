@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 GROUPINGS = ("thread", "thread-name", "function", "line", "object", "type", "size", "lifetime")
+FRAME_GROUPINGS = ("function", "line", "object")
+TABLE_FORMATS = ("text", "json", "csv")  # They list groups; the others hold whole stacks.
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,10 @@ class Options:
     metric: str | None = None
     by: str | None = None
     threads: Sequence[str] = ()
+    focus: Sequence[str] = ()
+    ignore_fns: Sequence[str] = ()
+    alloc_fns: Sequence[str] = ()
+    inclusive: bool = False
     at: str | None = None
     start: str | None = None  # --from
     end: str | None = None  # --to

@@ -220,6 +220,7 @@ def write(view: View, out: TextIO) -> None:
     places = _Places(view, (node for by_node in costs.values() for node in by_node))
     out.write(f"# callgrind format\nversion: 1\ncreator: heapthr_print {VERSION}\n")
     out.write(f"cmd: {printable(' '.join(header.command))}\ndesc: Selection: {view.title}\n")
+    out.write(f"desc: Counted: {view.counted}\n")
     out.writelines(f"desc: Note: {printable(note.text)}\n" for note in view.notes)
     for done, part in enumerate(parts):
         progress.step("writing parts", done, len(parts))

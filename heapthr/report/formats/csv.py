@@ -28,9 +28,11 @@ def write(view: View, out: TextIO) -> None:
     else:
         rows = _sites(view) if by is None else _groups(view, by)
     writer = csv.writer(out)
-    writer.writerow(["metric", *next(rows)])
+    writer.writerow(["metric", *next(rows), "counted"])
+    counted = view.counted
     for row in rows:
-        writer.writerow([view.metric.name, *(_inert(c) if isinstance(c, str) else c for c in row)])
+        cells = (_inert(cell) if isinstance(cell, str) else cell for cell in row)
+        writer.writerow([view.metric.name, *cells, counted])
 
 
 def _inert(text: str) -> str:

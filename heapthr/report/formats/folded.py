@@ -2,7 +2,7 @@
 """Folded stacks, `root;caller;callee value`, for flamegraph.pl, inferno and speedscope.
 
 Those readers know no negative value and no comment. So what shrank stands under a root of its own,
-and the metric is named by a last line whose value is 0.
+and the metric and the recorder are named by a last line whose value is 0.
 """
 
 from __future__ import annotations
@@ -49,4 +49,4 @@ def write(view: View, out: TextIO) -> None:
             shown = stack if abs(value) >= minimum else "(below the threshold)"
             lines[f"{SHRANK};{prefix}{shown}" if value < 0 else prefix + shown] += abs(value)
         out.writelines(f"{line} {value}\n" for line, value in sorted(lines.items()) if value)
-    out.write(f"[{_step(view.title)}] 0\n")
+    out.write(f"[{_step(view.title)}, counting {_step(view.counted)}] 0\n")

@@ -18,7 +18,7 @@ from .. import progress
 from ..profile.model import Snapshot
 from ..profile.stacks import INTERPRETED
 from ..query.view import View
-from ..symbols import names
+from ..symbols import libraries, names
 from .moments import Step
 
 PRUNED = "(pruned stacks)"
@@ -213,7 +213,7 @@ def page_stacks(view: View, pruned: Rows, name: Callable[[str], int]) -> tuple[R
     @cache
     def page_frame(row: int) -> int:
         found = stacks.frames[row]
-        telling = 2 if found.kind == INTERPRETED else int(not names.is_library(found))
+        telling = 2 if found.kind == INTERPRETED else int(not libraries.is_library(found))
         function = name(names.function_label(found, full))
         return frame((function, names.place_label(found, full), telling))
 

@@ -15,7 +15,7 @@ from .. import progress
 from ..findings import growth, kept
 from ..profile.model import Snapshot
 from ..profile.stacks import Frame
-from ..query import groups, snapshots
+from ..query import groups, recording, snapshots
 from ..query.view import View
 
 _KINDS = ("call", "inlined", "interpreted", "cut")
@@ -31,9 +31,10 @@ def write(view: View, out: TextIO) -> None:
     report = _Report(view)
     totals = report.counters(view.rows)
     del totals["thread_peak_bytes"]
-    head = {
+    head: Json = {
         "header": view.profile.header._asdict(),
         "base": view.base and view.base.profile.header._asdict(),
+        "counted": recording.counted(view.profile.header),
         "metric": view.metric.name,
         "window": {"from": view.start and _snapshot(view.start), "to": _snapshot(view.end)},
         "notes": [note._asdict() for note in view.notes],
@@ -55,6 +56,7 @@ def write(view: View, out: TextIO) -> None:
         lists["kept"] = map(json.dumps, report.kept())
     if view.options.by:
         head["by"] = view.options.by
+        head["inclusive"] = view.options.inclusive
         if view.options.by == "type":
             head["typed"] = dict(zip(("named", "of"), groups.named_share(view)))
         lists["groups"] = map(json.dumps, report.groups(view.options.by))
@@ -113,6 +115,7 @@ class _Report:
                 **{key: column and column[thread.row] for key, column in totals.items()},
                 "threads": thread.threads,
                 "start_function": thread.start_function,
+                "entry_function": thread.entry_function,
                 "creator": thread.creator,
                 "creation_frames": list(map(_frame, self.view.stacks.walk(thread.creation_node))),
                 "start_ms": _ms(thread.start_us),

@@ -126,8 +126,10 @@ def _write_tree(view: View, point: _Point, out: TextIO) -> None:
         if branch.hidden:
             children.append(_below_threshold(branch.hidden, branch.hidden_value, percent))
         if depth == 1 and len(children) == 1:
-            # massif-visualizer would chart an only child in place of its thread.
+            # massif-visualizer would chart an only child in place of its thread, so it gets an
+            # empty sibling. That needs a child in turn, as empty leaves are dropped on reading.
             children.append(_below_threshold(1, 0, percent))
+            children[-1].hidden = 1
         label = _text(branch.label)
         if branch.frame is not None:
             label = f"0x{view.stacks.frames[branch.frame].offset or 0:X}: {label}"
@@ -154,7 +156,7 @@ def write(view: View, out: TextIO) -> None:
     _check(view)
     points = _points(view)
     command = names.printable(" ".join(view.profile.header.command))
-    title = moments.title(view)
+    title = f"{moments.title(view)}, counting {view.counted}"
     out.write(f"desc: heapthr, {_text(title)}\ncmd: {_text(command)}\ntime_unit: ms\n")
     for number, point in enumerate(points):
         kind = "empty" if point.threads is None else "peak" if point.is_peak else "detailed"

@@ -90,4 +90,5 @@ def title(view: View) -> str:
     if view.start is None:
         return view.title
     first, last = snapshot_label(view.start), snapshot_label(view.end)
-    return f"{view.metric.name}: {view.metric.meaning}, as they stood from {first} to {last}"
+    what = f"{view.metric.name}: {view.metric.meaning}"
+    return ", ".join([what, f"as they stood from {first} to {last}", *view.narrowing])

@@ -57,10 +57,17 @@ class _Encoder:
     def _label(self, key: str, text: str) -> bytes:
         return _field(3, _message({1: self._string(key), 2: self._string(text)}))  # label: key, str
 
+    def _number_label(self, key: str, number: int) -> bytes:
+        """As a number for `-tagfocus=thread=3`, which pprof reads as a range; and as text too."""
+        numeric = _field(3, _message({1: self._string(key), 3: number}))  # label: key, num
+        return numeric + self._label(key, str(number))
+
     def _thread_labels(self, row: int) -> bytes:
         thread = self._view.all_threads[row]
-        labels = self._label("thread", str(thread.number)) + self._label("thread_name", thread.name)
-        return labels if thread.lwp is None else labels + self._label("lwp", str(thread.lwp))
+        labels = self._number_label("thread", thread.number) + self._label(
+            "thread_name", thread.name
+        )
+        return labels if thread.lwp is None else labels + self._number_label("lwp", thread.lwp)
 
     def _samples(self) -> Iterator[bytes]:
         view = self._view
@@ -120,7 +127,8 @@ class _Encoder:
         start_us = view.start.time_us if view.start else 0
         yield _field(9, (view.profile.header.start_unix_us + start_us) * 1000)  # time_nanos
         yield _field(10, (view.end.time_us - start_us) * 1000)  # duration_nanos
-        for comment in (f"heapthr, {view.title}", *(note.text for note in view.notes)):
+        about = f"heapthr, {view.title}", f"Counted: {view.counted}"
+        for comment in (*about, *(note.text for note in view.notes)):
             yield _field(13, self._string(comment))  # comment
         yield _field(14, self._string(view.metric.key))  # default_sample_type
         for text in self._strings:

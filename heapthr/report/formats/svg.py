@@ -118,7 +118,7 @@ def _figures(view: View, branch: Branch, whole: Branch) -> str:
 
 
 def _remarks(view: View, whole: Branch, percent: float) -> list[str]:
-    remarks = [f"{view.title}. In all: {view.amount(whole.value)}."]
+    remarks = [f"{view.title}. In all: {view.amount(whole.value)}.", f"Counted: {view.counted}."]
     if not whole.weight:
         remarks[0] += " Nothing changed." if view.signed else " There is nothing to draw."
     elif moments.is_change(view, view.metric.key):

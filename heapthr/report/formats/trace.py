@@ -87,6 +87,7 @@ def write(view: View, out: TextIO) -> None:
         "creator": names.printable(view.profile.header.creator),
         "command": names.printable(" ".join(view.profile.header.command)),
         "selection": moments.title(view),
+        "counted": view.counted,
         "notes": [names.printable(note.text) for note in view.notes],
     }
     out.write('{"traceEvents": [\n')

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from . import older
 from .schema import CHANGES, Tables
 from .stacks import Frame, Object, Stacks
 from .timeline import Timeline
@@ -35,6 +36,9 @@ class Header(NamedTuple):
     recorder: str  # "valgrind" or "native".
     attached: bool  # Whether recording began in a process that was already running.
     sample_bytes: int | None  # The mean distance between samples; None if every block is counted.
+    alloc_fns: list[str]
+    final_search: bool  # Whether a leak search was made as the program ended.
+    unnamed_note_percent: int  # From this share on, code without symbols gets a note.
 
 
 class Counter(NamedTuple):
@@ -59,8 +63,9 @@ class Thread(NamedTuple):
     creation_node: int | None
     start_us: int
     end_us: int | None
-    threads: int  # More than 1 in a shared row, and for a pool in a diff.
+    threads: int  # More than 1 in a shared row, and for a thread pool in a diff.
     peak_time_us: int
+    entry_function: str | None = None  # Not in the file: see symbols/entry_functions.py.
 
 
 class Snapshot(NamedTuple):
@@ -79,11 +84,12 @@ class Profile:
         self.strings: Sequence[str] = tables["strings"]["text"]
         self.timeline = Timeline(tables["timeline"], header.time_us)
         self.objects = [
-            Object(path or "", build_id, mtime_s or None)
-            for path, build_id, mtime_s in zip(
+            Object(path or "", build_id, mtime_s or None, older.is_runtime(path or "", runtime))
+            for path, build_id, mtime_s, runtime in zip(
                 self.texts("objects", "path"),
                 self.texts("objects", "build_id"),
                 tables["objects"]["mtime_s"],
+                tables["objects"]["runtime"],
             )
         ]
         self.stacks = Stacks(self._frames(), tables["nodes"]["up"], tables["nodes"]["frame"])
@@ -107,8 +113,9 @@ class Profile:
         columns = [
             self.texts("threads", key) if key in ("name", "start_function") else table[key]
             for key in Thread._fields[1:]
+            if key in table.schema
         ]
-        threads = map(Thread._make, zip(range(len(table)), *columns))
+        threads = map(Thread, range(len(table)), *columns)
         return [thread._replace(threads=max(1, thread.threads)) for thread in threads]
 
     def _snapshots(self) -> list[Snapshot]:
@@ -126,11 +133,7 @@ class Profile:
     @property
     def latest_search(self) -> Snapshot | None:
         """Where the end's lost and kept figures come from. Only --leak-check searches at exit."""
-        words = (word.replace("--heapthr:", "--", 1) for word in self.header.options)
-        asked = [word for word in words if word.startswith("--leak-check=")]
-        final = (
-            self.header.reason in ("exit", "signal") and asked and asked[-1] != "--leak-check=no"
-        )
+        final = self.header.final_search
         searches = [snapshot for snapshot in self.snapshots if snapshot.searched]
         return searches[-1 if final or len(searches) == 1 else -2] if searches else None
 

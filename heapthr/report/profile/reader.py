@@ -20,6 +20,7 @@ from typing import Any, BinaryIO
 
 from .. import progress
 from ..errors import ReportError
+from . import foreign, older
 from .model import Counter, Header, Note, Profile
 from .schema import MAX_TIME_US, DamageError, Tables
 
@@ -32,17 +33,6 @@ MAX_SPARE_ROWS = 200_000  # Beyond one row for each byte of records: left-out co
 
 _BLOCK_BYTES = 1 << 20
 _MARK = b"#ht "
-_OTHER_FILES = (
-    (b"desc:", "it looks like Massif's output: read it with ms_print"),
-    (b'{"dhatFileVersion', "it looks like DHAT's output: read it with dh_view.html"),
-    (b"\x7fELF", "it is a program: run it with valgrind --tool=heapthr, and give the profile here"),
-    (b"{", "it looks like JSON: give the heapthr.out file that the run left"),
-    (b"==", "it looks like Valgrind's log: give the heapthr.out file that the run left"),
-    (b"\xfd7zXZ", "it is compressed with xz: unpack it first"),
-    (b"\x28\xb5\x2f\xfd", "it is compressed with zstd: unpack it first"),
-    (b"BZh", "it is compressed with bzip2: unpack it first"),
-    (b"PK\x03\x04", "it is a zip archive: unpack it first"),
-)
 _CUT = "is cut short: it has no end record. Copy it again, or profile again"
 _STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -99,25 +89,26 @@ def _text_blocks(file: BinaryIO) -> Iterator[bytes]:
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         blocks = (text.encode() for text in codecs.iterdecode(chain([first], blocks), "utf-16"))
         first = next(blocks, b"")
-    first = first.removeprefix(codecs.BOM_UTF8).lstrip()
+    start = first.removeprefix(codecs.BOM_UTF8)
+    first = start.lstrip()
     if not first:
         raise _RefusalError("is empty")
     if not first.startswith((b"# callgrind format", _MARK)) and b"\n" + _MARK not in first:
         if b"# callgrind format".startswith(first):
             raise _RefusalError(_CUT)
-        why = [why for magic, why in _OTHER_FILES if first.startswith(magic)]
-        raise _RefusalError(": ".join(["is not a heapthr profile", *why[:1]]))
+        why = foreign.explain(start)
+        raise _RefusalError("is not a heapthr profile" + (f": {why}" if why else ""))
     if b"\n" not in first:
         return (block.replace(b"\r", b"\n") for block in chain([first], blocks))
     return chain([first], blocks)
 
 
 def _record_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    rest, size, foreign, found = b"", 0, False, False
+    rest, size, other_tool, found = b"", 0, False, False
     for block in chain(blocks, [b"\n"]):
         if not size:
             creator = re.search(rb"^creator: *(.*)\n", block[:4096], re.MULTILINE)
-            foreign = creator is not None and not creator[1].startswith(b"heapthr")
+            other_tool = creator is not None and not creator[1].startswith(b"heapthr")
         size += len(block)
         if size > MAX_FILE_BYTES:
             raise _RefusalError(f"is larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
@@ -132,7 +123,7 @@ def _record_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
                 if line.startswith(_MARK):
                     found = True
                     yield line[len(_MARK) :]
-    if foreign and not found:
+    if other_tool and not found:
         raise _RefusalError("is not a heapthr profile, but another tool's callgrind file")
 
 
@@ -177,6 +168,7 @@ def _header(record: dict[str, Any]) -> Header:
     }
     if version < 1 or max(times.values()) > MAX_TIME_US:
         raise DamageError("the header's version or one of its times is out of range")
+    record = {**older.header_keys(_words(record, "options"), record.get("reason")), **record}
     return Header(
         version=version,
         signal=_field(record, "signal", int, None),
@@ -189,6 +181,9 @@ def _header(record: dict[str, Any]) -> Header:
         recorder=_field(record, "recorder", str, "valgrind"),
         attached=_field(record, "attached", bool, False),
         sample_bytes=_field(record, "sample_bytes", int, None) or None,
+        alloc_fns=_words(record, "alloc_fns"),
+        final_search=_field(record, "final_search", bool),
+        unnamed_note_percent=_field(record, "unnamed_note_percent", int),
     )
 
 

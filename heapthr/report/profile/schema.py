@@ -10,6 +10,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import MutableSequence, Sequence
 from itertools import repeat
+from operator import mul
 from typing import Any, NamedTuple
 
 MAX_STACK_DEPTH = 10_000
@@ -42,7 +43,12 @@ _KEPT = {
 
 _SCHEMA: dict[str, dict[str, Column]] = {
     "strings": {"text": Column()},
-    "objects": {"path": _TEXT, "build_id": _OPTIONAL_TEXT, "mtime_s": _OPTIONAL},
+    "objects": {
+        "path": _TEXT,
+        "build_id": _OPTIONAL_TEXT,
+        "mtime_s": _OPTIONAL,
+        "runtime": _OPTIONAL,
+    },
     "frames": {
         "function": _OPTIONAL_TEXT,
         "file": _OPTIONAL_TEXT,
@@ -158,6 +164,12 @@ class Table:
             column.extend(values)
             return
         raise DamageError(f"column {self.name}.{key} holds a value of the wrong kind")
+
+    def clear_figures(self, keep: Sequence[bool]) -> None:
+        """Sets the counters, blocks and bytes of all other rows to zero."""
+        for key, rule in self.schema.items():
+            if rule is _NUMBER:
+                self._columns[key] = array("q", map(mul, self[key], keep))
 
     def check_ranges(self, tables: Tables) -> None:
         for key, rule in self.schema.items():

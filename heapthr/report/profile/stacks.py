@@ -10,7 +10,6 @@ from __future__ import annotations
 from array import array
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 CALL, INLINED, INTERPRETED, CUT = range(4)
@@ -20,6 +19,7 @@ class Object(NamedTuple):
     path: str
     build_id: str | None
     mtime_s: int | None
+    runtime: bool = False  # The C or C++ library, the dynamic loader, or heapthr's own code.
 
 
 class Frame(NamedTuple):
@@ -61,12 +61,6 @@ class Stacks:
     def interpreted(self) -> bool:
         """Whether an interpreter pushed any frame."""
         return any(frame.kind == INTERPRETED for frame in self.frames)
-
-    def interpreted_frames(self, node: int | None, most: int) -> list[Frame]:
-        """The innermost of a stack's frames that an interpreter pushed."""
-        if not self.interpreted:
-            return []
-        return list(islice((frame for frame in self.walk(node) if frame.kind == INTERPRETED), most))
 
     def look_alikes(self) -> Sequence[int]:
         """For each node, the first whose stack has the same functions, files and lines."""

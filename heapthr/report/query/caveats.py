@@ -4,11 +4,12 @@
 from __future__ import annotations
 
 from .. import units
+from ..options import TABLE_FORMATS
 from ..profile.model import Note
+from ..profile.stacks import INLINED
 from ..symbols import names
 from .view import View, snapshot_label
 
-_UNNAMED_SHARE = 0.2
 _TYPED_FORMATS = ("json", "html", "csv", "pprof")
 
 
@@ -21,6 +22,7 @@ def notes(view: View) -> list[Note]:
         "earlier-search": _earlier_search,
         "retyped": _retyped,
         "namesakes": _namesakes,
+        "inclusive": _inclusive,
     }
     present = {note.kind for note in view.profile.notes}
     texts = {kind: find(view) for kind, find in kinds.items() if kind not in present}
@@ -35,6 +37,18 @@ def _checkpoint(view: View) -> str | None:
         f"This is a checkpoint, written {units.duration(header.time_us)} into the run."
         " The program was still running, and what it did later is not here."
     )
+
+
+def _inclusive(view: View) -> str | None:
+    name = view.options.format
+    if not view.options.inclusive or name in TABLE_FORMATS:
+        return None
+    why = (
+        "has no stacks"
+        if name == "trace"
+        else "has whole stacks, and so each frame's inclusive sum"
+    )
+    return f"--inclusive changes nothing in --format={name}, which {why}."
 
 
 def _shared_rows(view: View) -> str | None:
@@ -84,21 +98,25 @@ def _namesakes(view: View) -> str | None:
 
 
 def _unnamed(view: View) -> str | None:
-    """The standard libraries don't count: their callers tell what a block is for."""
-    stacks, values = view.stacks, view.values
+    """As the recorder judges the peak, but for this view: by each stack's first real frame outside
+    the runtime, since the name `strdup` doesn't tell what a block is for."""
+    frames, values = view.stacks.frames, view.values
+    real = [f.kind != INLINED and not (f.object and f.object.runtime) for f in frames]
     unnamed = {
         row: frame.object.path
-        for row, frame in enumerate(stacks.frames)
-        if not (frame.function or frame.file) and frame.object and not names.is_library(frame)
+        for row, frame in enumerate(frames)
+        if real[row] and frame.object and not frame.function
     }
     sums: dict[str, int] = {}
     for row in view.rows if unnamed else ():
-        node = view.site_node[row]
-        if node is not None and (path := unnamed.get(stacks.node_frame[node])):
+        node = view.site_node[row] if values[row] else None
+        while node is not None and not real[view.stacks.node_frame[node]]:
+            node = view.stacks.caller(node)
+        if node is not None and (path := unnamed.get(view.stacks.node_frame[node])):
             sums[path] = sums.get(path, 0) + abs(values[row])
     part = sum(sums.values())
     whole = sum(abs(values[row]) for row in view.rows) if part else 0
-    if part <= _UNNAMED_SHARE * whole:
+    if not part or part * 100 < view.profile.header.unnamed_note_percent * whole:
         return None
     path = max(sums, key=sums.__getitem__)
     return (

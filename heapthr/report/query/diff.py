@@ -3,13 +3,13 @@
 
 Nothing that a rebuild or another run changes takes part in matching: not addresses, line numbers,
 folders, inlining, a library's version, the compiler's clone suffixes, or thread numbers. Threads match by
-name and start function, so a thread pool becomes one row; stacks match by their functions.
+name and entry function, so a thread pool becomes one row; stacks match by their functions.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
 from .. import progress
@@ -18,6 +18,7 @@ from ..profile.stacks import CALL, INLINED, Frame, Merger, Stacks
 from ..symbols import cxx
 from ..symbols.block_types import Types
 from ..symbols.names import base_name
+from ..symbols.patterns import own_name, spellings
 from . import groups
 from .view import Handoff, Span, View
 
@@ -72,22 +73,36 @@ def _name_patterns(view: View) -> list[str | None]:
 
 
 def _thread_keys(new: View, base: View) -> list[list[Hashable]]:
-    """Where a start function has no name, and is not at one offset in both builds, the thread's
-    name has to do."""
+    """A thread's name and entry function, and failing that its start function, or its name alone.
+
+    A function won't do if it is unknown, or has no symbol and is not at one offset in both builds.
+    """
     sides = [list(zip(_name_patterns(view), view.all_threads)) for view in (new, base)]
-    unknown = [
-        {
-            (name, t.start_function)
-            for name, t in side
-            if t.number > 1 and (not t.start_function or _OFFSET.search(t.start_function))
-        }
-        for side in sides
-    ]
-    vague = {name for name, _ in unknown[0] ^ unknown[1]}
+
+    def unmatched(function_of: Callable[[Thread], str | None]) -> set[str | None]:
+        """The names of threads for which that function won't do."""
+        unknown = [
+            {
+                (name, function_of(t))
+                for name, t in side
+                if t.number > 1 and _OFFSET.search(function_of(t) or "0x0")
+            }
+            for side in sides
+        ]
+        return {name for name, _ in unknown[0] ^ unknown[1]}
+
+    no_start = unmatched(lambda thread: thread.start_function)
+    no_entry = unmatched(lambda thread: thread.entry_function)
 
     def key(name: str | None, thread: Thread) -> Hashable:
-        is_main = thread.number == 1
-        return name, is_main, None if is_main or name in vague else _stable(thread.start_function)
+        if thread.number == 1:
+            return name
+        if name in no_entry:
+            return name, None if name in no_start else _stable(thread.start_function)
+        entry = _stable(thread.entry_function)
+        if entry and thread.entry_function != thread.start_function:
+            entry = own_name(spellings(entry).bare)  # One build may have inlined it.
+        return name, entry
 
     return [[key(name, thread) for name, thread in side] for side in sides]
 

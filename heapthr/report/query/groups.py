@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Sites gathered as --by asks. Each site is in one group, so groups add up to the total.
 
-Lifetimes are the exception: one site's blocks spread over several buckets, which `lifetimes` sums.
+There are two exceptions. With --inclusive a site is in the group of every frame of its stack. And
+one site's blocks spread over several buckets of lifetime, which `lifetimes` sums.
 """
 
 from __future__ import annotations
@@ -13,11 +14,14 @@ from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from .. import units
+from ..options import FRAME_GROUPINGS, TABLE_FORMATS
 from ..profile.model import Thread
-from ..profile.stacks import Frame, Stacks
-from ..symbols import names
+from ..profile.stacks import CUT, Frame
+from ..symbols import libraries, names
 from ..symbols.names import printable
 from .view import Span, View
+
+_NO_OBJECT = "(no object)"
 
 
 class Group(NamedTuple):
@@ -40,6 +44,8 @@ class Bucket(NamedTuple):
 
 def group(view: View, by: str, rows: Iterable[int] | None = None) -> list[Group]:
     """The groups of the selected sites or of `rows`: the largest first, but sizes in order."""
+    if view.options.inclusive and by in FRAME_GROUPINGS and view.options.format in TABLE_FORMATS:
+        return _inclusive_groups(view, by, view.rows if rows is None else rows)
     key_of, label_of = _GROUPINGS[by](view)
     members: dict[Hashable, list[int]] = {}
     for row in view.rows if rows is None else rows:
@@ -54,12 +60,56 @@ def group(view: View, by: str, rows: Iterable[int] | None = None) -> list[Group]
     return sorted(groups, key=lambda found: -abs(found.value))
 
 
+def _inclusive_groups(view: View, by: str, rows: Iterable[int]) -> list[Group]:
+    """A function that is in a stack twice, as in recursion, is charged once.
+
+    The layers of C++'s and Rust's library would crowd out the rest, so only --full-stacks has them.
+    """
+    numbers: dict[tuple[str, str | None], int] = {}
+
+    @cache
+    def number(row: int) -> int | None:
+        frame = view.stacks.frames[row]
+        key = _frame_key(frame, by, view.options.full_names)
+        folded = (
+            by != "object" and not view.options.full_stacks and libraries.is_standard_library(frame)
+        )
+        return None if folded or frame.kind == CUT else numbers.setdefault(key, len(numbers))
+
+    members: dict[int | None, list[int]] = {}
+    for row in rows:
+        for found in set(map(number, view.stacks.frame_rows(view.site_node[row]))) - {None} or [
+            None
+        ]:
+            members.setdefault(found, []).append(row)
+    labels = [label for label, _ in numbers]
+    groups = [
+        Group(
+            key,
+            "(no frames of the program's own)" if key is None else labels[key],
+            part,
+            view.sum(view.metric.key, part) or 0,
+        )
+        for key, part in members.items()
+    ]
+    return sorted(groups, key=lambda found: (-abs(found.value), found.label))
+
+
+def _frame_key(frame: Frame, by: str, full_names: bool) -> tuple[str, str | None]:
+    """A frame's label, and for a line its file, since files of one name are in several folders."""
+    if by == "object":
+        return printable(frame.object.path) if frame.object else _NO_OBJECT, None
+    if by == "line":
+        return names.line_label(frame, full_names), frame.file
+    return names.function_label(frame, full_names), None
+
+
 def name_pattern(thread: Thread) -> str:
     return re.sub(r"\d+", "*", thread.name)
 
 
 def thread_pools(threads: Iterable[Thread]) -> dict[str, list[Thread]]:
-    """Threads by name, but for its numbers: worker-1 and worker-2 are the pool `worker-*`."""
+    """Threads by name, but for its numbers: worker-1 and worker-2 are the thread pool `worker-*`."""
     alike: dict[str, list[Thread]] = {}
     for thread in threads:
         alike.setdefault(name_pattern(thread), []).append(thread)
@@ -118,27 +168,11 @@ def named_share(view: View) -> tuple[int, int]:
 
 
 def telling_frames(view: View, row: int, most: int) -> list[Frame]:
-    """A site's innermost frames of a script; or outside the standard libraries; or else of all."""
+    """The innermost frames of the user's own code, interpreted before native; or else of any."""
     stacks, node = view.stacks, view.site_node[row]
-    frames = stacks.interpreted_frames(node, most)
-    frames = frames or list(islice(filterfalse(names.is_library, stacks.walk(node)), most))
+    frames = libraries.own_interpreted_frames(stacks, node)[:most]
+    frames = frames or list(islice(filterfalse(libraries.is_library, stacks.walk(node)), most))
     return frames or list(islice(stacks.walk(node), most))
-
-
-def past_cxx_library(stacks: Stacks) -> Callable[[int], int]:
-    """Maps a stack to its innermost node outside the C++ library, if it has one."""
-    in_library = cache(lambda frame: names.is_cxx_library(stacks.frames[frame]))
-    ups, frames = stacks.node_up, stacks.node_frame
-
-    def own_node(innermost: int) -> int:
-        node = innermost
-        while in_library(frames[node]):
-            if not ups[node]:
-                return innermost
-            node -= ups[node]
-        return node
-
-    return own_node
 
 
 def site_label(view: View, row: int, lines: bool = True) -> str:
@@ -175,21 +209,16 @@ def _by_thread_name(view: View) -> _Grouping:
     return label, label
 
 
-def _by_charged_frame(view: View, lines: bool) -> _Grouping:
-    """The allocator's caller; but a script's line, or past the C++ library, where there is such."""
-    stacks, name = view.stacks, names.line_label if lines else names.function_label
-
-    own_node = past_cxx_library(stacks)
-
-    @cache
-    def identity(frame: Frame) -> tuple[str, str | None]:
-        return name(frame, view.options.full_names), frame.file if lines else None
+def _by_charged_frame(view: View, by: str) -> _Grouping:
+    """Charges the user's innermost interpreted frame, or the first past C++'s or Rust's library."""
+    stacks, own_node = view.stacks, libraries.past_standard_library(view.stacks)
+    identity = cache(partial(_frame_key, by=by, full_names=view.options.full_names))
 
     def key(row: int) -> tuple[str, str | None]:
         node = view.site_node[row]
         if node is None:
             return names.NO_FRAMES, None
-        interpreted = stacks.interpreted_frames(node, 1)
+        interpreted = libraries.own_interpreted_frames(stacks, node)
         return identity(
             interpreted[0] if interpreted else stacks.frames[stacks.node_frame[own_node(node)]]
         )
@@ -200,7 +229,7 @@ def _by_charged_frame(view: View, lines: bool) -> _Grouping:
 def _by_object(view: View) -> _Grouping:
     def label(row: int) -> str:
         frame = next(view.stacks.walk(view.site_node[row]), None)
-        return printable(frame.object.path) if frame and frame.object else "(no object)"
+        return printable(frame.object.path) if frame and frame.object else _NO_OBJECT
 
     return label, label
 
@@ -235,8 +264,8 @@ def _by_size(view: View) -> _Grouping:
 _GROUPINGS: dict[str, Callable[[View], _Grouping]] = {
     "thread": _by_thread,
     "thread-name": _by_thread_name,
-    "function": partial(_by_charged_frame, lines=False),
-    "line": partial(_by_charged_frame, lines=True),
+    "function": partial(_by_charged_frame, by="function"),
+    "line": partial(_by_charged_frame, by="line"),
     "object": _by_object,
     "type": _by_type,
     "size": _by_size,

@@ -15,7 +15,7 @@ from .. import units
 from ..errors import ReportError, suggest
 from ..options import Options
 from ..profile.model import Note, Profile, Snapshot, Thread
-from . import caveats
+from . import caveats, recording, wrappers
 from .diff import Diff
 from .metrics import METRICS, PEAKS, Metric, comes_from_search
 from .view import View, snapshot_label
@@ -30,7 +30,11 @@ def select(profile: Profile, options: Options, base: Profile | None = None) -> V
         if not matching([pattern], known if _is_name(pattern) else profile.threads):
             raise ReportError(_no_such_thread(pattern, profile))
     view = _view(profile, options, metric)
-    return view if base is None else _diff(view, _view(base, options, metric))
+    if base is not None:
+        view = _diff(view, _view(base, options, metric))
+        view.notes[:0] = recording.unlike(profile.header, base.header)
+    view.notes += wrappers.hint(view)
+    return view
 
 
 def _view(profile: Profile, options: Options, metric: Metric) -> View:
@@ -56,7 +60,7 @@ def _view(profile: Profile, options: Options, metric: Metric) -> View:
 
 
 def _diff(view: View, base: View) -> View:
-    """Numbers and LWPs are those of the newer profile, and choose their thread's whole pool."""
+    """Numbers and LWPs are those of the newer profile, and choose their whole thread pool."""
     diff = Diff(view, base)
     patterns = view.options.threads
     if patterns:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The threads as a reader is shown them: each alone, or a large pool as one."""
+"""Thread groups: the units that reports show, each one thread or one pool of like threads."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class ThreadGroup(NamedTuple):
 
 
 def form(view: View, threads: Iterable[Thread] | None = None) -> list[ThreadGroup]:
-    """Unnamed threads all have the program's name, so a pool also shares its start function."""
+    """Unnamed threads all have the program's name, so a thread pool also shares its entry function."""
     threads = list(view.threads if threads is None else threads)
     if view.options.by == "thread-name":
         return [ThreadGroup(*pool) for pool in groups.thread_pools(threads).items()]
@@ -52,9 +52,9 @@ def form(view: View, threads: Iterable[Thread] | None = None) -> list[ThreadGrou
         return [ThreadGroup(thread.name, [thread]) for thread in threads]
     by_start: dict[str | None, list[Thread]] = {}
     for thread in threads:
-        by_start.setdefault("main" if thread.number == 1 else thread.start_function, []).append(
-            thread
-        )
+        by_start.setdefault(
+            "main" if thread.number == 1 else thread.entry_function or thread.start_function, []
+        ).append(thread)
     thread_groups = []
     for alike in by_start.values():
         for name, members in groups.thread_pools(alike).items():

@@ -20,6 +20,7 @@ from ..options import Options
 from ..profile.model import Note, Profile, Snapshot, Thread
 from ..symbols import block_types
 from ..symbols.names import printable
+from . import recording
 from .metrics import PEAKS, Metric, comes_from_search
 
 
@@ -234,4 +235,20 @@ class View:
             parts.append(f"against {printable(self.base.profile.name)}")
         if self.options.threads:
             parts.append(f"threads {printable(' '.join(self.options.threads))}")
-        return ", ".join(parts)
+        return ", ".join([*parts, *self.narrowing])
+
+    @property
+    def narrowing(self) -> list[str]:
+        """A printable phrase for each of --focus, --ignore-fn and --alloc-fn that was given."""
+        options = self.options
+        given = {"under": options.focus, "ignoring": options.ignore_fns, "past": options.alloc_fns}
+        return [f"{word} {printable(' or '.join(fns))}" for word, fns in given.items() if fns]
+
+    @property
+    def all_stacks(self) -> bool:
+        return not (self.options.focus or self.options.ignore_fns)
+
+    @property
+    def counted(self) -> str:
+        """Printable: whether blocks or pages were counted, and by which recorder."""
+        return recording.describe(self.profile.header)

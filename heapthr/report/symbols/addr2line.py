@@ -52,9 +52,14 @@ def find_files(
     return {build_id: path for build_id, (_, path) in best.items()}
 
 
-def ask(path: str, offsets: list[int]) -> dict[int, Answer]:
-    """Binutils may not know another machine's files, so elfutils gets the next try."""
+def ask(path: str, offsets: list[int]) -> tuple[dict[int, Answer], str | None]:
+    """The answers, and what the tool complained of if they may be incomplete.
+
+    Exit statuses tell nothing: addr2line gives up on a dwz file with 0, and eu-addr2line returns 1
+    for a file with only symbols. So a tool has succeeded if it answers all and complains of nothing.
+    """
     failure = "neither addr2line nor eu-addr2line is installed. Install binutils or elfutils"
+    partial = None
     for tool in filter(None, map(shutil.which, _TOOLS)):
         done = subprocess.run(
             [tool, "-a", "-f", "-i", "-C", "-e", os.path.abspath(path)],
@@ -65,10 +70,16 @@ def ask(path: str, offsets: list[int]) -> dict[int, Answer]:
             env={**os.environ, "DEBUGINFOD_URLS": "", "LC_ALL": "C"},
             check=False,
         )
-        if not done.returncode:
-            return _parse(done.stdout)
-        failure = f"{base_name(tool)} failed: {done.stderr.strip()[:200]}"
-    raise ReportError(f"can't read the symbols of {path}: {failure}.")
+        answers, complaint = _parse(done.stdout), done.stderr.strip().partition("\n")[0][:200]
+        if answers.keys() != set(offsets):
+            failure = f"{base_name(tool)} failed: {complaint or f'exit status {done.returncode}'}"
+        elif not complaint:
+            return answers, None
+        else:
+            partial = answers, complaint
+    if partial is None:
+        raise ReportError(f"can't read the symbols of {path}: {failure}.")
+    return partial
 
 
 def _parse(output: str) -> dict[int, Answer]:

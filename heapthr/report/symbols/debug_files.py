@@ -35,7 +35,12 @@ def name_frames(profile: Profile, folders: Sequence[str]) -> None:
     for done, (build_id, path) in enumerate(files.items()):
         progress.step("naming frames", done, len(files))
         rows, starts = wanted.get(build_id, []), bare_starts.get(build_id, {})
-        answers = addr2line.ask(path, sorted({*starts, *(frames[row].offset or 0 for row in rows)}))
+        offsets = sorted({*starts, *(frames[row].offset or 0 for row in rows)})
+        answers, complaint = addr2line.ask(path, offsets)
+        if complaint:
+            text = f"Names and lines from {path} may be missing ({complaint})."
+            advice = " If dwz made the file, install elfutils, whose eu-addr2line can read it."
+            profile.notes.append(Note("debug-dir", text + advice))
         for row in rows:
             if answer := answers.get(frames[row].offset or 0):
                 named[row] = _frames(frames[row], answer)

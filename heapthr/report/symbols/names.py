@@ -7,17 +7,14 @@ in a format (markup, separators, formulas) is still that format's to escape.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import cache
 
 from ..profile.model import Thread
-from ..profile.stacks import CALL, CUT, INLINED, Frame, Stacks
+from ..profile.stacks import INLINED, Frame, Stacks
 from .cxx import shorten
 
 NO_FRAMES = "(no frames)"
-
-_LIBRARY_OBJECT = re.compile(r"(libc|libstdc\+\+|libc\+\+|libc\+\+abi)[-.]|ld-|vgpreload_")
 
 
 def printable(text: str) -> str:
@@ -74,22 +71,3 @@ def labeller(stacks: Stacks, full: bool = False, lines: bool = False) -> Callabl
     """A remembering function from an index of `stacks.frames` to its function or line label."""
     label = line_label if lines else function_label
     return cache(lambda row: label(stacks.frames[row], full))
-
-
-@cache
-def is_cxx_library(frame: Frame) -> bool:
-    """Whether a frame is one of the layers that C++'s or Rust's library puts around an allocation."""
-    name = shorten(frame.function or "")
-    if name.startswith(("std::", "__gnu_cxx::")):
-        return True
-    # Where Valgrind misses an inlined call, the user's own function has a header's line.
-    is_users = frame.kind == CALL and name and not name.startswith(("_", "operator"))
-    file = frame.file or ""
-    return file.startswith("/rustc/") or ("/c++/" in file and not is_users)
-
-
-@cache
-def is_library(frame: Frame) -> bool:
-    """Whether a frame is of any standard library, and so says little of what a block is for."""
-    in_libc = frame.object and _LIBRARY_OBJECT.match(base_name(frame.object.path))
-    return frame.kind == CUT or bool(in_libc) or is_cxx_library(frame)

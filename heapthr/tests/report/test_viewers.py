@@ -67,7 +67,10 @@ def test_folded_puts_what_shrank_under_its_own_root(profile, diff):
     assert show("--format=folded", profile, "--from=loaded", "--to=served").splitlines() == [
         f"[shrank];{LOADER};start_thread;load;grow 30000",
         f"{WORKER};start_thread;serve;parse;parse 6000",
-        "[live: change in bytes allocated and not freed, from loaded (4 s) to served (8 s)] 0",
+        (
+            "[live: change in bytes allocated and not freed, from loaded (4 s) to served (8 s),"
+            " counting malloc blocks, by the Valgrind tool] 0"
+        ),
     ]
 
 

@@ -54,7 +54,11 @@ def _summary(page: Page, view: View) -> None:
     page.line(printable(shlex.join(header.command)), BOLD)
     count = sum(thread.threads for thread in view.profile.threads)
     run = f"pid {header.pid}, {units.plural(count, 'thread')}, {selection.ending(view.profile)}"
-    facts = {"Run": run, **({} if view.options.snapshots else _figures(view))}
+    facts = {
+        "Run": run,
+        "Counted": view.counted,
+        **({} if view.options.snapshots else _figures(view)),
+    }
     for name, text in facts.items():
         page.paragraph(text, f"  {name:<11}")
     for note in view.notes:
@@ -74,7 +78,7 @@ def _figures(view: View) -> dict[str, str]:
     facts = {"Metric": view.title}
     if view.has("peak_bytes"):
         facts["Peak"] = size("peak_bytes")
-        if not view.whole_process and not diff:
+        if not (view.whole_process and view.all_stacks) and not diff:
             facts["Peak"] += f" of the process's {units.size(header.peak_bytes)}"
         facts["Peak"] += f", at {units.duration(header.peak_time_us)}" * (not diff)
     facts["Live"] = f"{size('live_bytes')} in {blocks('live_blocks')}"

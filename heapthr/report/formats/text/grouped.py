@@ -38,10 +38,14 @@ def table(page: Page, view: View, thread_groups: ThreadGroups, by: str, usual: i
             shares.sort(key=lambda share: -abs(view.sum(view.metric.key, share[1]) or 0))
             for thread_group, sites in shares[:_THREAD_GROUPS_PER_TYPE]:
                 rows.append([*figures.of_sites(sites), f"  in {thread_group.label}", ""])
-    if found[shown:]:
+    if found[shown:] and view.options.inclusive:
+        rows.append(f"and {len(found) - shown:,} more; see --threshold")
+    elif found[shown:]:
         rest = [row for group in found[shown:] for row in group.rows]
         rows.append([*figures.of_sites(rest), f"{len(found) - shown:,} more", ""])
-    page.section(f"By {by}")
+    page.section(
+        f"By {by}", "each with all that it calls, so the rows overlap" * view.options.inclusive
+    )
     if not rows:
         page.paragraph(f"Nothing to show of {view.metric.meaning}. Try another --metric.")
         return

@@ -3,7 +3,8 @@
 
 Stacks are deep and terminals narrow, so only a fork indents: a frame's only caller stands right
 under it, with figures only where they differ. Unless --full-stacks asks for every frame, the middle
-of a long run is folded, and so are the C++ library's layers and outer frames that were just shown.
+of a long run is folded, and so are the layers of C++'s and Rust's library, and outer frames that
+were just shown.
 """
 
 from __future__ import annotations
@@ -13,11 +14,11 @@ from itertools import groupby
 
 from ... import units
 from ...profile.stacks import CUT, INLINED, INTERPRETED, Frame
-from ...query import groups, snapshots, tree
+from ...query import snapshots, tree
 from ...query.metrics import PEAKS, comes_from_search
 from ...query.tree import Branch
 from ...query.view import View
-from ...symbols import names
+from ...symbols import libraries, names
 from .figures import threshold
 from .page import BOLD, CYAN, DIM, GREEN, RED, Page, width_of
 from .thread_groups import ThreadGroups
@@ -42,7 +43,7 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     if not any(sum(abs(values[row]) for row in rows) >= minimum for _, rows in parts):
         minimum = 0 if view.options.threshold is None else minimum
     label = names.labeller(view.stacks, view.options.full_names, lines=True)
-    start = int if view.options.full_stacks else groups.past_cxx_library(view.stacks)
+    start = int if view.options.full_stacks else libraries.past_standard_library(view.stacks)
     most = _TREES if view.options.threshold is None else len(parts)
     drawing, rest = _Drawing(page, view), []
     for group, rows in parts:
@@ -182,7 +183,7 @@ class _Drawing:
         """Drops the library's frames that every thread starts in."""
         for end in range(len(run), 0, -1):
             frame = self._frame(run[end - 1])
-            if frame.kind == CUT or not names.is_library(frame):
+            if frame.kind == CUT or not libraries.is_library(frame):
                 return run[:end]
         return run
 
@@ -200,18 +201,19 @@ class _Drawing:
         if self.view.options.full_stacks:
             return [True] * len(run)
         frames = list(map(self._frame, run))
-        library = [*map(names.is_cxx_library, frames), False]
+        library = [*map(libraries.is_standard_library, frames), False]
         # Of the library's layers, the outermost is the one that the program called.
         telling = [i for i in range(len(run)) if not (library[i] and library[i + 1])]
         interpreted = [i for i in telling if frames[i].kind == INTERPRETED]
         ends = {0, *telling[: _RUN_HEAD + library[0]], *telling[-_RUN_TAIL:]}
+        ends.update([i for i in interpreted if libraries.is_own_interpreted(frames[i])][:_RUN_TAIL])
         ends.update(interpreted[: 2 * _RUN_HEAD], interpreted[-_RUN_TAIL:])
         return [index in ends for index in range(len(run))]
 
     def _frame_line(self, branch: Branch, with_figures: bool, lead: str) -> None:
         frame, full = self._frame(branch), self.view.options.full_names
         function, place = names.function_label(frame, full), names.place_label(frame, full)
-        style = CYAN if frame.kind == INTERPRETED else DIM if names.is_library(frame) else ""
+        style = CYAN if frame.kind == INTERPRETED else DIM if libraries.is_library(frame) else ""
         if frame.kind == INLINED and not frame.function:
             function = "(inlined)"
         elif frame.kind == CUT:

@@ -18,7 +18,7 @@ from ...errors import ReportError
 from ...options import Options
 from ...profile.model import Profile
 from ...profile.stacks import INLINED, Frame, Stacks
-from .. import addr2line, names
+from .. import addr2line, libraries
 from . import library
 from .files import Sources
 
@@ -34,7 +34,7 @@ def find(profile: Profile, options: Options) -> Types:
     stacks, sites = profile.stacks, profile.tables["sites"]
     sources = Sources(options.source_dirs, profile.header)
     from_library = cache(lambda node: library.type_of(stacks.walk(node)))
-    in_library = cache(lambda frame: names.is_cxx_library(stacks.frames[frame]))
+    in_library = cache(lambda frame: libraries.is_standard_library(stacks.frames[frame]))
     from_source = cache(lambda frame: sources.allocation_at(stacks.frames[frame]))
     may_be_folded = cache(sources.may_be_folded)
     types = profile.texts("sites", "type")
@@ -106,7 +106,7 @@ def _from_debug_information(
     for build_id, path in addr2line.find_files(set(by_build), debug_dirs, paths).items():
         progress.step("naming types")
         try:
-            answers = addr2line.ask(path, [frame.offset or 0 for frame in by_build[build_id]])
+            answers, _ = addr2line.ask(path, [frame.offset or 0 for frame in by_build[build_id]])
         except ReportError:
             continue  # These types stay unknown, and the report tells how many do.
         for frame in by_build[build_id]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from ...profile.model import Header
 from ...profile.stacks import CALL, INLINED, Frame
-from .. import cxx, names
+from .. import cxx, libraries
 from .source import Allocation, Source
 
 _MAX_FILE_BYTES = 16 << 20
@@ -21,8 +21,7 @@ class Sources:
 
     def __init__(self, folders: Sequence[str], header: Header) -> None:
         self._folders, self._run_start_s = folders, header.start_unix_us // 10**6
-        options = (word.partition("=") for word in header.options)
-        self._wrappers = [value for name, _, value in options if name.endswith("alloc-fn")]
+        self._wrappers = header.alloc_fns
         self._files: dict[tuple[str, int], Source | None] = {}
         self.newer: set[str] = set()
         self.missing: set[str] = set()
@@ -46,7 +45,7 @@ class Sources:
     def _source_of(self, frame: Frame) -> Source | None:
         if not (frame.file and frame.line and _C_FILE.search(frame.file)):
             return None
-        if frame.kind not in (CALL, INLINED) or names.is_library(frame):
+        if frame.kind not in (CALL, INLINED) or libraries.is_library(frame):
             return None
         key = frame.file, (frame.object and frame.object.mtime_s) or self._run_start_s
         if key not in self._files:

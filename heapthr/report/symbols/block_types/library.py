@@ -17,7 +17,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ...profile.stacks import Frame
-from .. import cxx, names
+from .. import cxx, libraries, names
 
 BUCKETS = "(hash table buckets)"
 
@@ -120,7 +120,7 @@ def _header(frame: Frame) -> str:
 
 def type_of(stack: Iterable[Frame]) -> str | None:
     """For an array, the type of its elements."""
-    name = _allocated(list(takewhile(names.is_cxx_library, stack)))
+    name = _allocated(list(takewhile(libraries.is_standard_library, stack)))
     return name and re.sub(r"( ?\[\d*\])+$", "", name)
 
 
