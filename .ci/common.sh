@@ -56,6 +56,12 @@ export_pythons() {
     export HEAPTHR_OLD_PYTHON HEAPTHR_ARROW_PYTHON
 }
 
+# The tests of the HTML page drive Firefox with this, which Debian doesn't package.
+export_geckodriver() {
+    HEAPTHR_GECKODRIVER=$(conda_prefix geckodriver=0.37.1)/bin/geckodriver
+    export HEAPTHR_GECKODRIVER
+}
+
 # apt_get_from TYPE ARCHITECTURE ARGUMENT...: runs apt-get on the archive that has this machine's
 # Valgrind, with lists of its own, so that the machine's sources and architectures stay as they are.
 apt_get_from() {

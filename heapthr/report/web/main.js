@@ -4,13 +4,7 @@
 
 followAddress();
 addEventListener("popstate", followAddress);
-
-let drawnWidth = document.body.clientWidth;
-new ResizeObserver(() => {
-  if (drawnWidth === document.body.clientWidth) return;
-  drawnWidth = document.body.clientWidth;
-  requestAnimationFrame(redrawFitted);
-}).observe(document.body);
+followWidth();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawFitted);
 
 document.addEventListener("keydown", (event) => event.key === "Escape" && clearSelection());

@@ -77,6 +77,7 @@ def test_reload_back_and_a_sent_address_give_the_same_view(page):
     assert view_of(page) == chosen
 
 
+@slow
 def test_a_link_leads_to_its_view_and_names_what_it_cannot_show(page):
     page.open(server())
     address = page.browser.current_url
@@ -94,6 +95,7 @@ def test_a_link_leads_to_its_view_and_names_what_it_cannot_show(page):
     assert (page.total, page.text("#notes")) == (580, "")
 
 
+@slow
 @also_in_firefox
 def test_the_keyboard_does_it_all_and_the_focus_stays(page):
     page.open(server())
@@ -116,7 +118,7 @@ def test_the_keyboard_does_it_all_and_the_focus_stays(page):
     page.press(" ")
     assert (page.total, page.focus[:6], page.top("#threads tr", "loader")) == (40, "loader", top)
     page.press(" ")
-    page.tab_to("Search functions")
+    page.tab_to("Find function")
     page.press(TAB, DOWN, RIGHT, DOWN, DOWN, ENTER)
     assert (page.focus, page.shares()["grow"]) == ("load", 1)
     page.mouse().key_down(SHIFT).send_keys(TAB, TAB).key_up(SHIFT).send_keys(ENTER).perform()
@@ -147,7 +149,7 @@ def test_thread_peaks_rank_by_the_largest_and_a_sum_is_called_one(page):
     page.open(pool(), "--metric=thread-peak")
     for section in ("threads", "sites"):
         assert "indexer" in page.text(f"#{section} tbody tr")
-        assert "largest 1.00 MiB" in page.text(f"#{section} tbody tr:nth-child(2)")
+        assert "max 1.00 MiB" in page.text(f"#{section} tbody tr:nth-child(2)")
     assert page.text("#selection").startswith("Sum of separate peaks")
     assert list(page.shares())[:3] == [
         "sum of the threads' separate peaks",
@@ -175,6 +177,7 @@ def test_a_pools_site_counts_members_that_hold_nothing(page):
     assert page.rows("sites")[1][2:] == ["worker-* (32 threads)", "work w.c:1", 32 * MIB, 64]
 
 
+@slow
 def test_a_pool_has_one_colour_and_threads_can_be_searched(page, monkeypatch):
     monkeypatch.setattr(html_data, "MOST_THREADS", 20)  # The pool alone would fill the page.
     page.open(pool())
@@ -189,11 +192,12 @@ def test_a_pool_has_one_colour_and_threads_can_be_searched(page, monkeypatch):
     assert [row[0] for row in page.rows("threads")] == ["indexer #2"]
 
 
+@slow
 def test_a_diff_is_blue_where_it_shrank_and_says_no_change(page, tmp_path):
     def run(lost, handed):
         made = Synthetic(features=["leak-check"])
         threads = made.thread("app"), made.thread("worker")
-        made.held(threads[0], "main", lost, lost_bytes=lost)
+        made.held(threads[0], "main", 100, lost // 100, lost_bytes=lost)
         made.handoff(*threads, 1, handed)
         return made
 
@@ -277,20 +281,24 @@ def tall():
 @slow
 def test_what_is_being_read_stays_in_view(page):
     page.open(tall())
-    page.find("g.frame", "layer10")
+    page.point("g.frame", "layer10")
     top = page.top("g.frame", "layer10")
-    page.click("g.frame", "layer10")
+    page.mouse().click().perform()
     assert "on_write" not in page.shares()
     assert page.top("g.frame", "layer10") == pytest.approx(top, abs=1)
     page.visit(page.browser.current_url)
     assert 0 < page.top("g.frame", "layer10") - page.top(".graph") < 600
     page.click("#sites tbody tr")
     page.find(".stack li", "layer40")
+    page.browser.execute_async_script(
+        "requestAnimationFrame(arguments[0])"
+    )  # Scrolls are reported.
     top = page.top(".stack li", "layer40")
     with page.screen(640):
-        assert page.top(".stack li", "layer40") == pytest.approx(top, abs=60)
+        assert page.top(".stack li", "layer40") == pytest.approx(top, abs=2)
 
 
+@slow
 def test_search_finds_files_and_tiny_functions_and_leads_to_them(page):
     page.open(tall())
     for typed in ("w.c ", " src/w.c", "ON_WRITE "):
@@ -298,16 +306,16 @@ def test_search_finds_files_and_tiny_functions_and_leads_to_them(page):
         assert page.text("#matched") == "391 KiB matched (40.0%)"
         assert [row[0] for row in page.rows("sites")] == [400_000]
     marked = page.boxes()["on_write"][1]
-    plain = page.boxes()["layer79"][1]
     page.press(ESCAPE, "tiny")
     assert (page.text("#matched"), "tiny" in page.boxes()) == ("10 B matched (<0.1%)", False)
-    assert page.boxes()["layer79"][1] != plain
+    assert page.text("g.frame:has(circle)") == "layer79"
     page.click(".matches button", "tiny")
     assert page.boxes()["tiny"] == (1, marked)
     page.find("#search").send_keys("x")
     assert page.text("#matched") == "No function or file matches."
 
 
+@slow
 def test_svg_finds_files_and_leads_to_the_matches(page):
     page.open(tall(), "--threshold=0", format="svg")
     page.press("/")

@@ -50,7 +50,7 @@ function sumByThread(key, span = state.span) {
   return sums;
 }
 
-const knownStacks = [];
+const knownStacks = new Array(data.sites.node.length).fill(null);
 
 // The frames of a site's stack, from the allocator's caller outward.
 function stackOf(row) {

@@ -52,6 +52,7 @@ function spikeView(bin, thread, span) {
   const [from, to] = span.map((moment) => data.moments[moment].time);
   const isPeak =
     counters.has(THREAD_PEAK) &&
+    !data.windowed &&
     peaked >= Math.min(from, time[bin]) &&
     peaked <= Math.max(to, time[bin + 1]) &&
     liveSeries([thread], true)[bin] >= 0.9 * sumByThread(THREAD_PEAK, null)[thread];

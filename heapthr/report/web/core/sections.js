@@ -47,12 +47,14 @@ function isInView(element) {
 }
 
 // Returns a function that scrolls what is being read back to where it is now: the focused element,
-// or else the first row in view, or else its section.
-function holdScroll() {
+// or else the first of the `landmarks` in view, or else its section.
+function holdScroll(landmarks = "h2") {
   const main = document.querySelector("main");
-  const focused = main.contains(document.activeElement) ? [document.activeElement] : [];
+  const focused = main.contains(document.activeElement)
+    ? [document.activeElement].filter(isInView)
+    : [];
   const firstInView = (selector) => [...main.querySelectorAll(selector)].find(isInView) ?? [];
-  const reading = scrollY ? [firstInView("h2, .stack li"), firstInView("section")].flat() : [];
+  const reading = scrollY ? [firstInView(landmarks), firstInView("section")].flat() : [];
   const anchors = [...focused, ...focused.map((element) => element.closest("section")), ...reading]
     .filter(isInView)
     .map((element) => [tracker(element), element.getBoundingClientRect().top]);
@@ -82,17 +84,37 @@ function holdFocus() {
 function redraw(ids = [...sections.keys()]) {
   const restore = [holdScroll(), holdFocus()];
   hideTip();
-  for (const section of ids.map((id) => sections.get(id))) {
-    // While it is empty, a section must not shorten the page: that would scroll it.
-    section.body.style.minHeight = `${section.body.offsetHeight}px`;
-    section.draw(section);
-    section.body.style.minHeight = "";
-  }
+  const drawn = ids.map((id) => sections.get(id));
+  // While it is empty, a section must not shorten the page: that would scroll it.
+  const heights = drawn.map(({ body }) => body.offsetHeight);
+  drawn.forEach(({ body }, i) => (body.style.minHeight = `${heights[i]}px`));
+  for (const section of drawn) section.draw(section);
+  for (const { body } of drawn) body.style.minHeight = "";
   for (const step of [...afterRedraw, ...restore]) step();
 }
 
 function redrawFitted() {
   redraw([...sections.keys()].filter((id) => sections.get(id).fitted));
+}
+
+// A resize has moved everything by the time that it is reported, so the place is noted beforehand.
+function followWidth() {
+  let width = document.body.clientWidth;
+  let restore;
+  function note() {
+    if (width === document.body.clientWidth) restore = holdScroll("h2, tr[data-key], .stack li");
+  }
+  function refit() {
+    if (width === document.body.clientWidth) return;
+    redrawFitted();
+    restore();
+    width = document.body.clientWidth;
+    note();
+  }
+  note();
+  afterRedraw.push(() => queueMicrotask(note));
+  addEventListener("scroll", note);
+  addEventListener("resize", refit);
 }
 
 function showSection(id) {

@@ -80,6 +80,6 @@ const jointValue = (rows, values, counter) =>
 function jointFigure(rows, values, counter, threads = rows) {
   const isPeak = counter.key === THREAD_PEAK;
   const summed = isPeak && isSumOfPeaks(counter, [threads[rows.indexOf(largestOf(rows, values))]]);
-  const kind = summed ? "sum " : isPeak && rows.length > 1 && "largest ";
+  const kind = summed ? "sum " : isPeak && rows.length > 1 && "max ";
   return el("span", {}, kind && muted(kind), figure(jointValue(rows, values, counter), counter));
 }

@@ -7,9 +7,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
 const NARROWEST_PX = 2;
+const LABELLED_PX = 35; // The library hides the labels of narrower boxes; removing them spares their layout.
 const ROW_PX = 19;
 const MOST_MATCHES = 8;
-const [FOUND, FOUND_BELOW, GREY] = ["#e879f9", "#f3c4fb", "#d9dde2"];
+const [FOUND, GREY] = ["#e879f9", "#d9dde2"];
 
 // Sites that differ only in their lines are one box, and a box shows their net change.
 function netOfEqualPaths({ rows, values, ownerOf }) {
@@ -120,7 +121,6 @@ function searchResult(paths, found) {
 // All colours are pale, for the same dark labels in both colour schemes.
 function boxColour(box, searching) {
   if (box.found) return FOUND;
-  if (box.hidesFound) return FOUND_BELOW;
   if (isChange(metric())) {
     const lightness = 92 - (17 * Math.abs(box.net)) / box.weight;
     return box.net ? `hsl(${box.net > 0 ? 6 : 212} ${searching ? 35 : 85}% ${lightness}%)` : GREY;
@@ -149,7 +149,7 @@ function showBoxTip(x, y, box, whole) {
     ),
     grew && shrank && line(`${formatValue(grew, counter)} and ${formatValue(shrank, counter)}`),
     isSumOfPeaks(counter, threads) && line(muted("A sum of separate peaks.")),
-    box.hidesFound && line(muted("A match below it is too narrow to draw.")),
+    box.hidesFound && line(muted("The dot marks a match below it that is too narrow to draw.")),
   );
 }
 
@@ -169,11 +169,21 @@ function neighbour(key, node, nodes) {
 function equipBoxes(graph, whole) {
   const groups = [...graph.querySelectorAll("g.frame")];
   const elements = new Map(groups.map((group) => [d3.select(group).datum(), group]));
-  d3.selectAll(groups).on("click", null);
+  d3.selectAll(groups).on("click", null).selectAll("*").interrupt();
   for (const [node, group] of elements) {
     const box = node.data;
-    // Whatever its duration, the library grows new boxes from nothing, and a quick click would miss.
-    group.querySelector("rect").style.width = `${group.getAttribute("width")}px`;
+    // Whatever its duration, the library's transition gives a box its width and label only later.
+    // Every redraw would flicker, and a quick click would miss.
+    const width = Number(group.getAttribute("width"));
+    const [rect, label] = group.children;
+    rect.setAttribute("width", width);
+    label.firstChild.textContent = box.name;
+    if (width < LABELLED_PX) label.remove();
+    if (box.hidesFound) {
+      const dot = { cx: Math.max(0, width - 7), cy: ROW_PX / 2, r: 4 };
+      const circle = d3.select(group).append("circle");
+      for (const name in dot) circle.attr(name, dot[name]);
+    }
     onActivate(group, () => select({ zoom: box.path }));
     const isZoomed = box.path.length === state.zoom.length;
     Object.assign(group, { tabIndex: isZoomed ? 0 : -1, role: "button", ariaLabel: box.name });
@@ -239,7 +249,7 @@ function draw(section) {
 }
 
 function tools() {
-  const search = searchBox("search", "Search functions and files");
+  const search = searchBox("search", "Find function or file");
   search.addEventListener("keydown", (event) => {
     if (event.key === "Enter") document.querySelector("#flame .matches button")?.click();
   });

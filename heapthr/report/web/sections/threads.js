@@ -100,7 +100,7 @@ function draw(section) {
 }
 
 function tools() {
-  const box = searchBox("find", "Search threads", "threads");
+  const box = searchBox("find", "Find thread", "threads");
   box.addEventListener("keydown", (event) => {
     const found = event.key === "Enter" && foundThreads();
     if (found?.length) select({ threads: new Set(found), spike: null });
