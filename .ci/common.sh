@@ -52,7 +52,7 @@ valgrind_prefix() {
 # The tests of heapthr --python find two more Pythons through these.
 export_pythons() {
     HEAPTHR_OLD_PYTHON=$(conda_prefix python=3.9)/bin/python
-    HEAPTHR_ARROW_PYTHON=$(conda_prefix python=3.14 pyarrow=24.0.0 numpy=2.5)/bin/python
+    HEAPTHR_ARROW_PYTHON=$(conda_prefix python=3.14 pyarrow=24.0.0 numpy=2.5 greenlet)/bin/python
     export HEAPTHR_OLD_PYTHON HEAPTHR_ARROW_PYTHON
 }
 

@@ -45,7 +45,8 @@ typedef enum {
    VG_USERREQ__HEAPTHR_PUSH_FRAME,
    VG_USERREQ__HEAPTHR_POP_FRAME,
    VG_USERREQ__HEAPTHR_SET_LINE,
-   VG_USERREQ__HEAPTHR_HIDE_INTERPRETER
+   VG_USERREQ__HEAPTHR_HIDE_INTERPRETER,
+   VG_USERREQ__HEAPTHR_LABEL
 } Vg_HeapthrClientRequest;
 
 #if defined(NVALGRIND)
@@ -67,6 +68,10 @@ typedef enum {
 
 /* Names the calling thread, without the kernel's limit of 15 characters. */
 #define HEAPTHR_THREAD_NAME(name) HEAPTHR_REQUEST_(THREAD_NAME, name, 0, 0)
+
+/* Labels the calling thread's next blocks, for heapthr_print --by=label. A null pointer or an empty
+ * text clears the label. A new thread has none. */
+#define HEAPTHR_LABEL(text) HEAPTHR_REQUEST_(LABEL, text, 0, 0)
 
 /* The bytes, as a size_t, that the calling thread has allocated and no thread has freed. */
 #define HEAPTHR_THREAD_LIVE_BYTES                                                                 \

@@ -8,6 +8,7 @@
 #ifndef HT_CLIENT_PYTHON_API_H
 #define HT_CLIENT_PYTHON_API_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -17,7 +18,12 @@ typedef struct PyObject PyObject;
 typedef struct PyThreadState PyThreadState;
 typedef struct PyInterpreterState PyInterpreterState;
 
-/* Part of the stable ABI. */
+/* These structures and numbers are part of the stable ABI. */
+typedef struct {
+   ssize_t n_references;
+   PyObject* type;
+} PyObjectHead;
+
 typedef struct {
    const char* name;
    PyObject* (*function)(PyObject* self, PyObject* const* arguments, ssize_t n_arguments);
@@ -25,7 +31,29 @@ typedef struct {
    const char* doc;
 } PyMethodDef;
 
-enum { METH_FASTCALL = 0x80 };
+typedef struct {
+   int id;
+   void* value;
+} PySlot;
+
+typedef struct {
+   const char* name;
+   int object_szB, item_szB;
+   unsigned flags;
+   PySlot* slots;
+} PyType_Spec;
+
+typedef struct {
+   PyObjectHead head;
+   void* reserved[3];
+   const char *name, *doc;
+   ssize_t state_szB;
+   PyMethodDef* methods;
+   PySlot* slots;
+   void* finalisers[3];
+} PyModuleDef;
+
+enum { METH_FASTCALL = 0x80, Py_tp_dealloc = 52, Py_tp_methods = 64 };
 enum { PyTrace_CALL, PyTrace_EXCEPTION, PyTrace_LINE, PyTrace_RETURN };
 
 typedef int PyAuditHook(const char* event, PyObject* arguments, void* data);
@@ -48,6 +76,21 @@ WEAK PyObject* PyCFunction_NewEx(PyMethodDef* method, PyObject* self, PyObject* 
 WEAK long PyLong_AsLong(PyObject* number);
 WEAK PyObject* PyUnicode_AsEncodedString(PyObject* text, const char* encoding, const char* errors);
 WEAK char* PyBytes_AsString(PyObject* bytes);
+WEAK int PyUnicode_CompareWithASCIIString(PyObject* text, const char* string);
+WEAK PyObject* PyTuple_GetItem(PyObject* tuple, ssize_t index);
+WEAK int PyMapping_HasKeyString(PyObject* mapping, const char* key);
+WEAK int PyType_IsSubtype(PyObject* type, PyObject* base);
+WEAK PyObject* PyType_FromSpec(PyType_Spec* spec);
+WEAK PyObject* PyType_GenericAlloc(PyObject* type, ssize_t n_items);
+WEAK void PyObject_Free(void* object);
+WEAK int PyImport_AppendInittab(const char* name, PyObject* (*init)(void));
+WEAK PyObject* PyModuleDef_Init(PyModuleDef* module);
+WEAK PyObject* PyContextVar_New(const char* name, PyObject* fallback);
+WEAK int PyContextVar_Get(PyObject* variable, PyObject* fallback, PyObject** value);
+WEAK PyObject* PyContextVar_Set(PyObject* variable, PyObject* value);
+WEAK PyObject PyCode_Type, PyUnicode_Type;
+WEAK PyObject* PyExc_TypeError;
+WEAK PyObject* PyErr_Format(PyObject* type, const char* format, ...);
 WEAK void PyErr_Clear(void);
 WEAK void PyErr_Fetch(PyObject** type, PyObject** value, PyObject** traceback);
 WEAK void PyErr_Restore(PyObject* type, PyObject* value, PyObject* traceback);
@@ -76,5 +119,11 @@ WEAK PyThreadState* PyInterpreterState_ThreadHead(PyInterpreterState* interprete
 WEAK PyEvalFunction* _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState* interpreter);
 WEAK void _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState* interpreter,
                                                PyEvalFunction* function);
+
+static inline bool ht_python_is_instance(PyObject* object, PyObject* type)
+{
+   PyObject* own_type = ((PyObjectHead*)object)->type;
+   return own_type == type || PyType_IsSubtype(own_type, type);
+}
 
 #endif

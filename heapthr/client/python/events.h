@@ -10,6 +10,8 @@
 
 /* From 3.12 on. `monitoring` is sys.monitoring. False if it refuses us. */
 bool ht_python_monitor(PyObject* monitoring);
+/* Adds the events that ht_python_expect_switches needs. Does nothing if we don't monitor. */
+void ht_python_monitor_switches(void);
 
 /* Up to 3.11. The second must then hear of every audit event. */
 void ht_python_trace(void);

@@ -18,7 +18,7 @@ enum { MOST_FRAMES_RESENT = 512 };
 static int (*get_mark)(PyObject* code, ssize_t index, void** mark);
 static int (*set_mark)(PyObject* code, ssize_t index, void* mark);
 static ssize_t mark_index;
-static bool keyed_by_code;
+static bool keyed_by_code, stacks_switch;
 static unsigned long name_setter = HT_OTHER_FRAME;
 
 typedef struct {
@@ -147,24 +147,6 @@ bool ht_python_frames_init(bool keys_are_code)
    return mark_index >= 0;
 }
 
-void ht_python_enter(const void* key, PyObject* code, int line)
-{
-   const uintptr_t mark = mark_of(code);
-   if (HT_ASK(ENTER, key, line, mark >> FLAG_BITS) == 1 && mark & IN_THREADING)
-      send_thread_name(true);
-}
-
-void ht_python_leave(const void* key)
-{
-   const unsigned long function = HT_ASK(LEAVE, key, 0, 0);
-   if (function == HT_OTHER_FRAME) {
-      ht_python_resend();
-      (void)HT_ASK(LEAVE, key, 0, 0);
-   } else if (function == name_setter) {
-      send_thread_name(false);
-   }
-}
-
 bool ht_python_is_resumable(PyObject* code)
 {
    return mark_of(code) & RESUMABLE;
@@ -197,18 +179,22 @@ static void send_frames(PyObject** frames, int n, bool as_links)
 }
 
 /* Any frames past the limit are sent when those inside them have returned. */
-void ht_python_resend(void)
+static __attribute__((noinline)) void resend_from(PyObject* frame)
 {
-   const Exception exception = set_exception_aside();
    PyObject* frames[MOST_FRAMES_RESENT];
    int n = 0;
-   PyObject* frame = PyEval_GetFrame();
    for (Py_IncRef(frame); frame && n < MOST_FRAMES_RESENT; frame = PyFrame_GetBack(frame))
       frames[n++] = frame;
    Py_DecRef(frame);
 
    (void)HT_ASK(LEAVE_ALL, 0, 0, 0);
    send_frames(frames, n, false);
+}
+
+void ht_python_resend(void)
+{
+   const Exception exception = set_exception_aside();
+   resend_from(PyEval_GetFrame());
    restore_exception(exception);
 }
 
@@ -219,8 +205,51 @@ static bool is_innermost_in_tool(PyObject* frame)
    return HT_ASK(AT_LINE, key, line, 0);
 }
 
+/* A greenlet's first frame has no caller, though the tool still has the frames that started it. */
+static void check_callers(void)
+{
+   const Exception exception = set_exception_aside();
+   PyObject* frame = PyEval_GetFrame();
+   PyObject* caller = frame ? PyFrame_GetBack(frame) : NULL;
+   if (!caller || !is_innermost_in_tool(caller))
+      resend_from(caller);
+   Py_DecRef(caller);
+   restore_exception(exception);
+}
+
+/* Each thread's frames are sent again at its next event, whose key the tool doesn't know. */
+void ht_python_expect_switches(void)
+{
+   stacks_switch = true;
+   keyed_by_code = false;
+}
+
+void ht_python_enter(const void* key, PyObject* code, int line)
+{
+   if (stacks_switch)
+      check_callers();
+   ht_python_follow_label();
+   const uintptr_t mark = mark_of(code);
+   if (HT_ASK(ENTER, key, line, mark >> FLAG_BITS) == 1 && mark & IN_THREADING)
+      send_thread_name(true);
+}
+
+void ht_python_leave(const void* key)
+{
+   const unsigned long function = HT_ASK(LEAVE, key, 0, 0);
+   if (function == HT_OTHER_FRAME) {
+      ht_python_resend();
+      (void)HT_ASK(LEAVE, key, 0, 0);
+   } else if (function == name_setter) {
+      send_thread_name(false);
+   }
+   ht_python_follow_label();
+}
+
 void ht_python_send_delegators(void)
 {
+   if (stacks_switch)
+      return; /* check_callers sends them */
    const Exception exception = set_exception_aside();
    PyObject* frames[MOST_FRAMES_RESENT];
    int n = 0;

@@ -6,6 +6,7 @@
 #define HT_CLIENT_PYTHON_FRAMES_H
 
 #include "client/python/api.h"
+#include "client/python/module.h"
 #include "client/python/requests.h"
 
 #include <stdbool.h>
@@ -15,6 +16,11 @@
 /* A frame's key is its code, or else the frame object. False if the interpreter has no room for our
  * mark on code objects. */
 bool ht_python_frames_init(bool keys_are_code);
+
+/* From now on the program may switch between stacks of frames with no event, as greenlet does. Two
+ * stacks can then end in the same code, so each key is a frame object, and each call checks that
+ * the tool has its caller. */
+void ht_python_expect_switches(void);
 
 /* A function starts or resumes; it returns, yields or is unwound. */
 void ht_python_enter(const void* key, PyObject* code, int line);
@@ -32,6 +38,7 @@ static inline void ht_python_at_line(const void* key, long line)
 {
    if (!HT_ASK(AT_LINE, key, line, 0))
       ht_python_resend();
+   ht_python_follow_label();
 }
 
 /* An integer attribute, or -1. `object` may be NULL. */

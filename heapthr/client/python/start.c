@@ -10,6 +10,28 @@
 
 #include <string.h>
 
+#define GREENLET_EXTENSION "greenlet._greenlet"
+
+static bool has_greenlets;
+
+static void follow_greenlets(void)
+{
+   has_greenlets = true;
+   ht_python_expect_switches();
+   ht_python_monitor_switches();
+}
+
+/* However greenlet is imported, the interpreter announces the load of its extension. */
+static bool loads_greenlet(const char* event, PyObject* arguments)
+{
+   if (strcmp(event, "import") != 0)
+      return false;
+   PyObject* module = PyTuple_GetItem(arguments, 0);
+   PyErr_Clear();
+   return module && ht_python_is_instance(module, &PyUnicode_Type) &&
+          PyUnicode_CompareWithASCIIString(module, GREENLET_EXTENSION) == 0;
+}
+
 static void start(void)
 {
    PyObject* monitoring = PySys_GetObject("monitoring");
@@ -23,6 +45,8 @@ static void start(void)
    }
    if (!monitoring)
       ht_python_trace();
+   if (PyMapping_HasKeyString(PySys_GetObject("modules"), GREENLET_EXTENSION))
+      follow_greenlets();
    HEAPTHR_THREAD_NAME("MainThread");
    (void)HT_ASK(NOTE, "python-counts",
                 "Counts of allocations include small, brief blocks that Python makes to report its "
@@ -41,6 +65,8 @@ static int on_audit(const char* event, PyObject* arguments, void* data)
    static bool started;
    if (started) {
       ht_python_trace_audit(event);
+      if (!has_greenlets && loads_greenlet(event, arguments))
+         follow_greenlets();
    } else if (strncmp(event, prefix, sizeof prefix - 1) == 0) {
       started = true;
       start();
@@ -55,4 +81,5 @@ static __attribute__((constructor)) void load(void)
       return;
    HEAPTHR_HIDE_INTERPRETER(PyFrame_GetCode);
    PySys_AddAuditHook(on_audit, NULL);
+   ht_python_offer_module();
 }

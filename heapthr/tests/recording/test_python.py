@@ -198,3 +198,54 @@ def test_arrow_walk_through_with_the_default_pool_names_the_switch(tmp_path):
     done = launch(tmp_path, f"--python={python_from('HEAPTHR_ARROW_PYTHON')}", TABLES)
     assert done.returncode == 0, done.stderr
     assert "ARROW_DEFAULT_MEMORY_POOL=system" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "variable", [None, pytest.param("HEAPTHR_ARROW_PYTHON", marks=pytest.mark.slow)]
+)
+def test_each_greenlet_has_its_own_callers(tmp_path, variable):
+    python = python_from(variable) if variable else need("python3")
+    script = PROGRAMS / "python_greenlets.py"
+    done = launch(tmp_path, f"--python={python}", script)
+    assert done.returncode == 0, done.stderr
+    sites = Figures(tmp_path / "out")["sites"]
+
+    def callers_of(n_blocks, size):
+        """A bytearray's block has a few bytes more than its size."""
+        [site] = [s for s in sites if s["live_bytes"] // n_blocks // 100 == size // 100]
+        return [frame["function"] for frame in site["frames"] if frame["file"] == str(script)]
+
+    assert callers_of(1, 300_000) == ["big_job"]
+    assert callers_of(1, 200_000) == ["small_job"]
+    assert callers_of(10, 500_000) == ["fetch", "big_job"]
+    assert callers_of(10, 100_000) == ["fetch", "small_job"]
+    if variable:  # Up to 3.11, no event comes between a switch and the end of its line.
+        assert callers_of(10, 501_000) == ["fetch", "big_job"]
+
+
+@pytest.mark.slow
+def test_an_event_may_have_any_object_for_its_code(tmp_path):
+    code = (
+        "import _testcapi as t\n"
+        "like = t.CodeLike(1)\n"
+        "t.monitoring_enter_scope(like, 0)\n"
+        "t.fire_event_py_start(like, 0)\n"
+        "t.monitoring_exit_scope()\n"
+        "print('ok')"
+    )
+    done = launch(tmp_path, f"--python={python_from('HEAPTHR_ARROW_PYTHON')}", "-Sc", code)
+    assert (done.returncode, done.stdout) == (0, "ok\n"), done.stderr
+
+
+def test_a_script_takes_snapshots(tmp_path):
+    code = (
+        "import heapthr\n"
+        "heapthr.snapshot('vor')\n"
+        "kept = bytearray(3_000_000)\n"
+        "heapthr.snapshot('später')\n"
+        "heapthr.snapshot(5)"
+    )
+    done = launch(tmp_path, f"--python={need('python3')}", "-Sc", code)
+    assert "TypeError: heapthr.snapshot() takes one argument, a str" in done.stderr
+    window = Figures(tmp_path / "out", "--from=vor", "--to=später")
+    assert window["totals"]["live_bytes"] == pytest.approx(3_000_000, abs=1000)
