@@ -44,9 +44,9 @@ extern SysRes VG_(am_mmap_client_heap)(SizeT szB, Int protection);
 extern SysRes VG_(am_mmap_anon_fixed_client)(Addr start, SizeT szB, UInt protection);
 extern SysRes VG_(am_munmap_client)(Bool* must_discard_code, Addr start, SizeT szB);
 extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
-/* Moves a descriptor into the range that the program can neither see nor close. */
-extern Int VG_(safe_fd)(Int fd);
-extern Int VG_(fd_hard_limit); /* the first of that range */
+/* The first of the descriptors that the program can neither see nor close. */
+extern Int VG_(fd_hard_limit);
+
 extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar* mangled, const HChar** result);
 extern const HChar* VG_(strerror)(UWord number);
 /* Makes the gdbserver look for vgdb soon. */

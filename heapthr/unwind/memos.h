@@ -9,7 +9,7 @@
 #define HT_UNWIND_MEMOS_H
 
 #include "unwind/origin.h"
-#include "tool/host/stacks.h"
+#include "engine/host/symbols.h"
 
 /* No stack has this number. */
 #define HT_UNSURE UINT32_MAX

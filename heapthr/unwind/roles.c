@@ -5,6 +5,7 @@
 
 #include "engine/model/containers.h"
 #include "engine/model/texts.h"
+#include "engine/frames/libraries.h"
 
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_libcbase.h"
@@ -12,17 +13,6 @@
 enum { MAX_NAME = 63 }; /* longer than any name that has a role */
 
 static HT_VECTOR(HtText) interpreters; /* their paths */
-
-static Bool starts_with(const HChar* text, const HChar* prefix)
-{
-   return VG_(strncmp)(text, prefix, VG_(strlen)(prefix)) == 0;
-}
-
-static const HChar* object_name(const HChar* path)
-{
-   const HChar* slash = path ? VG_(strrchr)(path, '/') : NULL;
-   return slash ? slash + 1 : "";
-}
 
 static void copy_without_version(HChar function[MAX_NAME + 1], const HChar* symbol)
 {
@@ -53,8 +43,7 @@ static Bool starts_a_context(DiEpoch epoch, Addr ip)
 static Bool starts_the_linker(const HChar* object, Addr ip)
 {
 #if defined(VGA_amd64)
-   return (starts_with(object, "ld-linux") || starts_with(object, "ld-2.")) &&
-          !VG_(has_CF_info)(ip);
+   return ht_library_kind(object) == HT_DYNAMIC_LINKER && !VG_(has_CF_info)(ip);
 #else
    return False;
 #endif
@@ -62,13 +51,12 @@ static Bool starts_the_linker(const HChar* object, Addr ip)
 
 static HtRole role_by_place(Addr ip, const HChar* path)
 {
-   const HChar* object = object_name(path);
-   if (starts_with(object, "vgpreload_heapthr") || starts_with(object, "heapthr_python"))
+   const HChar* object = ht_last_component(path ?: "");
+   if (ht_library_kind(object) == HT_OWN_LIBRARY)
       return HT_ROLE_PRELOAD;
    if (starts_the_linker(object, ip))
       return HT_ROLE_BEYOND;
-   const Bool in_libc = starts_with(object, "libc.so") || starts_with(object, "libc-") ||
-                        starts_with(object, "ld-musl");
+   const Bool in_libc = ht_library_kind(object) == HT_C_LIBRARY;
    /* A search for a symbol visits every library, and no other library starts a program. */
    if (!in_libc && VG_(strstr)(object, ".so"))
       return HT_ROLE_PLAIN;

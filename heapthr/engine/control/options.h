@@ -1,34 +1,22 @@
-/* The command line. Options that take a function's name go straight to the module that uses them.
+/* The one table of options, from which come parsing, defaults and help for both recorders. The
+ * values land in ht_clo.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_CONTROL_OPTIONS_H
-#define HT_ENGINE_CONTROL_OPTIONS_H
 
-#include "engine/store/output.h"
+#ifndef HT_CONTROL_OPTIONS_H
+#define HT_CONTROL_OPTIONS_H
 
-#include "pub_tool_basics.h"
+#include "engine/base/format.h"
+#include "engine/model/settings.h"
 
-extern struct HtOptions {
-   const HChar* out_file;
-   const HChar* out_socket; /* or NULL */
-   const HChar* lineage;    /* what a program tells its successor in a traced exec, or NULL */
-   HtParts separate_threads;
-   Bool checkpoints;
-   UInt max_thread_rows;
-   ULong snapshot_interval_us; /* or HT_AUTO_INTERVAL, or HT_NO_INTERVAL */
-   Bool collect_atstart;
-   Bool leak_check;
-   Bool lifetimes;
-   Bool pages_as_heap;
-   Bool resident;
-   const HChar* log_allocs; /* or NULL */
-   ULong log_min_szB;
-   Bool check_unwind;
-} ht_clo;
-
-/* Registers the options, and changes the defaults of the core's. Call before they are read. */
-void ht_options_register(void);
-/* Settles the options that depend on each other, and refuses those that conflict. */
+/* Reads one word of the form --name=value, which must last for the whole run. false if the table
+ * has no such option. Ends the recorder for a bad value, or an option of the other recorder. */
+bool ht_option_read(const char* word);
+/* Call after the last word: applies the defaults, and refuses options that conflict. */
 void ht_options_settle(void);
+
+/* These list this recorder's options: those for users, and those for heapthr's own developers. */
+void ht_options_print_help(HtPrinter* print);
+void ht_options_print_debug_help(HtPrinter* print);
 
 #endif

@@ -1,48 +1,37 @@
-/* What each verb does. An answer to a monitor command that starts with "error: " tells of a
+/* What each verb does. An answer to a command that starts with "error: " tells of a
  * failure; heapthr_control relies on that.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/control/verbs.h"
 
-#include "client/heapthr.h"
-#include "tool/host/clock.h"
-#include "tool/host/client_memory.h"
-#include "engine/track/collect.h"
+#include "engine/base/format.h"
 #include "engine/control/status.h"
-#include "tool/heap/heap.h"
+#include "engine/host/blocks.h"
 #include "engine/leaks/leaks.h"
 #include "engine/model/accounting.h"
 #include "engine/model/notes.h"
 #include "engine/model/pieces.h"
+#include "engine/model/settings.h"
 #include "engine/model/snapshots.h"
 #include "engine/store/output.h"
+#include "engine/track/collect.h"
+#include "engine/track/resident.h"
+#include "engine/track/track.h"
 
-#include "pub_tool_gdbserver.h"
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_options.h"
+#define answer(call, ...) ((call)->print ? ht_print((call)->print, __VA_ARGS__) : (void)0)
 
-/* From memcheck.h, where they are fixed for good. */
-enum {
-   MEMCHECK_DO_LEAK_CHECK = VG_USERREQ_TOOL_BASE('M', 'C') + 6,
-   MEMCHECK_COUNT_LEAKS = VG_USERREQ_TOOL_BASE('M', 'C') + 7,
-   MEMCHECK_COUNT_LEAK_BLOCKS = VG_USERREQ_TOOL_BASE('M', 'C') + 12
-};
-
-#define answer(call, ...) ((call)->from_monitor ? (void)VG_(gdb_printf)(__VA_ARGS__) : (void)0)
-
-static UWord status(const HtVerbCall* call)
+static uintptr_t status(const HtVerbCall* call)
 {
-   if (call->text != NULL && !VG_STREQ(call->text, "json"))
+   if (call->text != NULL && !ht_streq(call->text, "json"))
       answer(call, "error: status takes `json`, or no argument\n");
    else
-      ht_status_print(call->text != NULL);
+      ht_status_print(call->print, call->text != NULL);
    return 0;
 }
 
-static UWord write_profile(const HtVerbCall* call)
+static uintptr_t write_profile(const HtVerbCall* call)
 {
-   if (ht_output_write(HT_WRITE_REQUEST, 0))
+   if (ht_track_write(HT_WRITE_REQUEST, 0))
       answer(call, "wrote %s\n", ht_output_path());
    else
       answer(call, "error: the profile was not written: %s\n", ht_output_error());
@@ -50,9 +39,9 @@ static UWord write_profile(const HtVerbCall* call)
 }
 
 /* Whoever takes a snapshot from outside wants to read it next. */
-static void follow_snapshot(const HtVerbCall* call, const HChar* name)
+static void follow_snapshot(const HtVerbCall* call, const char* name)
 {
-   if (!call->from_monitor)
+   if (!call->print)
       return;
    if (name != NULL)
       answer(call, "took snapshot %s\n", name);
@@ -62,70 +51,52 @@ static void follow_snapshot(const HtVerbCall* call, const HChar* name)
              HT_MOST_SNAPSHOTS_OF_A_NAME, HT_MOST_NAMED_SNAPSHOTS);
 }
 
-static UWord snapshot(const HtVerbCall* call)
+static uintptr_t snapshot(const HtVerbCall* call)
 {
-   ht_clock_now_us();
-   follow_snapshot(call, ht_snapshot_take(call->text ?: "snapshot", false));
+   follow_snapshot(call, ht_track_snapshot(call->text ?: "snapshot"));
    return 0;
 }
 
-static UWord check_leaks(const HtVerbCall* call)
+static uintptr_t check_leaks(const HtVerbCall* call)
 {
-   ht_clock_now_us();
-   const HChar* name = ht_leaks_search(call->text ?: "leak-check");
-   if (call->from_monitor || VG_(clo_verbosity) > 0)
-      ht_leaks_print_summary(call->from_monitor ? VG_(gdb_printf) : VG_(umsg));
+   ht_resident_measure();
+   const char* name = ht_leaks_search(call->text ?: "leak-check");
+   if (call->print || ht_clo.verbosity > 0)
+      ht_leaks_print_summary(call->print ?: ht_show);
    follow_snapshot(call, name);
    return 0;
 }
 
-/* Stores the latest search's totals where Memcheck would. Nothing is ever suppressed. */
-static UWord count_leaks(const HtVerbCall* call)
+static uintptr_t start(const HtVerbCall* call)
 {
-   HtCounts sum = {0};
-   for (uint32_t site = 0; site < ht_site_count(); site++) {
-      const HtCounts counts = ht_site_counts(site);
-      ht_counts_add(&sum, &counts);
-   }
-   const Bool blocks = call->args[0] == MEMCHECK_COUNT_LEAK_BLOCKS;
-   const UWord totals[] = {sum.of[blocks ? HT_LOST_BLOCKS : HT_LOST_BYTES],
-                           sum.of[blocks ? HT_POSSIBLY_LOST_BLOCKS : HT_POSSIBLY_LOST_BYTES],
-                           sum.of[blocks ? HT_REACHABLE_BLOCKS : HT_REACHABLE_BYTES], 0};
-   for (UInt i = 0; i < HT_COUNT_OF(totals); i++)
-      ht_client_write(call->args[1 + i], &totals[i], sizeof totals[i]);
-   return 0;
-}
-
-static UWord start(const HtVerbCall* call)
-{
-   ht_collect_set_all(True);
+   ht_collect_set_all(true);
    answer(call, "collection is on\n");
    return 0;
 }
 
-static UWord stop(const HtVerbCall* call)
+static uintptr_t stop(const HtVerbCall* call)
 {
-   ht_collect_set_all(False);
+   ht_collect_set_all(false);
    answer(call, "collection is off\n");
    return 0;
 }
 
-static UWord name_thread(const HtVerbCall* call)
+static uintptr_t name_thread(const HtVerbCall* call)
 {
-   HtRow* row = ht_threads[call->tid].row;
+   HtThreadRecord* record = ht_threads[call->slot].record;
    if (call->text != NULL) {
-      row->name = ht_text_of(call->text);
-      row->named_by_request = true;
+      record->name = ht_text_of(call->text);
+      record->named_by_request = true;
    }
    return 0;
 }
 
-static UWord thread_live_bytes(const HtVerbCall* call)
+static uintptr_t thread_live_bytes(const HtVerbCall* call)
 {
-   return ht_threads[call->tid].row->track.live_bytes;
+   return ht_threads[call->slot].record->track.live_bytes;
 }
 
-static HtTag tag_with_type(uint32_t site, const HChar* type)
+static HtTag tag_with_type(HtSiteId site, const char* type)
 {
    HtTagParts parts = ht_tag_parts(ht_site(site)->tag);
    parts.type = ht_text_of(type);
@@ -134,20 +105,20 @@ static HtTag tag_with_type(uint32_t site, const HChar* type)
 
 /* For elements with a destructor, new[] returns the address that follows their count, which is
  * padded to their alignment. A count of 1 would match too much else. */
-static Addr start_of_array(Addr address)
+static uintptr_t start_of_array(uintptr_t address)
 {
    HtBlock block;
-   UWord count;
+   uintptr_t count;
    if (!ht_heap_find_around(address, &block))
       return address;
-   const SizeT offset = address - block.address;
-   const Bool is_array = offset >= sizeof count && offset <= 64 && (offset & (offset - 1)) == 0 &&
-                         ht_client_read(&count, address - sizeof count, sizeof count) &&
+   const size_t offset = address - block.address;
+   const bool is_array = offset >= sizeof count && offset <= 64 && (offset & (offset - 1)) == 0 &&
+                         ht_memory_read(&count, address - sizeof count, sizeof count) &&
                          count > 1 && (block.szB - offset) % count == 0;
    return is_array ? block.address : address;
 }
 
-static void type_piece(HtPiece* piece, Addr address, const HChar* type)
+static void type_piece(HtPiece* piece, uintptr_t address, const char* type)
 {
    if (!ht_is_counted(piece->site))
       return;
@@ -156,7 +127,7 @@ static void type_piece(HtPiece* piece, Addr address, const HChar* type)
       ht_heap_set_site(address, piece->site);
 }
 
-static void type_block(Addr address, const HChar* type)
+static void type_block(uintptr_t address, const char* type)
 {
    HtBlock block;
    if (!ht_heap_find(address, &block)) {
@@ -170,9 +141,9 @@ static void type_block(Addr address, const HChar* type)
    }
 }
 
-static UWord set_type(const HtVerbCall* call)
+static uintptr_t set_type(const HtVerbCall* call)
 {
-   Addr address = call->args[1];
+   uintptr_t address = call->address;
    if (call->text == NULL || address == 0 || ht_feature_is_on(HT_PAGES_AS_HEAP))
       return 0;
    if (ht_piece_at(address) == NULL)
@@ -185,31 +156,80 @@ static UWord set_type(const HtVerbCall* call)
    return 0;
 }
 
-const HtVerb ht_verbs[HT_N_VERBS] = {
-   [HT_VERB_STATUS] = {status, .command = "status", .operand = "[json]",
-                       .help = "show what each thread holds"},
-   [HT_VERB_SNAPSHOT] = {snapshot, VG_USERREQ__HEAPTHR_SNAPSHOT, .text_arg = 1,
-                         .command = "snapshot", .operand = "[NAME]",
-                         .help = "take a snapshot, and write the profile"},
-   [HT_VERB_START] = {start, VG_USERREQ__HEAPTHR_START, .command = "start",
-                      .help = "count new blocks, in all threads"},
-   [HT_VERB_STOP] = {stop, VG_USERREQ__HEAPTHR_STOP, .command = "stop",
-                     .help = "stop counting new blocks"},
-   [HT_VERB_WRITE] = {write_profile, VG_USERREQ__HEAPTHR_WRITE, .command = "write",
-                      .help = "write the profile"},
-   [HT_VERB_LEAK_CHECK] = {check_leaks, VG_USERREQ__HEAPTHR_LEAK_CHECK, .text_arg = 1,
-                           .command = "leak_check", .operand = "[NAME]",
-                           .help =
-                              "search for lost blocks, take a snapshot, and write the profile"},
-   [HT_VERB_MEMCHECK_LEAK_CHECK] = {check_leaks, MEMCHECK_DO_LEAK_CHECK},
-   [HT_VERB_MEMCHECK_COUNT_LEAKS] = {count_leaks, MEMCHECK_COUNT_LEAKS},
-   [HT_VERB_MEMCHECK_COUNT_LEAK_BLOCKS] = {count_leaks, MEMCHECK_COUNT_LEAK_BLOCKS},
-   [HT_VERB_THREAD_NAME] = {name_thread, VG_USERREQ__HEAPTHR_THREAD_NAME, .text_arg = 1},
-   [HT_VERB_THREAD_LIVE_BYTES] = {thread_live_bytes, VG_USERREQ__HEAPTHR_THREAD_LIVE_BYTES},
-   [HT_VERB_SET_TYPE] = {set_type, VG_USERREQ__HEAPTHR_SET_TYPE, .text_arg = 2},
+typedef struct {
+   uintptr_t (*run)(const HtVerbCall* call);
+   const char* command; /* NULL if only the program can ask for it */
+   const char* operand; /* for the help; NULL if it takes none */
+   const char* help;
+} Verb;
+
+static const Verb verbs[HT_N_VERBS] = {
+   [HT_VERB_STATUS] = {status, "status", "[json]", "show what each thread holds"},
+   [HT_VERB_SNAPSHOT] = {snapshot, "snapshot", "[NAME]", "take a snapshot, and write the profile"},
+   [HT_VERB_START] = {start, "start", NULL, "count new blocks, in all threads"},
+   [HT_VERB_STOP] = {stop, "stop", NULL, "stop counting new blocks"},
+   [HT_VERB_WRITE] = {write_profile, "write", NULL, "write the profile"},
+   [HT_VERB_LEAK_CHECK] = {check_leaks, "leak_check", "[NAME]",
+                           "search for lost blocks, take a snapshot, and write the profile"},
+   [HT_VERB_THREAD_NAME] = {.run = name_thread},
+   [HT_VERB_THREAD_LIVE_BYTES] = {.run = thread_live_bytes},
+   [HT_VERB_SET_TYPE] = {.run = set_type},
 };
 
-UWord ht_verb_run(HtVerbId verb, const HtVerbCall* call)
+uintptr_t ht_verb_run(HtVerbId verb, const HtVerbCall* call)
 {
-   return ht_verbs[verb].run(call);
+   return verbs[verb].run(call);
+}
+
+/*--- Commands as text ---*/
+
+static void print_help(HtPrinter* print)
+{
+   ht_print(print, "\nheapthr monitor commands:\n");
+   for (const Verb* verb = verbs; verb < verbs + HT_N_VERBS; verb++) {
+      if (verb->command == NULL)
+         continue;
+      char usage[32];
+      ht_format_into(usage, sizeof usage, "%s %s", verb->command, verb->operand ?: "");
+      ht_print(print, "  %-18s : %s\n", usage, verb->help);
+   }
+   ht_print(print, "\n");
+}
+
+static const char* skip_spaces(const char* text)
+{
+   return text + ht_strspn(text, " \t\n\r\f\v");
+}
+
+/* The verb that the first `length` characters spell, or are the start of no other. */
+static int verb_spelled(const char* word, size_t length)
+{
+   int found = -1, n_found = 0;
+   for (int id = 0; id < HT_N_VERBS; id++) {
+      if (verbs[id].command != NULL && ht_strncmp(verbs[id].command, word, length) == 0) {
+         found = id;
+         n_found++;
+      }
+   }
+   return n_found == 1 ? found : -1;
+}
+
+bool ht_verb_run_line(HtSlot slot, const char* line, HtPrinter* print)
+{
+   const char* word = skip_spaces(line);
+   const size_t length = ht_strcspn(word, " \t");
+   if (length > 0 && ht_strncmp("help", word, length) == 0) {
+      print_help(print);
+      return true;
+   }
+   const int id = verb_spelled(word, length);
+   if (id < 0)
+      return false;
+   const char* operand = skip_spaces(word + length);
+   if (*operand != '\0' && verbs[id].operand == NULL) {
+      ht_print(print, "error: %s takes no argument\n", verbs[id].command);
+      return true;
+   }
+   ht_verb_run(id, &(HtVerbCall){slot, *operand != '\0' ? operand : NULL, .print = print});
+   return true;
 }

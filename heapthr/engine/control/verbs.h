@@ -1,11 +1,13 @@
-/* The one table of what heapthr can be told to do, be it by a client request, a monitor command or
- * a function trigger.
+/* The one table of verbs: what heapthr can be told to do, be it by a request from the program, a
+ * command from outside, or a function trigger. Report the time before running one.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_CONTROL_VERBS_H
-#define HT_ENGINE_CONTROL_VERBS_H
 
-#include "pub_tool_basics.h"
+#ifndef HT_CONTROL_VERBS_H
+#define HT_CONTROL_VERBS_H
+
+#include "engine/base/format.h"
+#include "engine/host/process.h"
 
 typedef enum {
    HT_VERB_STATUS,
@@ -14,9 +16,6 @@ typedef enum {
    HT_VERB_STOP,
    HT_VERB_WRITE,
    HT_VERB_LEAK_CHECK,
-   HT_VERB_MEMCHECK_LEAK_CHECK,
-   HT_VERB_MEMCHECK_COUNT_LEAKS,
-   HT_VERB_MEMCHECK_COUNT_LEAK_BLOCKS,
    HT_VERB_THREAD_NAME,
    HT_VERB_THREAD_LIVE_BYTES,
    HT_VERB_SET_TYPE,
@@ -24,23 +23,19 @@ typedef enum {
 } HtVerbId;
 
 typedef struct {
-   ThreadId tid;      /* the caller; a monitor command may have none */
-   const HChar* text; /* the verb's string, in the tool's memory; NULL if none was given */
-   const UWord* args; /* a client request's words, from its number on */
-   Bool from_monitor; /* someone waits for an answer */
+   HtSlot slot; /* the caller; a command from outside may have none */
+   const char*
+      text; /* the verb's name or operand, in the engine's memory; NULL if none was given */
+   uintptr_t address; /* the block, for HT_VERB_SET_TYPE */
+   HtPrinter* print;  /* takes the answer; NULL for the program's own request */
 } HtVerbCall;
 
-typedef struct {
-   UWord (*run)(const HtVerbCall* call); /* gives a client request's result */
-   UInt request;                         /* 0 if the program can't ask for it */
-   UInt text_arg;                        /* which of the request's words is its string, or 0 */
-   const HChar* command;                 /* NULL if it is no monitor command */
-   const HChar* operand;                 /* for the monitor's help; NULL if it takes none */
-   const HChar* help;
-} HtVerb;
+/* Returns the result of the program's request. */
+uintptr_t ht_verb_run(HtVerbId verb, const HtVerbCall* call);
 
-extern const HtVerb ht_verbs[HT_N_VERBS];
-
-UWord ht_verb_run(HtVerbId verb, const HtVerbCall* call);
+/* Runs a command such as `snapshot warm`, whose verb may be shortened, or `help`. false, with
+ * nothing printed, if it is none of ours. An answer's line that starts with "error: " is a failure.
+ */
+bool ht_verb_run_line(HtSlot slot, const char* line, HtPrinter* print);
 
 #endif

@@ -6,15 +6,15 @@
  * stays exact.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FORMATS_CALLGRAPH_H
-#define HT_ENGINE_FORMATS_CALLGRAPH_H
+#ifndef HT_FORMATS_CALLGRAPH_H
+#define HT_FORMATS_CALLGRAPH_H
 
 #include "engine/frames/tree.h"
 
 typedef struct {
-   uint32_t frame;  /* one of its frames, or HT_NONE for a thread's root */
-   uint32_t row;    /* of a root */
-   uint32_t repeat; /* 1 where its name first occurs in a stack, then 2, and so on */
+   HtFrameId frame;   /* one of its frames, or HT_NONE for a thread's root */
+   HtRecordId record; /* of a root */
+   uint32_t repeat;   /* 1 where its name first occurs in a stack, then 2, and so on */
    uint32_t first_cost;
 } HtFunction;
 
@@ -29,11 +29,11 @@ typedef struct {
    HT_VECTOR(HtFunction) functions;
    HT_VECTOR(HtCost) costs;
    HT_VECTOR(uint64_t) values; /* for each cost, one for each counter that the run has */
-   Bool folded;
+   bool folded;
 } HtCallGraph;
 
 /* The tree must be up to date. */
-void ht_callgraph_begin(const uint32_t* part_of_row);
+void ht_callgraph_begin(const uint32_t* part_of_record);
 /* Call it for each part in order. The next call overwrites the result. */
 const HtCallGraph* ht_callgraph_of_part(uint32_t part);
 void ht_callgraph_end(void);

@@ -4,14 +4,12 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/formats/callgrind.h"
 
-#include "engine/model/counters.h"
-#include "engine/model/notes.h"
 #include "engine/formats/callgraph.h"
 #include "engine/formats/ranking.h"
 #include "engine/formats/sink.h"
-
-#include "pub_tool_clientstate.h"
-#include "pub_tool_libcproc.h"
+#include "engine/host/process.h"
+#include "engine/model/counters.h"
+#include "engine/model/notes.h"
 
 enum { MOST_OWN_PARTS = 32 };
 
@@ -22,58 +20,58 @@ static struct Spelled {
    uint32_t part;
 } spelled;
 
-static UInt n_events;
+static uint32_t n_events;
 static uint64_t totals[HT_N_COUNTERS];
 
 /* Starts a line such as `fn=(7)`. Returns whether the name must follow. */
-static Bool put_reference(const HChar* key, uint32_t number, uint32_t* parts)
+static bool put_reference(const char* key, uint32_t number, uint32_t* parts)
 {
    ht_put(key);
    ht_put("=(");
    ht_put_number(number + 1);
    ht_put_char(')');
    if (parts[number] == spelled.part + 1)
-      return False;
+      return false;
    parts[number] = spelled.part + 1;
    ht_put_char(' ');
-   return True;
+   return true;
 }
 
-static void put_path(const HChar* key, uint32_t number, uint32_t* parts, HtText path)
+static void put_path(const char* key, uint32_t number, uint32_t* parts, HtText path)
 {
    if (put_reference(key, number, parts))
       ht_put_printable(path ? ht_text(path) : "???");
    ht_put_char('\n');
 }
 
-static void put_object(const HChar* key, uint32_t object)
+static void put_object(const char* key, HtObjectId object)
 {
    put_path(key, object + 1, spelled.objects, object == HT_NONE ? 0 : ht_object(object)->path);
 }
 
-static void put_thread(const HtRow* row)
+static void put_thread(const HtThreadRecord* record)
 {
    ht_put("thread ");
-   ht_put_number(row->number);
+   ht_put_number(record->number);
    ht_put_char(' ');
-   ht_put_printable(row->name ? ht_text(row->name) : "?");
-   if (row->shared) {
+   ht_put_printable(record->name ? ht_text(record->name) : "?");
+   if (record->shared) {
       ht_put(" (");
-      ht_put_number(row->n_threads);
-      ht_put(row->n_threads == 1 ? " thread)" : " threads)");
-   } else if (row->lwp) {
+      ht_put_number(record->n_threads);
+      ht_put(record->n_threads == 1 ? " thread)" : " threads)");
+   } else if (record->lwp) {
       ht_put(" (LWP ");
-      ht_put_number(row->lwp);
+      ht_put_number(record->lwp);
       ht_put_char(')');
    }
 }
 
-static void put_function(const HChar* key, const HtCallGraph* graph, uint32_t number)
+static void put_function(const char* key, const HtCallGraph* graph, uint32_t number)
 {
    const HtFunction* function = &graph->functions.at[number];
    if (put_reference(key, number, spelled.functions.at)) {
       if (function->frame == HT_NONE)
-         put_thread(ht_row(function->row));
+         put_thread(ht_record(function->record));
       else
          ht_put_printable(ht_frame_label(ht_frame(function->frame)));
       if (function->repeat > 1) {
@@ -86,14 +84,14 @@ static void put_function(const HChar* key, const HtCallGraph* graph, uint32_t nu
 
 static HtFrame frame_of(const HtCallGraph* graph, uint32_t function)
 {
-   const uint32_t frame = graph->functions.at[function].frame;
+   const HtFrameId frame = graph->functions.at[function].frame;
    const HtFrame of_root = {.object = HT_NONE};
    return frame == HT_NONE ? of_root : *ht_frame(frame);
 }
 
-static void put_values(const uint64_t* values, UInt n)
+static void put_values(const uint64_t* values, uint32_t n)
 {
-   for (UInt i = 0; i < n; i++) {
+   for (uint32_t i = 0; i < n; i++) {
       ht_put_char(' ');
       ht_put_number(values[i]);
    }
@@ -129,9 +127,9 @@ static void put_costs(const HtCallGraph* graph, uint32_t function)
       if (cost->callee != HT_NONE)
          put_call(graph, cost, values[HT_ALLOCS]);
       else
-         for (UInt i = 0; i < n_events; i++)
+         for (uint32_t i = 0; i < n_events; i++)
             totals[i] += values[i];
-      UInt n = n_events;
+      uint32_t n = n_events;
       while (n > 1 && values[n - 1] == 0)
          n--;
       ht_put_number(cost->line);
@@ -139,8 +137,9 @@ static void put_costs(const HtCallGraph* graph, uint32_t function)
    }
 }
 
-/* Long names hold for the whole file. callgrind_annotate warns of each line of a later header. */
-static void put_events(Bool with_long_names)
+/* int64_t names hold for the whole file. callgrind_annotate warns of each line of a later header.
+ */
+static void put_events(bool with_long_names)
 {
    for (HtCounter counter = 0; counter < HT_N_COUNTERS && with_long_names; counter++) {
       if (!ht_feature_is_on(ht_counters[counter].feature))
@@ -163,19 +162,19 @@ static void put_events(Bool with_long_names)
    ht_put_char('\n');
 }
 
-/* `row` is NULL for a part with several threads. */
-static void write_part(uint32_t part, const HtRow* row, HtParts parts)
+/* `record` is NULL for a part with several threads. */
+static void write_part(uint32_t part, const HtThreadRecord* record, HtParts parts)
 {
    const HtCallGraph* graph = ht_callgraph_of_part(part);
    ht_put(part == 0 ? "pid: " : "\npid: ");
-   ht_put_number(VG_(getpid)());
+   ht_put_number(ht_process_pid());
    if (parts != HT_PARTS_NO) {
       ht_put("\nthread: ");
-      ht_put_number(row ? row->number : 0);
+      ht_put_number(record ? record->number : 0);
    }
    ht_put("\ndesc: Trigger: ");
-   if (row)
-      put_thread(row);
+   if (record)
+      put_thread(record);
    else
       ht_put(parts == HT_PARTS_NO ? "all threads" : "other threads");
    ht_put_char('\n');
@@ -192,7 +191,7 @@ static void write_part(uint32_t part, const HtRow* row, HtParts parts)
    if (graph->functions.n == 0) {
       /* KCachegrind refuses a part with no function. */
       ht_put("\nfl=???\nfn=");
-      put_thread(row ? row : ht_row(0));
+      put_thread(record ? record : ht_record(0));
       ht_put("\n0 0\n");
    }
 }
@@ -200,10 +199,9 @@ static void write_part(uint32_t part, const HtRow* row, HtParts parts)
 static void write_preamble(HtWriteReason reason)
 {
    ht_put("# callgrind format\nversion: 1\ncreator: heapthr " HT_VERSION "\ncmd: ");
-   ht_put_printable(VG_(args_the_exename));
-   for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_client)); i++) {
-      ht_put_char(' ');
-      ht_put_printable(*(const HChar**)VG_(indexXA)(VG_(args_for_client), i));
+   for (size_t i = 0; i < ht_process()->command.n; i++) {
+      ht_put(i == 0 ? "" : " ");
+      ht_put_printable(ht_process()->command.at[i]);
    }
    ht_put_char('\n');
    if (reason == HT_WRITE_CHECKPOINT) {
@@ -218,45 +216,45 @@ static void write_preamble(HtWriteReason reason)
    }
 }
 
-/* Numbers the rows that get a part of their own, in their order. The others get `*n_own`. */
-static uint32_t* divide_rows(HtParts parts, uint32_t* n_own)
+/* Numbers the records that get a part of their own, in their order. The others get `*n_own`. */
+static uint32_t* divide_records(HtParts parts, uint32_t* n_own)
 {
    const uint32_t most = parts == HT_PARTS_NO     ? 0
                          : parts == HT_PARTS_AUTO ? MOST_OWN_PARTS
                                                   : HT_NONE;
-   *n_own = most < ht_row_count() ? most : ht_row_count();
-   uint32_t* part_of_row = ht_alloc("ht.parts", ht_row_count() * sizeof *part_of_row);
-   uint32_t* ranking = ht_rows_by_peak();
-   for (uint32_t rank = *n_own; rank < ht_row_count(); rank++)
-      part_of_row[ranking[rank]] = HT_NONE;
+   *n_own = most < ht_record_count() ? most : ht_record_count();
+   uint32_t* part_of_record = ht_alloc("ht.parts", ht_record_count() * sizeof *part_of_record);
+   uint32_t* ranking = ht_records_by_peak();
+   for (uint32_t rank = *n_own; rank < ht_record_count(); rank++)
+      part_of_record[ranking[rank]] = HT_NONE;
    ht_free(ranking);
-   for (uint32_t row = 0, part = 0; row < ht_row_count(); row++)
-      part_of_row[row] = part_of_row[row] == HT_NONE ? *n_own : part++;
-   return part_of_row;
+   for (HtRecordId record = 0, part = 0; record < ht_record_count(); record++)
+      part_of_record[record] = part_of_record[record] == HT_NONE ? *n_own : part++;
+   return part_of_record;
 }
 
 void ht_callgrind_write(HtParts parts, HtWriteReason reason)
 {
    uint32_t n_own;
-   uint32_t* part_of_row = divide_rows(parts, &n_own);
-   ht_callgraph_begin(part_of_row);
+   uint32_t* part_of_record = divide_records(parts, &n_own);
+   ht_callgraph_begin(part_of_record);
    spelled.objects = ht_alloc("ht.spelled", (ht_object_count() + 1) * sizeof(uint32_t));
    spelled.files = ht_alloc("ht.spelled", ht_text_count() * sizeof(uint32_t));
    for (HtCounter counter = 0; counter < HT_N_COUNTERS; counter++)
       totals[counter] = 0;
 
    write_preamble(reason);
-   for (uint32_t row = 0; row < ht_row_count() && !ht_sink_has_failed(); row++)
-      if (part_of_row[row] < n_own)
-         write_part(part_of_row[row], ht_row(row), parts);
-   if (n_own < ht_row_count())
+   for (HtRecordId record = 0; record < ht_record_count() && !ht_sink_has_failed(); record++)
+      if (part_of_record[record] < n_own)
+         write_part(part_of_record[record], ht_record(record), parts);
+   if (n_own < ht_record_count())
       write_part(n_own, NULL, parts);
    ht_put("\ntotals:");
    put_values(totals, n_events);
    ht_put_char('\n');
 
    ht_callgraph_end();
-   ht_free(part_of_row);
+   ht_free(part_of_record);
    ht_free(spelled.objects);
    ht_free(spelled.files);
    ht_free(spelled.functions.at);

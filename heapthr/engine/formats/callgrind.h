@@ -1,10 +1,11 @@
 /* The first half of the file, in callgrind's format.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FORMATS_CALLGRIND_H
-#define HT_ENGINE_FORMATS_CALLGRIND_H
+#ifndef HT_FORMATS_CALLGRIND_H
+#define HT_FORMATS_CALLGRIND_H
 
-#include "engine/store/output.h"
+#include "engine/formats/records.h"
+#include "engine/model/settings.h"
 
 /* Into the open sink. The tree must be up to date. */
 void ht_callgrind_write(HtParts parts, HtWriteReason reason);

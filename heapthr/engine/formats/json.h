@@ -1,8 +1,8 @@
 /* The syntax of the file's records: objects on `#ht ` lines, and tables in chunks of columns.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FORMATS_JSON_H
-#define HT_ENGINE_FORMATS_JSON_H
+#ifndef HT_FORMATS_JSON_H
+#define HT_FORMATS_JSON_H
 
 #include "engine/formats/sink.h"
 
@@ -13,23 +13,23 @@ void ht_json_begin(void);
 /* Writes the `end` record. */
 void ht_json_end(void);
 
-void ht_record_begin(const HChar* kind);
+void ht_json_record_begin(const char* kind);
 /* The caller writes the value. */
-void ht_record_key(const HChar* key);
-void ht_record_number(const HChar* key, uint64_t number_or_null);
-void ht_record_string(const HChar* key, const HChar* string);
-void ht_record_end(void);
+void ht_json_key(const char* key);
+void ht_json_number(const char* key, uint64_t number_or_null);
+void ht_json_string(const char* key, const char* string);
+void ht_json_record_end(void);
 
 /* A chunk leaves a column out if each of its values is the one that a reader then assumes. */
 typedef enum { HT_ASSUME_ZERO, HT_ASSUME_NULL, HT_ASSUME_DIFFERENCE } HtAssumed;
 
 typedef struct {
-   const HChar* name;
+   const char* name;
    HtAssumed assumed;
-   UInt minuend, subtrahend; /* the columns of a difference */
+   uint32_t minuend, subtrahend; /* the columns of a difference */
 } HtColumn;
 
-void ht_table_begin(const HChar* name, const HtColumn* columns, UInt n_columns);
+void ht_table_begin(const char* name, const HtColumn* columns, uint32_t n_columns);
 /* One value for each column. */
 void ht_table_add(const uint64_t* values);
 void ht_table_end(void);

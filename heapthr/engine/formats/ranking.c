@@ -1,23 +1,22 @@
-/* Of rows with equal peaks, the older comes first.
+/* Of records with equal peaks, the older comes first.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/formats/ranking.h"
 
-#include "pub_tool_libcbase.h"
-
-static Int compare_rows(const void* left, const void* right)
+static int compare_records(const void* left, const void* right)
 {
-   const HtRow *a = ht_row(*(const uint32_t*)left), *b = ht_row(*(const uint32_t*)right);
+   const HtThreadRecord *a = ht_record(*(const uint32_t*)left),
+                        *b = ht_record(*(const uint32_t*)right);
    if (a->peak_bytes != b->peak_bytes)
       return a->peak_bytes > b->peak_bytes ? -1 : 1;
-   return a->index < b->index ? -1 : a->index > b->index;
+   return a->id < b->id ? -1 : a->id > b->id;
 }
 
-uint32_t* ht_rows_by_peak(void)
+uint32_t* ht_records_by_peak(void)
 {
-   uint32_t* rows = ht_alloc("ht.ranking", ht_row_count() * sizeof *rows);
-   for (uint32_t row = 0; row < ht_row_count(); row++)
-      rows[row] = row;
-   VG_(ssort)(rows, ht_row_count(), sizeof *rows, compare_rows);
-   return rows;
+   uint32_t* records = ht_alloc("ht.ranking", ht_record_count() * sizeof *records);
+   for (HtRecordId record = 0; record < ht_record_count(); record++)
+      records[record] = record;
+   ht_sort(records, ht_record_count(), sizeof *records, compare_records);
+   return records;
 }

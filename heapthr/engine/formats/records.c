@@ -1,19 +1,19 @@
-/* One function for each record and table. Rows of the file are the model's own numbers.
+/* One function for each record and table. A record's number in the file is the model's own number.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/formats/records.h"
 
-#include "tool/host/clock.h"
+#include "engine/base/progress.h"
+#include "engine/formats/json.h"
+#include "engine/frames/tree.h"
+#include "engine/frames/unnamed.h"
+#include "engine/host/process.h"
+#include "engine/leaks/leaks.h"
 #include "engine/model/accounting.h"
 #include "engine/model/notes.h"
+#include "engine/model/retention.h"
+#include "engine/model/settings.h"
 #include "engine/model/snapshots.h"
-#include "engine/formats/json.h"
-#include "engine/store/progress.h"
-#include "engine/frames/tree.h"
-
-#include "pub_tool_clientstate.h"
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcproc.h"
 
 enum { FORMAT_VERSION = 1, MOST_COLUMNS = HT_N_COUNTERS + 5 };
 
@@ -36,88 +36,105 @@ static uint64_t null_if_none(uint32_t value)
    return value == HT_NONE ? HT_NULL : value;
 }
 
-static void put_word(const HChar* word, UInt* n_words)
+static void put_word(const char* word, uint32_t* n_words)
 {
    if ((*n_words)++ > 0)
       ht_put_char(',');
    ht_put_json_string(word);
 }
 
-static void write_words(const HChar* key, const HChar* first, XArray* rest)
+static void write_flag(const char* key, bool value)
 {
-   UInt n_words = 0;
-   ht_record_key(key);
+   ht_json_key(key);
+   ht_put(value ? "true" : "false");
+}
+
+/* How the profile was recorded. Reports read these, and never parse `options`. */
+static void write_settings(void)
+{
+   const HtProcess* process = ht_process();
+   ht_json_string("recorder", process->recorder == HT_NATIVE ? "native" : "valgrind");
+   write_flag("attached", process->attached);
+   ht_json_number("sample_bytes", null_if_0(process->sample_szB));
+   write_flag("final_search", ht_leaks_searched_at_end());
+   ht_json_number("unnamed_note_percent", HT_UNNAMED_NOTE_PERCENT);
+   ht_json_key("alloc_fns");
    ht_put_char('[');
-   if (first)
-      put_word(first, &n_words);
-   for (Word i = 0; i < VG_(sizeXA)(rest); i++)
-      put_word(*(const HChar**)VG_(indexXA)(rest, i), &n_words);
+   uint32_t n_words = 0;
+   for (size_t i = 0; i < ht_clo.patterns.n; i++)
+      if (ht_clo.patterns.at[i].use == HT_ALLOC_FN)
+         put_word(ht_clo.patterns.at[i].text, &n_words);
    ht_put_char(']');
 }
 
-static void write_header(HtWriteReason reason, Int signal)
+static void write_header(HtWriteReason reason, int signal)
 {
-   static const HChar* const reasons[] = {"exit", "signal", "exec", "request", "checkpoint"};
-   ht_record_begin("header");
-   ht_record_number("version", FORMAT_VERSION);
-   ht_record_string("creator", "heapthr " HT_VERSION);
-   ht_record_string("valgrind", HT_VALGRIND_VERSION);
-   write_words("command", VG_(args_the_exename), VG_(args_for_client));
-   write_words("options", NULL, VG_(args_for_valgrind));
-   ht_record_number("pid", VG_(getpid)());
-   ht_record_number("parent_pid", VG_(getppid)());
-   ht_record_number("start_unix_us", ht_clock_start_unix_us());
-   ht_record_number("start_monotonic_us", ht_clock_start_monotonic_us());
-   ht_record_number("time_us", ht_timeline.now_us);
-   ht_record_string("reason", reasons[reason]);
-   ht_record_number("signal", reason == HT_WRITE_SIGNAL ? null_if_0(signal) : HT_NULL);
-   ht_record_number("peak_bytes", ht_peak_bytes());
-   ht_record_number("peak_time_us", ht_peak_time_us());
-   ht_record_key("features");
+   static const char* const reasons[] = {"exit", "signal", "exec", "request", "checkpoint"};
+   ht_json_record_begin("header");
+   ht_json_number("version", FORMAT_VERSION);
+   ht_json_string("creator", "heapthr " HT_VERSION);
+   ht_json_string("valgrind", ht_process()->valgrind_version ?: "");
+   ht_json_key("command");
+   ht_put_json_words(ht_process()->command);
+   ht_json_key("options");
+   ht_put_json_words(ht_process()->options);
+   write_settings();
+   ht_json_number("pid", ht_process_pid());
+   ht_json_number("parent_pid", ht_process_parent_pid());
+   ht_json_number("start_unix_us", ht_process()->start_unix_us);
+   ht_json_number("start_monotonic_us", ht_process()->start_monotonic_us);
+   ht_json_number("time_us", ht_timeline.now_us);
+   ht_json_string("reason", reasons[reason]);
+   ht_json_number("signal", reason == HT_WRITE_SIGNAL ? null_if_0(signal) : HT_NULL);
+   ht_json_number("peak_bytes", ht_peak_bytes());
+   ht_json_number("peak_time_us", ht_peak_time_us());
+   ht_json_key("features");
    ht_put_char('[');
-   UInt n_words = 0;
+   uint32_t n_words = 0;
    for (HtFeature feature = HT_ALWAYS + 1; feature < HT_N_FEATURES; feature++)
       if (ht_feature_is_on(feature))
          put_word(ht_feature_name(feature), &n_words);
    ht_put_char(']');
-   ht_record_end();
+   ht_json_record_end();
 }
 
 static void write_counters(void)
 {
-   ht_record_begin("counters");
-   ht_record_key("counters");
+   ht_json_record_begin("counters");
+   ht_json_key("counters");
    for (HtCounter counter = 0; counter < HT_N_COUNTERS; counter++) {
       const HtCounterInfo* info = &ht_counters[counter];
       if (!ht_feature_is_on(info->feature))
          continue;
       ht_put(counter == 0 ? "[{\"key\":" : ",{\"key\":");
       ht_put_json_string(info->key);
-      ht_record_string("name", info->name);
-      ht_record_string("unit", info->unit);
-      ht_record_string("event", info->event);
+      ht_json_string("name", info->name);
+      ht_json_string("unit", info->unit);
+      ht_json_string("event", info->event);
       ht_put_char('}');
    }
    ht_put_char(']');
-   ht_record_end();
+   ht_json_record_end();
 }
 
 static void write_notes(void)
 {
    for (uint32_t i = 0; i < ht_note_count(); i++) {
-      ht_record_begin("note");
-      ht_record_string("kind", ht_text(ht_note(i)->kind));
-      ht_record_string("text", ht_note(i)->text);
-      ht_record_end();
+      ht_json_record_begin("note");
+      ht_json_string("kind", ht_text(ht_note(i)->kind));
+      ht_json_string("text", ht_note(i)->text);
+      ht_json_record_end();
    }
 }
 
 static void write_objects(void)
 {
-   BEGIN_TABLE("objects", NUMBER("path"), OR_NULL("build_id"), OR_NULL("mtime_s"));
+   BEGIN_TABLE("objects", NUMBER("path"), OR_NULL("build_id"), OR_NULL("mtime_s"),
+               NUMBER("runtime"));
    for (uint32_t i = 0; i < ht_object_count(); i++) {
       const HtObject* object = ht_object(i);
-      ADD_ROW(object->path, null_if_0(object->build_id), null_if_0(object->mtime_s));
+      ADD_ROW(object->path, null_if_0(object->build_id), null_if_0(object->mtime_s),
+              object->is_runtime);
    }
    ht_table_end();
 }
@@ -151,20 +168,21 @@ static void write_threads(void)
    BEGIN_TABLE("threads", NUMBER("number"), OR_NULL("lwp"), NUMBER("name"),
                OR_NULL("start_function"), OR_NULL("creator"), OR_NULL("creation_node"),
                NUMBER("start_us"), OR_NULL("end_us"), NUMBER("threads"), NUMBER("peak_time_us"));
-   for (uint32_t i = 0; i < ht_row_count(); i++) {
-      const HtRow* row = ht_row(i);
-      ADD_ROW(row->number, null_if_0(row->lwp), row->name, null_if_0(row->start_function),
-              null_if_0(row->creator), null_if_none(ht_creation_node(i)), row->start_us,
-              row->n_running > 0 ? HT_NULL : row->end_us, row->n_threads, row->peak_time_us);
+   for (uint32_t i = 0; i < ht_record_count(); i++) {
+      const HtThreadRecord* record = ht_record(i);
+      ADD_ROW(
+         record->number, null_if_0(record->lwp), record->name, null_if_0(record->start_function),
+         null_if_0(record->creator), null_if_none(ht_creation_node(i)), record->start_us,
+         record->n_running > 0 ? HT_NULL : record->end_us, record->n_threads, record->peak_time_us);
    }
    ht_table_end();
 }
 
 /* Fills in a column for each counter from `first` on. One that the run lacks is all 0, and so is
  * left out. Returns how many columns there then are. */
-static UInt add_counter_columns(HtColumn* columns, UInt n_before, HtCounter first)
+static uint32_t add_counter_columns(HtColumn* columns, uint32_t n_before, HtCounter first)
 {
-   const UInt shift = n_before - first;
+   const uint32_t shift = n_before - first;
    for (HtCounter counter = first; counter < HT_N_COUNTERS; counter++)
       columns[counter + shift] = (HtColumn)NUMBER(ht_counters[counter].key);
    columns[HT_LIVE_BYTES + shift] = (HtColumn){ht_counters[HT_LIVE_BYTES].key, HT_ASSUME_DIFFERENCE,
@@ -174,7 +192,7 @@ static UInt add_counter_columns(HtColumn* columns, UInt n_before, HtCounter firs
    return HT_N_COUNTERS + shift;
 }
 
-static void add_row_with_counts(uint64_t* values, UInt n_before, const HtCounts* counts,
+static void add_row_with_counts(uint64_t* values, uint32_t n_before, const HtCounts* counts,
                                 HtCounter first)
 {
    for (HtCounter counter = first; counter < HT_N_COUNTERS; counter++)
@@ -192,7 +210,7 @@ static void write_sites(void)
       const HtSite* site = ht_site(i);
       const HtCounts counts = ht_site_counts(i);
       uint64_t values[MOST_COLUMNS] = {
-         site->row, null_if_none(ht_site_node(i)), null_if_0(ht_tag_parts(site->tag).type),
+         site->record, null_if_none(ht_site_node(i)), null_if_0(ht_tag_parts(site->tag).type),
          site->size_bucket, site->block_szB == HT_MIXED_SIZES ? HT_NULL : site->block_szB};
       add_row_with_counts(values, N_KEYS, &counts, 0);
       if (i % 4096 == 0)
@@ -201,7 +219,7 @@ static void write_sites(void)
    ht_table_end();
 }
 
-static void write_tally(const HChar* name, const HChar* first, const HChar* second,
+static void write_tally(const char* name, const char* first, const char* second,
                         const HtTally* tally)
 {
    const HtColumn columns[] = {NUMBER(first), NUMBER(second), NUMBER("blocks"), NUMBER("bytes")};
@@ -218,8 +236,8 @@ static void write_timeline(void)
    BEGIN_TABLE("timeline", OR_NULL("thread"), NUMBER("start_us"), NUMBER("width_us"),
                NUMBER("high"), NUMBER("at_high"), NUMBER("end"));
    const uint64_t width_us = ht_timeline_width_us();
-   for (uint32_t i = 0; i <= ht_row_count(); i++) {
-      const HtTrack* track = i == 0 ? NULL : &ht_row(i - 1)->track;
+   for (uint32_t i = 0; i <= ht_record_count(); i++) {
+      const HtTrack* track = i == 0 ? NULL : &ht_record(i - 1)->track;
       for (uint32_t j = 0, length = ht_track_length(track); j < length; j++) {
          const HtPoint point = ht_track_point(track, j);
          ADD_ROW(track ? i - 1 : HT_NULL, point.bin * width_us, width_us, point.high, point.at_high,
@@ -242,9 +260,9 @@ static void write_snapshots(void)
    ht_table_end();
 }
 
-static void write_changes(const HChar* name, HtChangeList list)
+static void write_changes(const char* name, HtChangeList list)
 {
-   const Bool of_sites = list == HT_SITE_CHANGES;
+   const bool of_sites = list == HT_SITE_CHANGES;
    const HtCounter first = of_sites ? HT_FIRST_IN_SNAPSHOTS : 0;
    HtColumn columns[MOST_COLUMNS] = {NUMBER("skip"), [1 + HT_CHANGE_BLOCKS] = NUMBER("blocks"),
                                      [1 + HT_CHANGE_BYTES] = NUMBER("bytes")};
@@ -266,10 +284,10 @@ static void write_changes(const HChar* name, HtChangeList list)
 static void write_roots(void)
 {
    BEGIN_TABLE("roots", NUMBER("kind"), OR_NULL("name"), OR_NULL("object"), OR_NULL("thread"));
-   for (size_t i = 0; i < ht_keepers.roots.n; i++) {
-      const HtRoot* root = &ht_keepers.roots.at[i];
+   for (size_t i = 0; i < ht_retention.roots.n; i++) {
+      const HtRoot* root = &ht_retention.roots.at[i];
       ADD_ROW(root->kind, null_if_0(root->name),
-              root->object ? ht_object_at_path(root->object) : HT_NULL, null_if_none(root->row));
+              root->object ? ht_object_at_path(root->object) : HT_NULL, null_if_none(root->record));
    }
    ht_table_end();
 }
@@ -278,8 +296,8 @@ static void write_kept(void)
 {
    BEGIN_TABLE("kept", NUMBER("site"), NUMBER("root"), OR_NULL("via"), NUMBER("blocks"),
                NUMBER("bytes"));
-   for (size_t i = 0; i < ht_keepers.kept.n; i++) {
-      const HtKept* kept = &ht_keepers.kept.at[i];
+   for (size_t i = 0; i < ht_retention.kept.n; i++) {
+      const HtKept* kept = &ht_retention.kept.at[i];
       ADD_ROW(kept->site, kept->root, null_if_none(kept->via), kept->blocks, kept->bytes);
    }
    ht_table_end();
@@ -289,8 +307,8 @@ static void write_earlier_kept(void)
 {
    BEGIN_TABLE("earlier_kept", NUMBER("time_us"), NUMBER("site"), NUMBER("root"), OR_NULL("via"),
                NUMBER("blocks"), NUMBER("bytes"));
-   for (uint32_t search = 0; search < ht_keepers.n_earlier; search++) {
-      const HtEarlierSearch* earlier = &ht_keepers.earlier[search];
+   for (uint32_t search = 0; search < ht_retention.n_earlier; search++) {
+      const HtEarlierSearch* earlier = &ht_retention.earlier[search];
       for (const HtKept* kept = earlier->kept.at; kept < earlier->kept.at + earlier->kept.n; kept++)
          ADD_ROW(earlier->time_us, kept->site, kept->root, null_if_none(kept->via), kept->blocks,
                  kept->bytes);
@@ -298,7 +316,7 @@ static void write_earlier_kept(void)
    ht_table_end();
 }
 
-void ht_records_write(HtWriteReason reason, Int signal)
+void ht_records_write(HtWriteReason reason, int signal)
 {
    ht_json_begin();
    write_header(reason, signal);

@@ -2,30 +2,31 @@
  * time. After an error the rest is dropped, so writers need no checks of their own.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FORMATS_SINK_H
-#define HT_ENGINE_FORMATS_SINK_H
+#ifndef HT_FORMATS_SINK_H
+#define HT_FORMATS_SINK_H
 
 #include "engine/host/port.h"
-
-#include "pub_tool_basics.h"
+#include "engine/host/process.h"
 
 /* Takes all the bytes. Returns 0, or an errno. */
-typedef Int (*HtDrain)(const HChar* bytes, SizeT szB);
+typedef int (*HtDrain)(const char* bytes, size_t szB);
 
 void ht_sink_open(HtDrain drain);
-Bool ht_sink_has_failed(void);
+bool ht_sink_has_failed(void);
 /* Returns 0, or the first errno. */
-Int ht_sink_close(void);
+int ht_sink_close(void);
 
-void ht_put_char(HChar c);
-void ht_put(const HChar* string);
+void ht_put_char(char c);
+void ht_put(const char* string);
 void ht_put_number(uint64_t number);
-/* In quotes, and in ASCII. */
-void ht_put_json_string(const HChar* string);
+/* In quotes, and in ASCII. NULL gives null. */
+void ht_put_json_string(const char* string);
+/* A list of such strings. */
+void ht_put_json_words(HtWords words);
 /* As ht_make_printable would leave it. */
-void ht_put_printable(const HChar* string);
+void ht_put_printable(const char* string);
 
 /* Puts a ? for each byte that isn't UTF-8, or that could end a line or steer a terminal. */
-void ht_make_printable(HChar* string);
+void ht_make_printable(char* string);
 
 #endif

@@ -1,19 +1,11 @@
-/* The figures that the tool itself shows: at exit, and to a monitor.
+/* The figures and notes that a recorder shows when the program ends.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FORMATS_SUMMARY_H
-#define HT_ENGINE_FORMATS_SUMMARY_H
 
-#include "pub_tool_basics.h"
+#ifndef HT_FORMATS_SUMMARY_H
+#define HT_FORMATS_SUMMARY_H
 
-/* Call at exit, after the write. Under -q it prints errors alone. */
-void ht_summary_print(void);
-
-/* Such as VG_(umsg) or VG_(gdb_printf). */
-typedef UInt (*HtPrinter)(const HChar* format, ...);
-
-/* The `most` threads with the highest own peaks, a line for the others, and the process. Names are
- * those of the last write, or of ht_output_prepare. */
-void ht_summary_print_threads(HtPrinter print, UInt most);
+/* Call after the last write, with where it went, or NULL. Under -q it prints errors alone. */
+void ht_summary_print(const char* path);
 
 #endif

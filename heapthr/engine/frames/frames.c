@@ -1,17 +1,15 @@
-/* An address leads to an object and an offset, and those lead to frames. Each of the core's lookups
- * walks its list of libraries, so both steps are remembered.
+/* An address leads to an object and an offset, and those lead to frames. The host's lookups
+ * are slow, so both steps are remembered.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/frames/frames.h"
 
+#include "engine/base/format.h"
 #include "engine/frames/filters.h"
 
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcprint.h"
-
 typedef struct {
-   Addr ip;
-   UInt epoch;
+   uintptr_t ip;
+   HtEpoch epoch;
    HtFrameRun run;
 } Lookup;
 
@@ -24,46 +22,48 @@ static struct Lookups {
    HtIndex by_address;
 } lookups;
 
-static HtFrameRun add_frames(HtOffset where, HtLevels levels)
+static HtFrameRun add_frames(HtObjectId object, uintptr_t offset, HtLevels levels)
 {
    const HtFrameRun run = {(uint32_t)frames.n, (uint16_t)levels.n,
                            (uint16_t)ht_filters_levels_left_out(levels)};
    for (uint32_t i = 0; i < levels.n; i++)
-      *ht_push(frames) = (HtFrame){.function = levels.at[i].function,
-                                   .file = levels.at[i].file,
+      *ht_push(frames) = (HtFrame){.function = ht_text_of(levels.at[i].function),
+                                   .file = ht_text_of(levels.at[i].file),
                                    .line = levels.at[i].line,
-                                   .object = where.object,
-                                   .offset = where.offset,
+                                   .object = object,
+                                   .offset = offset,
                                    .kind = i + 1 < levels.n ? HT_FRAME_INLINED : HT_FRAME_REAL};
    return run;
 }
 
-static HtFrameRun run_at(DiEpoch epoch, Addr ip)
+static HtFrameRun run_at(HtEpoch epoch, uintptr_t ip)
 {
-   const HtOffset where = ht_offset_of(epoch, ip);
-   const uint32_t hash = ht_hash(where.offset, where.object);
+   const HtLocation location = ht_symbols_locate(epoch, ip);
+   const HtObjectId object = ht_object_of(location.object);
+   const uintptr_t offset = location.offset;
+   const uint32_t hash = ht_hash(offset, object);
    for (HtProbe probe = ht_index_probe(&runs_by_offset, hash); ht_index_next(&probe);) {
       const HtFrame* frame = &frames.at[runs.at[probe.number].first];
-      if (frame->offset == where.offset && frame->object == where.object)
+      if (frame->offset == offset && frame->object == object)
          return runs.at[probe.number];
    }
-   const HtFrameRun run = add_frames(where, ht_levels_at(epoch, ip));
+   const HtFrameRun run = add_frames(object, offset, ht_symbols_levels_at(epoch, ip));
    ht_index_add(&runs_by_offset, hash, (uint32_t)runs.n);
    *ht_push(runs) = run;
    return run;
 }
 
-HtFrameRun ht_frames_at(DiEpoch epoch, Addr ip)
+HtFrameRun ht_frames_at(HtEpoch epoch, uintptr_t ip)
 {
-   const uint32_t hash = ht_hash(ip, epoch.n);
+   const uint32_t hash = ht_hash(ip, epoch);
    for (HtProbe probe = ht_index_probe(&lookups.by_address, hash); ht_index_next(&probe);) {
       const Lookup* lookup = &lookups.done.at[probe.number];
-      if (lookup->ip == ip && lookup->epoch == epoch.n)
+      if (lookup->ip == ip && lookup->epoch == epoch)
          return lookup->run;
    }
    const HtFrameRun run = run_at(epoch, ip);
    ht_index_add(&lookups.by_address, hash, (uint32_t)lookups.done.n);
-   *ht_push(lookups.done) = (Lookup){ip, epoch.n, run};
+   *ht_push(lookups.done) = (Lookup){ip, epoch, run};
    return run;
 }
 
@@ -74,7 +74,7 @@ void ht_frames_end_lookups(void)
    lookups = (struct Lookups){0};
 }
 
-uint32_t ht_frame_of_script(HtScriptFunction function, uint32_t line)
+HtFrameId ht_frame_of_script(HtScriptFunction function, uint32_t line)
 {
    const HtScriptNames names = ht_script_names(function);
    const uint32_t hash = ht_hash(function, line);
@@ -92,9 +92,9 @@ uint32_t ht_frame_of_script(HtScriptFunction function, uint32_t line)
    return (uint32_t)frames.n - 1;
 }
 
-uint32_t ht_frame_of_mark(HtMark mark)
+HtFrameId ht_frame_of_mark(HtMark mark)
 {
-   static const HChar* const names[HT_N_MARKS] = {"(stack cut)", "(small stacks)"};
+   static const char* const names[HT_N_MARKS] = {"(stack cut)", "(small stacks)"};
    static uint32_t numbers[HT_N_MARKS] = {HT_NONE, HT_NONE};
    if (numbers[mark] == HT_NONE) {
       numbers[mark] = (uint32_t)frames.n;
@@ -110,31 +110,25 @@ uint32_t ht_frame_count(void)
    return (uint32_t)frames.n;
 }
 
-const HtFrame* ht_frame(uint32_t frame)
+const HtFrame* ht_frame(HtFrameId frame)
 {
    return &frames.at[frame];
 }
 
-Bool ht_frame_is_in_runtime(const HtFrame* frame)
+bool ht_frame_is_in_runtime(const HtFrame* frame)
 {
    return frame->object != HT_NONE && ht_object(frame->object)->is_runtime;
 }
 
-const HChar* ht_last_component(const HChar* path)
+const char* ht_frame_label(const HtFrame* frame)
 {
-   const HChar* slash = VG_(strrchr)(path, '/');
-   return slash ? slash + 1 : path;
-}
-
-const HChar* ht_frame_label(const HtFrame* frame)
-{
-   static HChar label[320];
+   static char label[320];
    if (frame->function)
       return ht_text(frame->function);
-   const Bool in_object = frame->object != HT_NONE;
-   VG_(snprintf)(label, sizeof label, "%s%s0x%lx%s",
-                 in_object ? ht_last_component(ht_text(ht_object(frame->object)->path)) : "",
-                 in_object ? "+" : "", frame->offset,
-                 frame->kind == HT_FRAME_INLINED ? " (inlined)" : "");
+   const bool in_object = frame->object != HT_NONE;
+   ht_format_into(label, sizeof label, "%s%s0x%zx%s",
+                  in_object ? ht_last_component(ht_text(ht_object(frame->object)->path)) : "",
+                  in_object ? "+" : "", frame->offset,
+                  frame->kind == HT_FRAME_INLINED ? " (inlined)" : "");
    return label;
 }

@@ -1,11 +1,14 @@
 /* The table of frames: each code address is named once, and keeps its frames for the whole run.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FRAMES_FRAMES_H
-#define HT_ENGINE_FRAMES_FRAMES_H
+#ifndef HT_FRAMES_FRAMES_H
+#define HT_FRAMES_FRAMES_H
 
-#include "engine/model/scripts.h"
 #include "engine/frames/objects.h"
+#include "engine/model/scripts.h"
+
+/* Frames count from 0. */
+typedef uint32_t HtFrameId;
 
 /* The values are those of the file. */
 typedef enum { HT_FRAME_REAL, HT_FRAME_INLINED, HT_FRAME_SCRIPT, HT_FRAME_CUT } HtFrameKind;
@@ -13,38 +16,35 @@ typedef enum { HT_FRAME_REAL, HT_FRAME_INLINED, HT_FRAME_SCRIPT, HT_FRAME_CUT } 
 typedef struct {
    HtText function, file; /* 0 if unknown */
    uint32_t line;         /* 0 if unknown */
-   uint32_t object;       /* or HT_NONE */
-   Addr offset;           /* of a real or inlined frame */
+   HtObjectId object;     /* or HT_NONE */
+   uintptr_t offset;      /* of a real or inlined frame */
    HtFrameKind kind;
 } HtFrame;
 
 /* The frames of one address have consecutive numbers, from the innermost to the real one. */
 typedef struct {
-   uint32_t first;
+   HtFrameId first;
    uint16_t n;
    uint16_t n_left_out; /* by the filters, where this address is innermost */
 } HtFrameRun;
 
-HtFrameRun ht_frames_at(DiEpoch epoch, Addr ip);
+HtFrameRun ht_frames_at(HtEpoch epoch, uintptr_t ip);
 /* Frees what only speeds up the lookups of one write. */
 void ht_frames_end_lookups(void);
 
-uint32_t ht_frame_of_script(HtScriptFunction function, uint32_t line);
+HtFrameId ht_frame_of_script(HtScriptFunction function, uint32_t line);
 
 /* Frames that stand for others: those outside a cut stack, and those that a call graph folds. */
 typedef enum { HT_MARK_CUT, HT_MARK_FOLDED, HT_N_MARKS } HtMark;
-uint32_t ht_frame_of_mark(HtMark mark);
+HtFrameId ht_frame_of_mark(HtMark mark);
 
 uint32_t ht_frame_count(void);
 /* The pointer holds until a frame is added. */
-const HtFrame* ht_frame(uint32_t frame);
+const HtFrame* ht_frame(HtFrameId frame);
 
-Bool ht_frame_is_in_runtime(const HtFrame* frame);
+bool ht_frame_is_in_runtime(const HtFrame* frame);
 
 /* Its function, or else its object and offset. The next call may overwrite the result. */
-const HChar* ht_frame_label(const HtFrame* frame);
-
-/* What follows a path's last slash. */
-const HChar* ht_last_component(const HChar* path);
+const char* ht_frame_label(const HtFrame* frame);
 
 #endif

@@ -3,38 +3,34 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/frames/function_names.h"
 
-#include "tool/compat.h"
 #include "engine/model/texts.h"
 
-#include "pub_tool_libcbase.h"
-#include "pub_tool_seqmatch.h"
-
-static void cut_at(HChar* name, const HChar* mark)
+static void cut_at(char* name, const char* mark)
 {
-   HChar* found = VG_(strstr)(name, mark);
+   char* found = ht_strstr(name, mark);
    if (found != NULL && found != name)
       *found = '\0';
 }
 
-static void erase(HChar* from, const HChar* to)
+static void erase(char* from, const char* to)
 {
-   VG_(memmove)(from, to, VG_(strlen)(to) + 1);
+   ht_memmove(from, to, ht_strlen(to) + 1);
 }
 
 /* Erases each stretch from `start` through the next `end`. */
-static void erase_all(HChar* name, const HChar* start, const HChar* end)
+static void erase_all(char* name, const char* start, const char* end)
 {
-   HChar *from, *to;
-   while ((from = VG_(strstr)(name, start)) != NULL && (to = VG_(strstr)(from, end)) != NULL)
-      erase(from, to + VG_(strlen)(end));
+   char *from, *to;
+   while ((from = ht_strstr(name, start)) != NULL && (to = ht_strstr(from, end)) != NULL)
+      erase(from, to + ht_strlen(end));
 }
 
 /* The bracket that `closing` closes, or NULL, as for the > of `operator->`. */
-static HChar* opening_of(const HChar* name, HChar* closing)
+static char* opening_of(const char* name, char* closing)
 {
-   const HChar open = *closing == ')' ? '(' : '<';
-   Int depth = 0;
-   for (Word i = closing - name; i >= 0; i--) {
+   const char open = *closing == ')' ? '(' : '<';
+   int depth = 0;
+   for (long i = closing - name; i >= 0; i--) {
       depth += (name[i] == *closing) - (name[i] == open);
       if (depth == 0)
          return closing - (closing - name - i);
@@ -42,26 +38,26 @@ static HChar* opening_of(const HChar* name, HChar* closing)
    return NULL;
 }
 
-static void cut_parameters(HChar* name)
+static void cut_parameters(char* name)
 {
-   HChar* closing = VG_(strrchr)(name, ')');
-   HChar* opening = closing == NULL ? NULL : opening_of(name, closing);
+   char* closing = ht_strrchr(name, ')');
+   char* opening = closing == NULL ? NULL : opening_of(name, closing);
    if (opening != NULL && opening != name)
       *opening = '\0';
 }
 
-static Bool starts_operator(const HChar* text)
+static bool starts_operator(const char* text)
 {
-   return VG_(strncmp)(text, "operator", 8) == 0 && text[8] != '\0' &&
-          VG_(strchr)(" <>-(", text[8]) != NULL;
+   return ht_strncmp(text, "operator", 8) == 0 && text[8] != '\0' &&
+          ht_strchr(" <>-(", text[8]) != NULL;
 }
 
 /* A template function's name starts with its return type. */
-static void erase_return_type(HChar* name)
+static void erase_return_type(char* name)
 {
-   const HChar* start = name;
-   Int depth = 0;
-   for (const HChar* at = name; *at != '\0' && !starts_operator(at); at++) {
+   const char* start = name;
+   int depth = 0;
+   for (const char* at = name; *at != '\0' && !starts_operator(at); at++) {
       depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
       if (*at == ' ' && depth == 0)
          start = at + 1;
@@ -69,10 +65,10 @@ static void erase_return_type(HChar* name)
    erase(name, start);
 }
 
-static void erase_template_arguments(HChar* name)
+static void erase_template_arguments(char* name)
 {
-   for (Word i = (Word)VG_(strlen)(name) - 1; i > 0; i--) {
-      HChar* opening = name[i] == '>' ? opening_of(name, &name[i]) : NULL;
+   for (long i = (long)ht_strlen(name) - 1; i > 0; i--) {
+      char* opening = name[i] == '>' ? opening_of(name, &name[i]) : NULL;
       if (opening != NULL && opening != name) {
          erase(opening, &name[i + 1]);
          i = opening - name;
@@ -80,20 +76,20 @@ static void erase_template_arguments(HChar* name)
    }
 }
 
-HtFunctionName ht_function_name_parse(const HChar* symbol)
+HtFunctionName ht_function_name_parse(const char* symbol)
 {
    HtFunctionName name = {.full = ht_copy_string(symbol)};
    cut_at(name.full, " [clone ");
    cut_at(name.full, "@");
-   static const HChar* const clones[] = {".part.", ".isra.",      ".constprop.", ".lto_priv.",
-                                         ".llvm.", ".localalias", ".cold"};
-   for (UInt i = 0; i < HT_COUNT_OF(clones); i++)
+   static const char* const clones[] = {".part.", ".isra.",      ".constprop.", ".lto_priv.",
+                                        ".llvm.", ".localalias", ".cold"};
+   for (uint32_t i = 0; i < HT_COUNT_OF(clones); i++)
       cut_at(name.full, clones[i]);
 
    name.plain = ht_copy_string(name.full);
    erase_all(name.plain, "[abi:", "]");
    cut_parameters(name.plain);
-   const SizeT length = VG_(strlen)(name.plain);
+   const size_t length = ht_strlen(name.plain);
    if (length > 0 && name.plain[length - 1] == '>')
       erase_return_type(name.plain);
 
@@ -110,27 +106,28 @@ void ht_function_name_free(HtFunctionName* name)
    ht_free(name->bare);
 }
 
-Bool ht_function_name_matches(const HtFunctionName* name, const HChar* pattern)
+bool ht_function_name_matches(const HtFunctionName* name, const char* pattern)
 {
-   return VG_(string_match)(pattern, name->full) || VG_(string_match)(pattern, name->plain) ||
-          VG_(string_match)(pattern, name->bare);
+   return ht_glob_matches(pattern, name->full) || ht_glob_matches(pattern, name->plain) ||
+          ht_glob_matches(pattern, name->bare);
 }
 
-/* The core keeps an object's symbols in order of address. */
-const HChar** ht_function_aliases_at(Addr address)
+static const char* without_scope(const char* name)
 {
-   const DebugInfo* object = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), address);
-   for (Int low = 0, high = object ? VG_(DebugInfo_syms_howmany)(object) : 0; low < high;) {
-      const Int middle = low + (high - low) / 2;
-      Addr addresses[3]; /* the symbol's own, and on some platforms two more */
-      const HChar** aliases;
-      VG_(DebugInfo_syms_getidx)(object, middle, addresses, NULL, NULL, &aliases, NULL, NULL, NULL);
-      if (addresses[0] == address)
-         return aliases;
-      if (addresses[0] < address)
-         low = middle + 1;
-      else
-         high = middle;
+   int depth = 0;
+   for (const char* at = name; *at; at++) {
+      depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+      if (depth == 0 && at[0] == ':' && at[1] == ':')
+         name = at + 2;
    }
-   return NULL;
+   return name;
+}
+
+bool ht_function_name_matches_inlined(const HtFunctionName* name, const char* pattern)
+{
+   HtFunctionName wanted = ht_function_name_parse(pattern);
+   const char* own_name = without_scope(wanted.plain);
+   const bool matches = ht_streq(own_name, name->plain) || ht_streq(own_name, name->bare);
+   ht_function_name_free(&wanted);
+   return matches;
 }

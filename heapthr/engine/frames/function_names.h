@@ -1,26 +1,27 @@
 /* Whether a pattern from the command line names a function.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FRAMES_FUNCTION_NAMES_H
-#define HT_ENGINE_FRAMES_FUNCTION_NAMES_H
+#ifndef HT_FRAMES_FUNCTION_NAMES_H
+#define HT_FRAMES_FUNCTION_NAMES_H
 
-#include "pub_tool_basics.h"
+#include "engine/host/port.h"
 
 /* Three spellings of one demangled symbol. A compiler's clones (`load.part.0`) have those of their
  * original. */
 typedef struct {
-   HChar* full;  /* int Cache::get<char>(char const*) const */
-   HChar* plain; /* Cache::get<char> */
-   HChar* bare;  /* Cache::get */
+   char* full;  /* int Cache::get<char>(char const*) const */
+   char* plain; /* Cache::get<char> */
+   char* bare;  /* Cache::get */
 } HtFunctionName;
 
-HtFunctionName ht_function_name_parse(const HChar* symbol);
+HtFunctionName ht_function_name_parse(const char* symbol);
 void ht_function_name_free(HtFunctionName* name);
 
-/* The other symbols of the function that starts at `address`, mangled. NULL, or ends with NULL. */
-const HChar** ht_function_aliases_at(Addr address);
-
 /* Whether `pattern`, with the wildcards * and ?, matches any of the spellings. */
-Bool ht_function_name_matches(const HtFunctionName* name, const HChar* pattern);
+bool ht_function_name_matches(const HtFunctionName* name, const char* pattern);
+
+/* Debug information may know an inlined function by its own name alone: `get` for `Pool::get(int)`.
+ * Whether that part of `pattern` is this name. It isn't if it has a wildcard. */
+bool ht_function_name_matches_inlined(const HtFunctionName* name, const char* pattern);
 
 #endif

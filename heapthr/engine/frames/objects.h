@@ -1,35 +1,32 @@
 /* The programs and libraries that were loaded, each as it was then: its file may since have been
- * deleted or replaced. Objects count from 0. One that is loaded twice is one object.
+ * deleted or replaced. One that is loaded twice is one object.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FRAMES_OBJECTS_H
-#define HT_ENGINE_FRAMES_OBJECTS_H
 
-#include "engine/model/retention.h"
+#ifndef HT_FRAMES_OBJECTS_H
+#define HT_FRAMES_OBJECTS_H
 
-#include "pub_tool_basics.h"
+#include "engine/frames/libraries.h"
+#include "engine/host/symbols.h"
+#include "engine/model/containers.h"
+#include "engine/model/texts.h"
+
+/* Objects count from 0. HT_NONE is no object. */
+typedef uint32_t HtObjectId;
 
 typedef struct {
    HtText path;
    HtText build_id;  /* in hexadecimal, or 0 */
    uint64_t mtime_s; /* 0 if unknown */
-   Bool is_runtime;  /* the C or C++ library, or the loader */
+   bool is_runtime;  /* any library that libraries.h knows; the file tells the reports */
 } HtObject;
 
-/* Records what was loaded since the last call. Call it after each system call: it is one test when
- * nothing was. */
-void ht_objects_notice(void);
-
-typedef struct {
-   uint32_t object; /* or HT_NONE */
-   Addr offset;     /* as the object's own symbols count; without an object, the address */
-} HtOffset;
-
-HtOffset ht_offset_of(DiEpoch epoch, Addr ip);
+/* Finds or adds an object. A recorder may call it at each load, so that the file lists them all. */
+HtObjectId ht_object_of(HtObjectFile file);
 /* The latest object with this path. */
-uint32_t ht_object_at_path(HtText path);
+HtObjectId ht_object_at_path(HtText path);
 
 uint32_t ht_object_count(void);
-const HtObject* ht_object(uint32_t object);
+const HtObject* ht_object(HtObjectId object);
 
 #endif

@@ -4,28 +4,27 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/frames/tree.h"
 
+#include "engine/base/progress.h"
 #include "engine/model/sites.h"
 #include "engine/model/threads.h"
-#include "engine/store/progress.h"
-#include "engine/track/pushed.h"
 
 /* A real frame of the last stack, and the node of the innermost frame at its address. */
 typedef struct {
-   Addr ip;
-   uint32_t node;
+   uintptr_t ip;
+   HtNodeId node;
 } Step;
 
 static HT_VECTOR(HtNode) nodes;
 static HtIndex by_call;
-static HT_VECTOR(uint32_t) site_nodes, creation_nodes;
+static HT_VECTOR(HtNodeId) site_nodes, creation_nodes;
 
 static struct {
    HT_VECTOR(Step) steps; /* outermost first */
-   UInt epoch;
-   Bool cut;
+   HtEpoch epoch;
+   bool cut;
 } last;
 
-static uint32_t callee_of(uint32_t caller, uint32_t frame)
+static HtNodeId callee_of(HtNodeId caller, HtFrameId frame)
 {
    const uint32_t hash = ht_hash(caller, frame);
    for (HtProbe probe = ht_index_probe(&by_call, hash); ht_index_next(&probe);)
@@ -36,7 +35,7 @@ static uint32_t callee_of(uint32_t caller, uint32_t frame)
    return (uint32_t)nodes.n - 1;
 }
 
-static uint32_t descend(uint32_t node, HtFrameRun run, uint32_t n_left_out)
+static HtNodeId descend(HtNodeId node, HtFrameRun run, uint32_t n_left_out)
 {
    for (uint32_t level = run.n; level > n_left_out; level--)
       node = callee_of(node, run.first + level - 1);
@@ -44,15 +43,15 @@ static uint32_t descend(uint32_t node, HtFrameRun run, uint32_t n_left_out)
 }
 
 /* The node of the frames outside ips[innermost]. */
-static uint32_t node_of_callers(HtStackFrames stack, UInt innermost)
+static HtNodeId node_of_callers(HtStackFrames stack, uint32_t innermost)
 {
-   if (last.epoch != stack.epoch.n || last.cut != stack.cut)
+   if (last.epoch != stack.epoch || last.cut != stack.cut)
       last.steps.n = 0;
-   last.epoch = stack.epoch.n;
+   last.epoch = stack.epoch;
    last.cut = stack.cut;
 
-   uint32_t node = stack.cut ? callee_of(HT_NONE, ht_frame_of_mark(HT_MARK_CUT)) : HT_NONE;
-   for (UInt depth = 0, i = stack.n_ips - 1; i > innermost; depth++, i--) {
+   HtNodeId node = stack.cut ? callee_of(HT_NONE, ht_frame_of_mark(HT_MARK_CUT)) : HT_NONE;
+   for (uint32_t depth = 0, i = stack.n_ips - 1; i > innermost; depth++, i--) {
       if (depth >= last.steps.n || last.steps.at[depth].ip != stack.ips[i]) {
          const Step step = {stack.ips[i],
                             descend(node, ht_frames_at(stack.epoch, stack.ips[i]), 0)};
@@ -64,17 +63,49 @@ static uint32_t node_of_callers(HtStackFrames stack, UInt innermost)
    return node;
 }
 
-/* A script's frames go among the native ones, each inside the frame that pushed it. */
-static uint32_t node_with_script(HtStackFrames stack, HtScriptStack script)
+/* The two share their outer frames. The first that differs is one function at two places: the last
+ * that is left of those that made the push. */
+static uint32_t inside_whole(HtStackFrames stack, HtStackFrames host)
 {
-   static HT_VECTOR(uint32_t) path; /* of frames, innermost first */
+   uint32_t n = stack.n_ips, n_host = host.n_ips;
+   while (n > 0 && n_host > 0 && stack.ips[n - 1] == host.ips[n_host - 1])
+      n--, n_host--;
+   return n > 0 && n_host > 0 ? n - 1 : n;
+}
+
+/* With no outer end to count from, we look for the place from which the stack repeats the host. */
+static uint32_t inside_cut(HtStackFrames stack, HtStackFrames host)
+{
+   for (uint32_t n = 0; n < stack.n_ips; n++) {
+      uint32_t i = 0;
+      while (n + i < stack.n_ips && i < host.n_ips && stack.ips[n + i] == host.ips[i])
+         i++;
+      if (n + i == stack.n_ips)
+         return n;
+   }
+   return stack.n_ips;
+}
+
+/* Where a script's call that was pushed from `host` belongs in a later stack of its thread: how
+ * many of that stack's frames lie inside it. */
+static uint32_t frames_inside(HtStackFrames stack, HtStack host)
+{
+   const HtStackFrames frames = ht_stack_frames(host);
+   return stack.cut || frames.cut ? inside_cut(stack, frames) : inside_whole(stack, frames);
+}
+
+/* A script's frames go among the native ones, each inside the frame that pushed it. */
+static HtNodeId node_with_script(HtStackFrames stack, HtScriptStack script)
+{
+   static HT_VECTOR(HtFrameId) path; /* of frames, innermost first */
    path.n = 0;
-   for (UInt i = 0;; script = ht_script_call(script).caller) {
+   for (uint32_t i = 0;; script = ht_script_call(script).caller) {
       /* A cut script's outer frames are gone, so the native ones out there have no place. */
       if (script == HT_SCRIPT_CUT && path.n > 0)
          break;
-      const Bool is_call = script >= HT_SCRIPT_FIRST_CALL;
-      const UInt end = is_call ? ht_frames_inside(stack, ht_script_call(script).host) : stack.n_ips;
+      const bool is_call = script >= HT_SCRIPT_FIRST_CALL;
+      const uint32_t end =
+         is_call ? frames_inside(stack, ht_script_call(script).host) : stack.n_ips;
       for (; i < end; i++) {
          const HtFrameRun run = ht_frames_at(stack.epoch, stack.ips[i]);
          for (uint32_t level = path.n == 0 ? run.n_left_out : 0; level < run.n; level++)
@@ -87,18 +118,18 @@ static uint32_t node_with_script(HtStackFrames stack, HtScriptStack script)
    }
    if (stack.cut || script == HT_SCRIPT_CUT)
       *ht_push(path) = ht_frame_of_mark(HT_MARK_CUT);
-   uint32_t node = HT_NONE;
+   HtNodeId node = HT_NONE;
    while (path.n > 0)
       node = callee_of(node, path.at[--path.n]);
    return node;
 }
 
-uint32_t ht_node_of(HtStack number, HtTag tag)
+HtNodeId ht_node_of(HtStack number, HtTag tag)
 {
    const HtStackFrames stack = ht_stack_frames(number);
    if (ht_tag_parts(tag).script_stack != HT_SCRIPT_EMPTY)
       return node_with_script(stack, ht_tag_parts(tag).script_stack);
-   for (UInt i = 0; i < stack.n_ips; i++) {
+   for (uint32_t i = 0; i < stack.n_ips; i++) {
       const HtFrameRun run = ht_frames_at(stack.epoch, stack.ips[i]);
       if (run.n_left_out < run.n)
          return descend(node_of_callers(stack, i), run, run.n_left_out);
@@ -108,29 +139,30 @@ uint32_t ht_node_of(HtStack number, HtTag tag)
 
 void ht_tree_update(void)
 {
-   ht_objects_notice();
+
    const uint32_t n_old = (uint32_t)site_nodes.n;
-   for (uint32_t site = n_old; site < ht_site_count(); site++) {
+   for (HtSiteId site = n_old; site < ht_site_count(); site++) {
       *ht_push(site_nodes) = ht_node_of(ht_site(site)->stack, ht_site(site)->tag);
       if (site % 256 == 0)
          ht_progress("naming frames", site - n_old, ht_site_count() - n_old);
    }
-   /* The last row may have been cancelled, and its place taken by another. */
+   /* The last record may have been cancelled, and its place taken by another. */
    if (creation_nodes.n > 0)
       creation_nodes.n--;
-   for (uint32_t row = (uint32_t)creation_nodes.n; row < ht_row_count(); row++)
-      *ht_push(creation_nodes) = ht_node_of(ht_row(row)->creation_stack, ht_row(row)->creation_tag);
+   for (HtRecordId record = (uint32_t)creation_nodes.n; record < ht_record_count(); record++)
+      *ht_push(creation_nodes) =
+         ht_node_of(ht_record(record)->creation_stack, ht_record(record)->creation_tag);
    ht_frames_end_lookups();
 }
 
-uint32_t ht_site_node(uint32_t site)
+HtNodeId ht_site_node(HtSiteId site)
 {
    return site_nodes.at[site];
 }
 
-uint32_t ht_creation_node(uint32_t row)
+HtNodeId ht_creation_node(HtRecordId record)
 {
-   return creation_nodes.at[row];
+   return creation_nodes.at[record];
 }
 
 uint32_t ht_node_count(void)
@@ -138,7 +170,7 @@ uint32_t ht_node_count(void)
    return (uint32_t)nodes.n;
 }
 
-HtNode ht_node(uint32_t node)
+HtNode ht_node(HtNodeId node)
 {
    return nodes.at[node];
 }

@@ -4,29 +4,32 @@
  * Nodes count from 0, and a caller comes before what it calls. HT_NONE is no node.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_FRAMES_TREE_H
-#define HT_ENGINE_FRAMES_TREE_H
+#ifndef HT_FRAMES_TREE_H
+#define HT_FRAMES_TREE_H
 
-#include "engine/model/tags.h"
 #include "engine/frames/frames.h"
-#include "tool/host/stacks.h"
+#include "engine/host/symbols.h"
+#include "engine/model/sites.h"
+#include "engine/model/tags.h"
+
+typedef uint32_t HtNodeId;
 
 typedef struct {
-   uint32_t caller; /* HT_NONE for an outermost frame */
-   uint32_t frame;
+   HtNodeId caller; /* HT_NONE for an outermost frame */
+   HtFrameId frame;
 } HtNode;
 
 /* The one way from a site's key to its frames: the innermost, or HT_NONE if none is left. */
-uint32_t ht_node_of(HtStack stack, HtTag tag);
+HtNodeId ht_node_of(HtStack stack, HtTag tag);
 
 /* Gives every site, and every thread's creation, its node. */
 void ht_tree_update(void);
 
-/* These hold for the sites and rows that there were at the last update. */
-uint32_t ht_site_node(uint32_t site);
-uint32_t ht_creation_node(uint32_t row);
+/* These hold for the sites and records that there were at the last update. */
+HtNodeId ht_site_node(HtSiteId site);
+HtNodeId ht_creation_node(HtRecordId record);
 
 uint32_t ht_node_count(void);
-HtNode ht_node(uint32_t node);
+HtNode ht_node(HtNodeId node);
 
 #endif

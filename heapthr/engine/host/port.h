@@ -49,6 +49,17 @@ size_t ht_page_szB(void);
  * read as zeros. */
 void ht_discard(uintptr_t start, size_t szB);
 
+/* Rounds to a page's start. */
+static inline uintptr_t ht_page_down(uintptr_t address)
+{
+   return address & -(uintptr_t)ht_page_szB();
+}
+
+static inline uintptr_t ht_page_up(uintptr_t address)
+{
+   return ht_page_down(address + ht_page_szB() - 1);
+}
+
 /*--- Strings: each does what its namesake in libc does ---*/
 
 size_t ht_strlen(const char* string);

@@ -2,10 +2,10 @@
  * whatever holds pieces gives way to them, and is no block itself. Private to leaks/.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_LEAKS_BLOCKS_H
-#define HT_ENGINE_LEAKS_BLOCKS_H
+#ifndef HT_LEAKS_BLOCKS_H
+#define HT_LEAKS_BLOCKS_H
 
-#include "tool/heap/heap.h"
+#include "engine/host/blocks.h"
 
 /* Comes first in each search. Gives each block a number of its own, below the result. */
 size_t ht_leak_blocks_number(void);

@@ -3,69 +3,31 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/leaks/leaks.h"
 
-#include "tool/host/clock.h"
-#include "tool/instrument/ir.h"
+#include "engine/base/format.h"
+#include "engine/host/memory.h"
 #include "engine/leaks/mark.h"
-#include "tool/host/memory.h"
-#include "tool/host/thread_areas.h"
 #include "engine/model/counters.h"
-#include "engine/model/retention.h"
 #include "engine/model/notes.h"
+#include "engine/model/retention.h"
+#include "engine/model/settings.h"
 #include "engine/model/snapshots.h"
+#include "engine/model/timeline.h"
 
-#include "pub_tool_machine.h"
-
-static Bool is_prepared;
+static bool searched_at_end;
 static HtLeakTotals totals;
-static ULong snapshot_us; /* of the latest search, or 0 if it took none */
+static uint64_t snapshot_us; /* of the latest search, or 0 if it took none */
 
-void ht_leaks_init(Bool prepared)
-{
-   is_prepared = prepared;
-   ht_thread_areas_init();
-}
-
-void ht_leaks_thread_start(ThreadId tid)
-{
-   ht_thread_areas_start(tid);
-}
-
-void ht_leaks_thread_end(ThreadId tid)
-{
-   ht_thread_areas_end(tid);
-}
-
-/* A later frame's unused slots would otherwise show the pointers of a frame that has gone. The red
- * zone is dead after a return, and is the only stack below the stack pointer that is sure to exist.
- */
-void ht_leaks_instrument(IRSB* block, const VexGuestLayout* layout)
-{
-#ifdef VGA_amd64
-   const Bool has_red_zone = True;
-#else
-   const Bool has_red_zone = False;
-#endif
-   if (!is_prepared || !has_red_zone || block->jumpkind != Ijk_Ret)
-      return;
-   IRExpr* sp = ht_ir_assign(block, IRExpr_Get(layout->offset_SP, Ity_I64));
-   for (Long offset = -VG_STACK_REDZONE_SZB; offset < 0; offset += sizeof(V128)) {
-      IRExpr* address =
-         ht_ir_assign(block, IRExpr_Binop(Iop_Add64, sp, IRExpr_Const(IRConst_U64(offset))));
-      addStmtToIRSB(block, IRStmt_Store(Iend_LE, address, IRExpr_Const(IRConst_V128(0))));
-   }
-}
-
-const HChar* ht_leaks_search(const HChar* snapshot_name)
+const char* ht_leaks_search(const char* snapshot_name)
 {
    ht_feature_turn_on(HT_LEAK_CHECK);
    if (snapshot_us > 0)
-      ht_keepers_set_aside(snapshot_us);
+      ht_retention_set_aside(snapshot_us);
    snapshot_us = 0;
    ht_memory_open();
    totals = ht_mark_blocks();
    ht_memory_close();
 
-   if (!is_prepared)
+   if (!ht_clo.leak_check)
       ht_note_set("stale-pointers",
                   "The run had no --leak-check=yes, so reused memory may hold old pointers, and "
                   "some lost blocks may count as reachable. Add that option to find them.");
@@ -74,17 +36,23 @@ const HChar* ht_leaks_search(const HChar* snapshot_name)
                   "The leak search could not read /proc/self/pagemap, as happens after a change of "
                   "user, so it skipped any page in swap, and blocks kept only from there count as "
                   "lost. Start the program as its final user, or turn swap off.");
+   searched_at_end = !snapshot_name;
    if (!snapshot_name)
       return NULL;
-   const ULong now_us = ht_clock_now_us();
-   const HChar* taken = ht_snapshot_take(snapshot_name, true);
-   snapshot_us = taken ? now_us : 0;
+
+   const char* taken = ht_snapshot_take(snapshot_name, true);
+   snapshot_us = taken ? ht_timeline.now_us : 0;
    return taken;
 }
 
-void ht_leaks_print_summary(UInt (*print)(const HChar* format, ...))
+bool ht_leaks_searched_at_end(void)
 {
-   static const HChar* const names[HT_N_LEAK_CLASSES] = {
+   return searched_at_end;
+}
+
+void ht_leaks_print_summary(HtPrinter* print)
+{
+   static const char* const names[HT_N_LEAK_CLASSES] = {
       [HT_DEFINITELY_LOST] = "definitely lost",
       [HT_INDIRECTLY_LOST] = "indirectly lost",
       [HT_POSSIBLY_LOST] = "possibly lost",
@@ -94,8 +62,8 @@ void ht_leaks_print_summary(UInt (*print)(const HChar* format, ...))
       return;
    print("Leak search:\n");
    for (HtLeakClass class = 0; class < HT_N_LEAK_CLASSES; class ++)
-      print("  %15s: %'llu bytes in %'llu blocks\n", names[class], totals.bytes[class],
-            totals.blocks[class]);
-   if (!is_prepared)
+      ht_print(print, "  %15s: %'llu bytes in %'llu blocks\n", names[class],
+               (unsigned long long)totals.bytes[class], (unsigned long long)totals.blocks[class]);
+   if (!ht_clo.leak_check)
       print("  Without --leak-check=yes, more may be lost than this.\n");
 }

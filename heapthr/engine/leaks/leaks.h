@@ -2,28 +2,18 @@
  * Memcheck's. It reads the program's memory, and changes none of it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_LEAKS_LEAKS_H
-#define HT_ENGINE_LEAKS_LEAKS_H
+#ifndef HT_LEAKS_LEAKS_H
+#define HT_LEAKS_LEAKS_H
 
-#include "pub_tool_basics.h"
-#include "pub_tool_tooliface.h"
+#include "engine/base/format.h"
 
-/* For every run. `prepared` is --leak-check=yes, with which the heap must clear reused blocks. */
-void ht_leaks_init(Bool prepared);
+/* Searches, with or without --leak-check=yes, and sets the leak gauges and ht_retention. The
+ * program must stand still, with all of its events reported. Then takes a snapshot, and returns the
+ * name that it got, or NULL past a limit. The search at the end has a NULL name, and takes none. */
+const char* ht_leaks_search(const char* snapshot_name);
+bool ht_leaks_searched_at_end(void);
 
-/* For every thread: before its first instruction, and at its exit while it still has its row. */
-void ht_leaks_thread_start(ThreadId tid);
-void ht_leaks_thread_end(ThreadId tid);
-
-/* In a prepared run, makes a block that ends in a return clear the stack that it leaves. */
-void ht_leaks_instrument(IRSB* block, const VexGuestLayout* layout);
-
-/* Searches, in any run, and sets the leak gauges and ht_keepers. Every thread's registers must be
- * in its guest state. Then takes a snapshot, unless `snapshot_name` is NULL, and returns the name
- * that it got, or NULL. */
-const HChar* ht_leaks_search(const HChar* snapshot_name);
-
-/* The latest search's totals, through VG_(umsg) or VG_(gdb_printf). Nothing if there was none. */
-void ht_leaks_print_summary(UInt (*print)(const HChar* format, ...));
+/* The latest search's totals. Nothing if there was none. */
+void ht_leaks_print_summary(HtPrinter* print);
 
 #endif

@@ -10,15 +10,12 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/leaks/mark.h"
 
+#include "engine/host/memory.h"
 #include "engine/leaks/blocks.h"
 #include "engine/leaks/heuristics.h"
-#include "tool/host/memory.h"
 #include "engine/leaks/roots.h"
-#include "tool/host/thread_areas.h"
 #include "engine/model/counters.h"
 #include "engine/model/sites.h"
-
-#include "pub_tool_machine.h"
 
 /* A block's class until a pass finds a pointer to it. */
 #define UNSEEN HT_DEFINITELY_LOST
@@ -27,68 +24,69 @@
 
 /* A block that waits to be read. */
 typedef struct {
-   Addr address;
-   SizeT szB;
-   UInt kept; /* its row in the table of kept blocks, in pass 1 */
+   uintptr_t address;
+   size_t szB;
+   uint32_t kept; /* its entry in the table of kept blocks, in pass 1 */
 } Waiting;
 
 typedef HT_VECTOR(Waiting) WaitingList;
 
-static UChar* classes; /* an HtLeakClass, by the block's number */
+static uint8_t* classes; /* an HtLeakClass, by the block's number */
 static WaitingList waiting;
-static HT_VECTOR(Addr) met_inside;
+static HT_VECTOR(uintptr_t) met_inside;
 static HtIndex kept_index;
 static HtLeakTotals totals;
 
-/* What is being read: in pass 1 a root's area, or else a block with this row of kept blocks. */
+/* What is being read: in pass 1 a root's area, or else a block with this entry of kept blocks. */
 static const HtRootArea* source_area;
-static UInt source_kept;
+static uint32_t source_kept;
 /* In passes 2 and 3, the class that spreads, and the block that it must spare. */
 static HtLeakClass spreading;
-static Addr spared;
+static uintptr_t spared;
 
-static inline Bool find_block(Addr pointer, HtBlock* block, UChar** class)
+static inline bool find_block(uintptr_t pointer, HtBlock* block, uint8_t** class)
 {
    size_t number;
    if (pointer < LOWEST_POINTER || !ht_leak_block_around(pointer, block, &number))
-      return False;
+      return false;
    *class = &classes[number];
-   return True;
+   return true;
 }
 
 /*--- Pass 1 ---*/
 
-static UInt kept_row(UInt site, UInt root, UInt via)
+static uint32_t kept_entry(HtSiteId site, uint32_t root, uint32_t via)
 {
-   UInt hash = ht_hash((ULong)site << 32 | root, via);
+   uint32_t hash = ht_hash((unsigned long long)site << 32 | root, via);
    for (HtProbe probe = ht_index_probe(&kept_index, hash); ht_index_next(&probe);) {
-      const HtKept* kept = &ht_keepers.kept.at[probe.number];
+      const HtKept* kept = &ht_retention.kept.at[probe.number];
       if (kept->site == site && kept->root == root && kept->via == via)
          return probe.number;
    }
-   ht_index_add(&kept_index, hash, ht_keepers.kept.n);
-   *ht_push(ht_keepers.kept) = (HtKept){.site = site, .root = root, .via = via};
-   return ht_keepers.kept.n - 1;
+   ht_index_add(&kept_index, hash, ht_retention.kept.n);
+   *ht_push(ht_retention.kept) = (HtKept){.site = site, .root = root, .via = via};
+   return ht_retention.kept.n - 1;
 }
 
-/* The row for a block of `site` that a block of the row `parent_row` points to. */
-static UInt kept_row_below(UInt parent_row, UInt site)
+/* The entry for a block of `site` that a block of the entry `parent_entry` points to. */
+static uint32_t kept_entry_below(uint32_t parent_entry, HtSiteId site)
 {
-   HtKept parent = ht_keepers.kept.at[parent_row];
+   HtKept parent = ht_retention.kept.at[parent_entry];
    if (parent.site == site)
-      return parent_row;
+      return parent_entry;
    /* Sites that differ only by size are one site to the user. */
    const HtSite *above = ht_site(parent.site), *own = ht_site(site);
-   Bool is_alike = above->stack == own->stack && above->row == own->row && above->tag == own->tag;
-   return kept_row(site, parent.root,
-                   is_alike || !ht_is_counted(parent.site) ? parent.via : parent.site);
+   bool is_alike =
+      above->stack == own->stack && above->record == own->record && above->tag == own->tag;
+   return kept_entry(site, parent.root,
+                     is_alike || !ht_is_counted(parent.site) ? parent.via : parent.site);
 }
 
 /* Follows a pointer that was found at `where`. */
-static inline void keep(Addr pointer, Addr where)
+static inline void keep(uintptr_t pointer, uintptr_t where)
 {
    HtBlock block;
-   UChar* class;
+   uint8_t* class;
    if (!find_block(pointer, &block, &class) || *class == HT_REACHABLE)
       return;
    if (pointer != block.address && !ht_is_inner_handle(&block, pointer)) {
@@ -98,22 +96,22 @@ static inline void keep(Addr pointer, Addr where)
       return;
    }
    *class = HT_REACHABLE;
-   UInt row = source_area ? kept_row(block.site, ht_root_at(source_area, where), HT_NONE)
-                          : kept_row_below(source_kept, block.site);
-   ht_keepers.kept.at[row].blocks++;
-   ht_keepers.kept.at[row].bytes += block.szB;
-   *ht_push(waiting) = (Waiting){block.address, block.szB, row};
+   uint32_t entry = source_area ? kept_entry(block.site, ht_root_at(source_area, where), HT_NONE)
+                                : kept_entry_below(source_kept, block.site);
+   ht_retention.kept.at[entry].blocks++;
+   ht_retention.kept.at[entry].bytes += block.szB;
+   *ht_push(waiting) = (Waiting){block.address, block.szB, entry};
 }
 
-static void keep_from_words(const Addr* words, const Addr* end)
+static void keep_from_words(const uintptr_t* words, size_t n_words, uintptr_t address)
 {
-   for (; words < end; words++)
-      keep(*words, (Addr)words);
+   for (size_t i = 0; i < n_words; i++)
+      keep(words[i], address + i * sizeof *words);
 }
 
-static void keep_from_register(ThreadId tid, const HChar* name, UWord value)
+static void keep_from_register(HtRecordId record, uintptr_t value)
 {
-   HtRootArea area = {.kind = HT_ROOT_STACK, .row = ht_thread_areas_row(tid)};
+   HtRootArea area = {.kind = HT_ROOT_STACK, .record = record};
    source_area = &area;
    keep(value, 0);
    source_area = NULL;
@@ -138,26 +136,26 @@ static void keep_from_waiting_blocks(void)
 
 static void find_reachable(void)
 {
-   SizeT count;
+   size_t count;
    const HtRootArea* areas = ht_roots_find(&count);
    for (HtRootKind kind = 0; kind < HT_N_ROOT_KINDS; kind++) {
       for (source_area = areas; source_area < areas + count; source_area++)
          if (source_area->kind == kind)
             ht_memory_visit(source_area->start, source_area->end, keep_from_words);
       if (kind == HT_ROOT_STACK)
-         VG_(apply_to_GP_regs)(keep_from_register);
+         ht_memory_each_register(keep_from_register);
       keep_from_waiting_blocks();
    }
 }
 
 /*--- Passes 2 and 3 ---*/
 
-static void spread_from_words(const Addr* words, const Addr* end)
+static void spread_from_words(const uintptr_t* words, size_t n_words, uintptr_t address)
 {
-   for (; words < end; words++) {
+   for (size_t i = 0; i < n_words; i++) {
       HtBlock block;
-      UChar* class;
-      if (find_block(*words, &block, &class) && *class == UNSEEN && block.address != spared) {
+      uint8_t* class;
+      if (find_block(words[i], &block, &class) && *class == UNSEEN && block.address != spared) {
          *class = spreading;
          *ht_push(waiting) = (Waiting){.address = block.address, .szB = block.szB};
       }
@@ -178,9 +176,9 @@ static void spread(const HtBlock* first, HtLeakClass class)
 
 static void find_possibly_lost(void)
 {
-   for (SizeT i = 0; i < met_inside.n; i++) {
+   for (size_t i = 0; i < met_inside.n; i++) {
       HtBlock block;
-      UChar* class;
+      uint8_t* class;
       if (find_block(met_inside.at[i], &block, &class) && *class == HT_POSSIBLY_LOST)
          spread(&block, HT_POSSIBLY_LOST);
    }
@@ -218,19 +216,19 @@ static void count_block(const HtBlock* block, size_t number)
 }
 
 /* Blocks that are not counted pass pointers on, but have no figures. */
-static void drop_uncounted_rows(void)
+static void drop_uncounted_entries(void)
 {
-   SizeT count = 0;
-   for (SizeT i = 0; i < ht_keepers.kept.n; i++)
-      if (ht_is_counted(ht_keepers.kept.at[i].site))
-         ht_keepers.kept.at[count++] = ht_keepers.kept.at[i];
-   ht_keepers.kept.n = count;
+   size_t count = 0;
+   for (size_t i = 0; i < ht_retention.kept.n; i++)
+      if (ht_is_counted(ht_retention.kept.at[i].site))
+         ht_retention.kept.at[count++] = ht_retention.kept.at[i];
+   ht_retention.kept.n = count;
 }
 
 HtLeakTotals ht_mark_blocks(void)
 {
    classes = ht_alloc("ht.leaks.classes", ht_leak_blocks_number());
-   ht_keepers.kept.n = 0;
+   ht_retention.kept.n = 0;
    find_reachable();
    find_possibly_lost();
    ht_leak_blocks_each(find_indirectly_lost);
@@ -240,7 +238,7 @@ HtLeakTotals ht_mark_blocks(void)
       if (ht_counters[gauge].feature == HT_LEAK_CHECK)
          ht_gauge_clear(gauge);
    ht_leak_blocks_each(count_block);
-   drop_uncounted_rows();
+   drop_uncounted_entries();
 
    ht_free(classes);
    ht_free(waiting.at);

@@ -1,10 +1,10 @@
 /* Gives each live block its class, and each reachable one its root. Private to leaks/.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_LEAKS_MARK_H
-#define HT_ENGINE_LEAKS_MARK_H
+#ifndef HT_LEAKS_MARK_H
+#define HT_LEAKS_MARK_H
 
-#include "pub_tool_basics.h"
+#include "engine/host/port.h"
 
 typedef enum {
    HT_DEFINITELY_LOST,
@@ -15,10 +15,10 @@ typedef enum {
 } HtLeakClass;
 
 typedef struct {
-   ULong blocks[HT_N_LEAK_CLASSES], bytes[HT_N_LEAK_CLASSES];
+   uint64_t blocks[HT_N_LEAK_CLASSES], bytes[HT_N_LEAK_CLASSES];
 } HtLeakTotals;
 
-/* Sets the leak gauges and ht_keepers anew. Needs ht_memory_open. */
+/* Sets the leak gauges and ht_retention anew. Needs ht_memory_open. */
 HtLeakTotals ht_mark_blocks(void);
 
 #endif

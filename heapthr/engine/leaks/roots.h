@@ -4,12 +4,10 @@
  * of each stack.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_LEAKS_ROOTS_H
-#define HT_ENGINE_LEAKS_ROOTS_H
+#ifndef HT_LEAKS_ROOTS_H
+#define HT_LEAKS_ROOTS_H
 
 #include "engine/model/retention.h"
-
-#include "pub_tool_basics.h"
 
 /* A block that several kinds keep is given to the first. */
 typedef enum {
@@ -21,16 +19,16 @@ typedef enum {
 } HtRootKind;
 
 typedef struct {
-   Addr start, end;
+   uintptr_t start, end;
    HtRootKind kind;
-   HtText object; /* of globals, or 0 */
-   UInt row;      /* of a stack or TLS, or HT_NONE */
+   HtText object;     /* of globals, or 0 */
+   HtRecordId record; /* of a stack or TLS, or HT_NONE */
 } HtRootArea;
 
 /* Finds the areas, which don't overlap. They last until the next call. */
-const HtRootArea* ht_roots_find(SizeT* count);
+const HtRootArea* ht_roots_find(size_t* count);
 
-/* The row in the table of roots, made if need be, for the word at `address`; 0 is a register. */
-UInt ht_root_at(const HtRootArea* area, Addr address);
+/* The place in the table of roots, made if need be, for the word at `address`; 0 is a register. */
+uint32_t ht_root_at(const HtRootArea* area, uintptr_t address);
 
 #endif

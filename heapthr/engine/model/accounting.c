@@ -3,8 +3,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/model/accounting.h"
 
-#include "engine/model/counters.h"
-
 HtTally ht_handoffs, ht_lifetimes, ht_ages;
 
 static uint64_t peak_bytes, peak_time_us;
@@ -18,21 +16,22 @@ static inline void save_share(uint64_t* share, uint64_t* stamp, uint64_t peak, u
 }
 
 /* `change` is in two's complement. */
-static inline void change_live(uint32_t number, HtSite* site, HtRow* row, uint64_t change)
+static inline void change_live(HtSiteId number, HtSite* site, HtThreadRecord* record,
+                               uint64_t change)
 {
    save_share(&site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes);
-   save_share(&site->thread_peak_bytes, &site->thread_peak_stamp, row->peak_bytes,
+   save_share(&site->thread_peak_bytes, &site->thread_peak_stamp, record->peak_bytes,
               site->live_bytes);
    site->live_bytes += change;
-   ht_track_change(&row->track, change);
+   ht_track_change(&record->track, change);
    ht_mark(&ht_sites.changed, number);
 }
 
-static inline void raise_peaks(HtRow* row)
+static inline void raise_peaks(HtThreadRecord* record)
 {
-   if (row->track.live_bytes > row->peak_bytes) {
-      row->peak_bytes = row->track.live_bytes;
-      row->peak_time_us = ht_timeline.now_us;
+   if (record->track.live_bytes > record->peak_bytes) {
+      record->peak_bytes = record->track.live_bytes;
+      record->peak_time_us = ht_timeline.now_us;
    }
    if (ht_timeline.live_bytes > peak_bytes) {
       peak_bytes = ht_timeline.live_bytes;
@@ -40,78 +39,78 @@ static inline void raise_peaks(HtRow* row)
    }
 }
 
-static inline void count_allocation(HtSite* site, HtLot lot)
+static inline void count_allocation(HtSite* site, HtBlockRun run)
 {
-   bool one_size = site->allocs == 0 ? lot.szB < HT_MIXED_SIZES : lot.szB == site->block_szB;
-   site->block_szB = one_size ? (uint32_t)lot.szB : HT_MIXED_SIZES;
-   site->allocs += lot.blocks;
-   site->allocated_bytes += lot.blocks * lot.szB;
+   bool one_size = site->allocs == 0 ? run.szB < HT_MIXED_SIZES : run.szB == site->block_szB;
+   site->block_szB = one_size ? (uint32_t)run.szB : HT_MIXED_SIZES;
+   site->allocs += run.blocks;
+   site->allocated_bytes += run.blocks * run.szB;
 }
 
-static inline uint64_t live_bytes_of(HtLot lot)
+static inline uint64_t live_bytes_of(HtBlockRun run)
 {
-   return lot.blocks * lot.szB - lot.taken_szB;
+   return run.blocks * run.szB - run.taken_szB;
 }
 
-static inline __attribute__((always_inline)) void allocate(HtThread* thread, uint32_t number,
-                                                           uintptr_t address, HtLot lot)
+static inline __attribute__((always_inline)) void allocate(HtThread* thread, HtSiteId number,
+                                                           uintptr_t address, HtBlockRun run)
 {
    ht_thread_set_latest(thread, ht_is_counted(number) ? address : 0, number);
    if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);
-   count_allocation(site, lot);
-   change_live(number, site, thread->row, live_bytes_of(lot));
-   raise_peaks(thread->row);
+   count_allocation(site, run);
+   change_live(number, site, thread->record, live_bytes_of(run));
+   raise_peaks(thread->record);
 }
 
-static inline __attribute__((always_inline)) void release(HtThread* freer, uint32_t number,
-                                                          uintptr_t address, HtLot lot)
+static inline __attribute__((always_inline)) void release(HtThread* freer, HtSiteId number,
+                                                          uintptr_t address, HtBlockRun run)
 {
    if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);
-   HtRow* owner = ht_row(site->row);
-   site->frees += lot.blocks;
-   site->freed_bytes += lot.blocks * lot.szB;
-   change_live(number, site, owner, -live_bytes_of(lot));
+   HtThreadRecord* owner = ht_record(site->record);
+   site->frees += run.blocks;
+   site->freed_bytes += run.blocks * run.szB;
+   change_live(number, site, owner, -live_bytes_of(run));
 
    HtThread* allocator = ht_thread_with_latest(address, number);
    if (allocator) {
-      site->temporary += allocator == freer ? lot.blocks : 0;
+      site->temporary += allocator == freer ? run.blocks : 0;
       ht_thread_set_latest(allocator, 0, 0);
    }
-   if (owner != freer->row)
-      ht_tally_add_many(&ht_handoffs, owner->index, freer->row->index, lot.blocks, lot.szB);
+   if (owner != freer->record)
+      ht_tally_add_many(&ht_handoffs, owner->id, freer->record->id, run.blocks, run.szB);
 }
 
-void ht_account_allocate(HtThread* thread, uint32_t site, uintptr_t address, uint64_t szB)
+void ht_account_allocate(HtThread* thread, HtSiteId site, uintptr_t address, uint64_t szB)
 {
-   allocate(thread, site, address, (HtLot){1, szB, 0});
+   allocate(thread, site, address, (HtBlockRun){1, szB, 0});
 }
 
-void ht_account_free(HtThread* freer, uint32_t site, uintptr_t address, uint64_t szB)
+void ht_account_free(HtThread* freer, HtSiteId site, uintptr_t address, uint64_t szB)
 {
-   release(freer, site, address, (HtLot){1, szB, 0});
+   release(freer, site, address, (HtBlockRun){1, szB, 0});
 }
 
-void ht_account_allocate_lot(HtThread* thread, uint32_t site, uintptr_t address, HtLot lot)
+void ht_account_allocate_run(HtThread* thread, HtSiteId site, uintptr_t address, HtBlockRun run)
 {
-   allocate(thread, site, address, lot);
+   allocate(thread, site, address, run);
 }
 
-void ht_account_free_lot(HtThread* freer, uint32_t site, uintptr_t address, HtLot lot)
+void ht_account_free_run(HtThread* freer, HtSiteId site, uintptr_t address, HtBlockRun run)
 {
-   release(freer, site, address, lot);
+   release(freer, site, address, run);
 }
 
-void ht_account_adjust(uint32_t number, int64_t change)
+void ht_account_adjust(HtSiteId number, int64_t change)
 {
    if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);
-   change_live(number, site, ht_row(site->row), (uint64_t)change);
-   raise_peaks(ht_row(site->row));
+   change_live(number, site, ht_record(site->record), (uint64_t)change);
+   raise_peaks(ht_record(site->record));
 }
 
 /* Readies the new site's share of one peak for a block that is about to move to it. */
@@ -124,23 +123,23 @@ static void move_share(uint64_t old_stamp, uint64_t* share, uint64_t* stamp, uin
       *share += szB;
 }
 
-uint32_t ht_account_retag_lot(uint32_t old_number, HtTag tag, uintptr_t address, HtLot lot)
+HtSiteId ht_account_retag_run(HtSiteId old_number, HtTag tag, uintptr_t address, HtBlockRun run)
 {
    HtSite* old = ht_site(old_number);
    if (!ht_is_counted(old_number) || old->tag == tag)
       return old_number;
-   uint32_t number = ht_site_for(old->row, old->stack, tag, lot.szB);
+   HtSiteId number = ht_site_for(old->record, old->stack, tag, run.szB);
    HtSite* site = ht_site(number);
-   uint64_t live_bytes = live_bytes_of(lot);
+   uint64_t live_bytes = live_bytes_of(run);
 
    move_share(old->peak_stamp, &site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes,
               live_bytes);
    move_share(old->thread_peak_stamp, &site->thread_peak_bytes, &site->thread_peak_stamp,
-              ht_row(old->row)->peak_bytes, site->live_bytes, live_bytes);
-   old->allocs -= lot.blocks;
-   old->allocated_bytes -= lot.blocks * lot.szB;
+              ht_record(old->record)->peak_bytes, site->live_bytes, live_bytes);
+   old->allocs -= run.blocks;
+   old->allocated_bytes -= run.blocks * run.szB;
    old->live_bytes -= live_bytes;
-   count_allocation(site, lot);
+   count_allocation(site, run);
    site->live_bytes += live_bytes;
    ht_mark(&ht_sites.changed, old_number);
    ht_mark(&ht_sites.changed, number);
@@ -151,9 +150,9 @@ uint32_t ht_account_retag_lot(uint32_t old_number, HtTag tag, uintptr_t address,
    return number;
 }
 
-uint32_t ht_account_retag(uint32_t site, HtTag tag, uintptr_t address, uint64_t szB)
+HtSiteId ht_account_retag(HtSiteId site, HtTag tag, uintptr_t address, uint64_t szB)
 {
-   return ht_account_retag_lot(site, tag, address, (HtLot){1, szB, 0});
+   return ht_account_retag_run(site, tag, address, (HtBlockRun){1, szB, 0});
 }
 
 uint64_t ht_peak_bytes(void)
@@ -172,20 +171,4 @@ uint32_t ht_time_bucket(uint64_t duration_us)
    for (; duration_us >= 10; duration_us /= 10)
       bucket++;
    return bucket;
-}
-
-void ht_account_check(void)
-{
-   HtCounts* rows = ht_counts_by_row();
-   uint64_t live_sum = 0, peak_sum = 0;
-   for (uint32_t i = 0; i < ht_row_count(); i++) {
-      const uint64_t* sums = rows[i].of;
-      ht_assert(sums[HT_LIVE_BYTES] == ht_row(i)->track.live_bytes);
-      ht_assert(sums[HT_THREAD_PEAK_BYTES] == ht_row(i)->peak_bytes);
-      ht_assert(sums[HT_TEMPORARY] <= sums[HT_FREES] && sums[HT_FREES] <= sums[HT_ALLOCS]);
-      live_sum += sums[HT_LIVE_BYTES];
-      peak_sum += sums[HT_PEAK_BYTES];
-   }
-   ht_free(rows);
-   ht_assert(live_sum == ht_timeline.live_bytes && peak_sum == peak_bytes);
 }

@@ -4,46 +4,46 @@
  * also when it sets a new peak. Blocks that aren't counted change no figure.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_ACCOUNTING_H
-#define HT_ENGINE_MODEL_ACCOUNTING_H
+#ifndef HT_MODEL_ACCOUNTING_H
+#define HT_MODEL_ACCOUNTING_H
 
 #include "engine/model/sites.h"
 #include "engine/model/tally.h"
 #include "engine/model/threads.h"
 
-/* `site` is one of the thread's row, or isn't counted. The address only tells blocks apart. */
-void ht_account_allocate(HtThread* thread, uint32_t site, uintptr_t address, uint64_t szB);
+/* `site` is one of the thread's record, or isn't counted. The address only tells blocks apart. */
+void ht_account_allocate(HtThread* thread, HtSiteId site, uintptr_t address, uint64_t szB);
 /* `freer` is any running thread, and `site` the block's own. */
-void ht_account_free(HtThread* freer, uint32_t site, uintptr_t address, uint64_t szB);
+void ht_account_free(HtThread* freer, HtSiteId site, uintptr_t address, uint64_t szB);
 
 /* A resize is a free and then an allocation, with nothing between them, so that no peak holds both
  * sizes. */
 
 /* Changes a site's live bytes, but none of its counts: a pool's piece takes bytes over from its
  * chunk with a negative change, and gives them back with a positive one. */
-void ht_account_adjust(uint32_t site, int64_t change);
+void ht_account_adjust(HtSiteId site, int64_t change);
 
 /* Moves a live block, with its allocation, to the site that differs from its own by `tag` alone,
  * and returns that site. Its share of a peak moves too, unless its site has changed since that
  * peak. */
-uint32_t ht_account_retag(uint32_t site, HtTag tag, uintptr_t address, uint64_t szB);
+HtSiteId ht_account_retag(HtSiteId site, HtTag tag, uintptr_t address, uint64_t szB);
 
 /* The same three for what is more than a plain block: a run of pages, or a block that holds pieces.
  */
 typedef struct {
    uint64_t blocks, szB; /* the size is each block's */
    uint64_t taken_szB;   /* by pieces: allocated and freed here, but live at their sites */
-} HtLot;
+} HtBlockRun;
 
-void ht_account_allocate_lot(HtThread* thread, uint32_t site, uintptr_t address, HtLot lot);
-void ht_account_free_lot(HtThread* freer, uint32_t site, uintptr_t address, HtLot lot);
-uint32_t ht_account_retag_lot(uint32_t site, HtTag tag, uintptr_t address, HtLot lot);
+void ht_account_allocate_run(HtThread* thread, HtSiteId site, uintptr_t address, HtBlockRun run);
+void ht_account_free_run(HtThread* freer, HtSiteId site, uintptr_t address, HtBlockRun run);
+HtSiteId ht_account_retag_run(HtSiteId site, HtTag tag, uintptr_t address, HtBlockRun run);
 
 /* The process's maximum, and when it was first reached. Its live bytes are ht_timeline's. */
 uint64_t ht_peak_bytes(void);
 uint64_t ht_peak_time_us(void);
 
-/* Frees by another row than the owner: by the owner's index, then the freer's. */
+/* Frees by another record than the owner: by the owner's index, then the freer's. */
 extern HtTally ht_handoffs;
 /* Freed blocks by site, then by ht_time_bucket of their lifetime. */
 extern HtTally ht_lifetimes;
@@ -52,8 +52,5 @@ extern HtTally ht_ages;
 
 /* 0 below 10 microseconds, 1 below 100, and so on. */
 uint32_t ht_time_bucket(uint64_t duration_us);
-
-/* Asserts that sites, rows and the process agree, in time linear in their number. */
-void ht_account_check(void);
 
 #endif

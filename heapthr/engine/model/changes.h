@@ -1,8 +1,8 @@
 /* A packed list of the entries of a table that changed, each with its values at that moment.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_CHANGES_H
-#define HT_ENGINE_MODEL_CHANGES_H
+#ifndef HT_MODEL_CHANGES_H
+#define HT_MODEL_CHANGES_H
 
 #include "engine/model/containers.h"
 #include "engine/model/counters.h"

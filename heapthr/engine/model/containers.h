@@ -1,10 +1,13 @@
 /* The three containers that the model is made of. Each is empty when zeroed.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_CONTAINERS_H
-#define HT_ENGINE_MODEL_CONTAINERS_H
+#ifndef HT_MODEL_CONTAINERS_H
+#define HT_MODEL_CONTAINERS_H
 
 #include "engine/host/port.h"
+
+/* In place of the number of an element: no element. */
+#define HT_NONE UINT32_MAX
 
 /* A growing array. A push may move its elements. */
 #define HT_VECTOR(Element) \
@@ -88,7 +91,7 @@ static inline void ht_mark(HtMarks* marks, uint32_t number)
    marks->at[number / 64] |= (uint64_t)1 << number % 64;
 }
 
-/* Removes the lowest number that is at least `*number`, and stores it there. False if none is. */
+/* Removes the lowest number that is at least `*number`, and stores it there. false if none is. */
 bool ht_marks_take(HtMarks* marks, uint32_t* number);
 
 #endif

@@ -57,7 +57,7 @@ HtCounts ht_site_counts(uint32_t number)
 {
    const HtSite* site = ht_site(number);
    bool peak_saved = site->peak_stamp == ht_peak_bytes();
-   bool thread_peak_saved = site->thread_peak_stamp == ht_row(site->row)->peak_bytes;
+   bool thread_peak_saved = site->thread_peak_stamp == ht_record(site->record)->peak_bytes;
    HtCounts counts = {{
       [HT_PEAK_BYTES] = peak_saved ? site->peak_bytes : site->live_bytes,
       [HT_THREAD_PEAK_BYTES] = thread_peak_saved ? site->thread_peak_bytes : site->live_bytes,
@@ -81,17 +81,17 @@ void ht_counts_add(HtCounts* sum, const HtCounts* counts)
       sum->of[counter] += counts->of[counter];
 }
 
-HtCounts* ht_counts_by_row(void)
+HtCounts* ht_counts_by_record(void)
 {
-   HtCounts* rows = ht_alloc("ht.row_counts", ht_row_count() * sizeof *rows);
-   for (uint32_t site = 0; site < ht_site_count(); site++) {
+   HtCounts* records = ht_alloc("ht.row_counts", ht_record_count() * sizeof *records);
+   for (HtSiteId site = 0; site < ht_site_count(); site++) {
       HtCounts counts = ht_site_counts(site);
-      ht_counts_add(&rows[ht_site(site)->row], &counts);
+      ht_counts_add(&records[ht_site(site)->record], &counts);
    }
-   return rows;
+   return records;
 }
 
-void ht_gauge_add(HtCounter gauge, uint32_t site, int64_t change)
+void ht_gauge_add(HtCounter gauge, HtSiteId site, int64_t change)
 {
    ht_assert(gauge >= HT_FIRST_GAUGE);
    if (!ht_is_counted(site) || change == 0)
@@ -106,6 +106,22 @@ void ht_gauge_add(HtCounter gauge, uint32_t site, int64_t change)
 
 void ht_gauge_clear(HtCounter gauge)
 {
-   for (uint32_t site = 0; site < gauges[gauge].n; site++)
+   for (HtSiteId site = 0; site < gauges[gauge].n; site++)
       ht_gauge_add(gauge, site, -(int64_t)gauges[gauge].at[site]);
+}
+
+void ht_counts_check(void)
+{
+   HtCounts* records = ht_counts_by_record();
+   uint64_t live_sum = 0, peak_sum = 0;
+   for (uint32_t i = 0; i < ht_record_count(); i++) {
+      const uint64_t* sums = records[i].of;
+      ht_assert(sums[HT_LIVE_BYTES] == ht_record(i)->track.live_bytes);
+      ht_assert(sums[HT_THREAD_PEAK_BYTES] == ht_record(i)->peak_bytes);
+      ht_assert(sums[HT_TEMPORARY] <= sums[HT_FREES] && sums[HT_FREES] <= sums[HT_ALLOCS]);
+      live_sum += sums[HT_LIVE_BYTES];
+      peak_sum += sums[HT_PEAK_BYTES];
+   }
+   ht_free(records);
+   ht_assert(live_sum == ht_timeline.live_bytes && peak_sum == ht_peak_bytes());
 }

@@ -1,9 +1,10 @@
 /* The one table of counters, which every writer loops over, and their values for a site.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_COUNTERS_H
-#define HT_ENGINE_MODEL_COUNTERS_H
+#ifndef HT_MODEL_COUNTERS_H
+#define HT_MODEL_COUNTERS_H
 
+#include "engine/host/blocks.h"
 #include "engine/host/port.h"
 
 /* In the order of the callgrind events. */
@@ -62,14 +63,17 @@ typedef struct {
    uint64_t of[HT_N_COUNTERS];
 } HtCounts;
 
-HtCounts ht_site_counts(uint32_t site);
-/* The sum of each row's sites, by the row's index. The caller gives the array to ht_free. */
-HtCounts* ht_counts_by_row(void);
+HtCounts ht_site_counts(HtSiteId site);
+/* The sum of each record's sites, by the record's index. The caller gives the array to ht_free. */
+HtCounts* ht_counts_by_record(void);
 void ht_counts_add(HtCounts* sum, const HtCounts* counts);
 
 /* Leaves the sites that aren't counted at 0. */
-void ht_gauge_add(HtCounter gauge, uint32_t site, int64_t change);
+void ht_gauge_add(HtCounter gauge, HtSiteId site, int64_t change);
 /* Sets a gauge to 0 for every site, before it is measured anew. */
 void ht_gauge_clear(HtCounter gauge);
+
+/* Asserts that sites, records and the process agree, in time linear in their number. */
+void ht_counts_check(void);
 
 #endif

@@ -2,8 +2,8 @@
  * the notes, and the file carries them to every report.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_NOTES_H
-#define HT_ENGINE_MODEL_NOTES_H
+#ifndef HT_MODEL_NOTES_H
+#define HT_MODEL_NOTES_H
 
 #include "engine/model/texts.h"
 

@@ -8,8 +8,8 @@
  * isn't counted, or its memory went before its pool said so.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_PIECES_H
-#define HT_ENGINE_MODEL_PIECES_H
+#ifndef HT_MODEL_PIECES_H
+#define HT_MODEL_PIECES_H
 
 #include "engine/model/ranges.h"
 #include "engine/model/threads.h"
@@ -31,7 +31,7 @@ struct HtPiece {
    HtPool* pool; /* NULL for a chunk */
    HtPiece *newer, *older;
    uint64_t birth_us;
-   uint32_t site;
+   HtSiteId site;
    uint32_t number; /* see ht_pieces_number */
 };
 
@@ -39,11 +39,11 @@ struct HtPiece {
 typedef struct {
    uintptr_t start;
    size_t szB; /* 0 makes it loose */
-   uint32_t site;
+   HtSiteId site;
    struct {
       uintptr_t start; /* 0 if it lies in no block of malloc */
       size_t szB;
-      uint32_t site;
+      HtSiteId site;
    } chunk;
 } HtPlace;
 
@@ -68,7 +68,7 @@ HtPiece* ht_piece_first_in(uintptr_t start, uintptr_t end);
 /* The chunk that starts here, or NULL. */
 HtPiece* ht_chunk_at(uintptr_t start);
 /* Accounts for a realloc that left the chunk in place, and all its pieces within it. */
-void ht_chunk_resize(HtThread* thread, HtPiece* chunk, size_t szB, uint32_t site);
+void ht_chunk_resize(HtThread* thread, HtPiece* chunk, size_t szB, HtSiteId site);
 
 /* The innermost piece or chunk that starts here, or NULL. */
 HtPiece* ht_piece_at(uintptr_t start);

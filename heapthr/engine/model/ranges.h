@@ -4,8 +4,8 @@
  * lookup rearranges the set, but ranges never move, and a walk holds no state that could go stale.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_RANGES_H
-#define HT_ENGINE_MODEL_RANGES_H
+#ifndef HT_MODEL_RANGES_H
+#define HT_MODEL_RANGES_H
 
 #include "engine/host/port.h"
 

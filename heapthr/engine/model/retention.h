@@ -1,24 +1,25 @@
 /* What keeps the reachable blocks, as the latest leak searches found it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_RETENTION_H
-#define HT_ENGINE_MODEL_RETENTION_H
+#ifndef HT_MODEL_RETENTION_H
+#define HT_MODEL_RETENTION_H
 
+#include "engine/host/blocks.h"
+#include "engine/host/memory.h"
 #include "engine/model/containers.h"
 #include "engine/model/texts.h"
 
-#define HT_NONE UINT32_MAX
-
 typedef struct {
-   HtText kind;   /* "global", "stack", "tls" or "mapping" */
-   HtText name;   /* a global's symbol, demangled, or 0 */
-   HtText object; /* the path of the object that holds a global, or 0 */
-   uint32_t row;  /* the index of the thread that a stack or TLS belongs to, or HT_NONE */
+   HtText kind;       /* "global", "stack", "tls" or "mapping" */
+   HtText name;       /* a global's symbol, demangled, or 0 */
+   HtText object;     /* the path of the object that holds a global, or 0 */
+   HtRecordId record; /* the index of the thread that a stack or TLS belongs to, or HT_NONE */
 } HtRoot;
 
 typedef struct {
-   uint32_t site, root;
-   uint32_t via; /* the nearest other site on the way from the root, or HT_NONE */
+   HtSiteId site;
+   uint32_t root;
+   HtSiteId via; /* the nearest other site on the way from the root, or HT_NONE */
    uint64_t blocks, bytes;
 } HtKept;
 
@@ -32,14 +33,14 @@ typedef struct {
 enum { HT_MOST_EARLIER_SEARCHES = 8 };
 
 /* A search adds to `roots`, and empties and fills `kept`. The writer only reads them. */
-extern struct HtKeepers {
+extern struct HtRetention {
    HT_VECTOR(HtRoot) roots;
    HtKeptTable kept;
    HtEarlierSearch earlier[HT_MOST_EARLIER_SEARCHES]; /* the oldest first */
    uint32_t n_earlier;
-} ht_keepers;
+} ht_retention;
 
 /* Makes `kept` the newest of the earlier searches, in place of the oldest if there is no room. */
-void ht_keepers_set_aside(uint64_t time_us);
+void ht_retention_set_aside(uint64_t time_us);
 
 #endif

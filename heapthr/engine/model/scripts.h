@@ -1,8 +1,8 @@
 /* The functions and stacks of scripts, which interpreters tell of. Each is stored once.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_SCRIPTS_H
-#define HT_ENGINE_MODEL_SCRIPTS_H
+#ifndef HT_MODEL_SCRIPTS_H
+#define HT_MODEL_SCRIPTS_H
 
 #include "engine/model/texts.h"
 

@@ -5,7 +5,7 @@
 
 struct HtSites ht_sites;
 
-static uint32_t new_site(void)
+static HtSiteId new_site(void)
 {
    enum { LINE_szB = 64 };
    if (ht_sites.count % HT_SITES_PER_CHUNK == 0) {
@@ -22,10 +22,10 @@ void ht_sites_init(void)
       ht_site(new_site())->block_szB = HT_MIXED_SIZES;
 }
 
-static __attribute__((noinline)) uint32_t add_site(const HtSiteKey* key)
+static __attribute__((noinline)) HtSiteId add_site(const HtSiteKey* key)
 {
    const uint32_t number = new_site();
-   *ht_site(number) = (HtSite){.row = key->row,
+   *ht_site(number) = (HtSite){.record = key->record,
                                .size_bucket = key->size_bucket,
                                .stack = key->stack,
                                .tag = key->tag,
@@ -34,11 +34,11 @@ static __attribute__((noinline)) uint32_t add_site(const HtSiteKey* key)
    return number;
 }
 
-uint32_t ht_site_by_key(const HtSiteKey* key)
+HtSiteId ht_site_by_key(const HtSiteKey* key)
 {
    for (HtProbe probe = ht_index_probe(&ht_sites.by_key, key->hash); ht_index_next(&probe);) {
       const HtSite* site = ht_site(probe.number);
-      if (site->stack == key->stack && site->row == key->row &&
+      if (site->stack == key->stack && site->record == key->record &&
           site->size_bucket == key->size_bucket && site->tag == key->tag)
          return probe.number;
    }

@@ -1,12 +1,15 @@
-/* The table of sites: one for each thread row, stack, tag and size bucket.
+/* The table of sites: one for each thread record, stack, tag and size bucket.
  *
  * The bucket is part of the key so that every counter, in every window, is also known by size.
  * Only accounting.c changes a site's counts; read them through counters.h.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_SITES_H
-#define HT_ENGINE_MODEL_SITES_H
+#ifndef HT_MODEL_SITES_H
+#define HT_MODEL_SITES_H
 
+#include "engine/host/blocks.h"
+#include "engine/host/memory.h"
+#include "engine/host/symbols.h"
 #include "engine/model/containers.h"
 #include "engine/model/tags.h"
 
@@ -15,7 +18,7 @@
  * out never. */
 enum { HT_UNCOUNTED, HT_FILTERED };
 
-static inline bool ht_is_counted(uint32_t site)
+static inline bool ht_is_counted(HtSiteId site)
 {
    return site > HT_FILTERED;
 }
@@ -24,7 +27,7 @@ static inline bool ht_is_counted(uint32_t site)
 #define HT_MIXED_SIZES UINT32_MAX
 
 typedef struct {
-   uint32_t row : 26; /* its index */
+   uint32_t record : 26; /* its index */
    uint32_t size_bucket : 6;
    uint32_t stack;
    HtTag tag;
@@ -51,29 +54,30 @@ extern struct HtSites {
 void ht_sites_init(void);
 
 typedef struct {
-   uint32_t row, stack;
+   uint32_t record, stack;
    HtTag tag;
    uint32_t size_bucket; /* up to 16 bytes, up to 32, up to 64, and so on */
    uint32_t hash;
 } HtSiteKey;
 
-static inline HtSiteKey ht_site_key(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
+static inline HtSiteKey ht_site_key(HtRecordId record, uint32_t stack, HtTag tag, uint64_t szB)
 {
    const uint32_t bucket = 60 - (uint32_t)__builtin_clzll((szB - (szB != 0)) | 15);
    /* A stack's buckets lie side by side in the index, since they are often used together. */
-   return (HtSiteKey){row, stack, tag, bucket, ht_hash((uint64_t)row << 32 | stack, tag) + bucket};
+   return (HtSiteKey){record, stack, tag, bucket,
+                      ht_hash((uint64_t)record << 32 | stack, tag) + bucket};
 }
 
 /* These find or make a site. */
-uint32_t ht_site_by_key(const HtSiteKey* key);
+HtSiteId ht_site_by_key(const HtSiteKey* key);
 
-static inline uint32_t ht_site_for(uint32_t row, uint32_t stack, HtTag tag, uint64_t szB)
+static inline HtSiteId ht_site_for(HtRecordId record, uint32_t stack, HtTag tag, uint64_t szB)
 {
-   const HtSiteKey key = ht_site_key(row, stack, tag, szB);
+   const HtSiteKey key = ht_site_key(record, stack, tag, szB);
    return ht_site_by_key(&key);
 }
 
-static inline HtSite* ht_site(uint32_t site)
+static inline HtSite* ht_site(HtSiteId site)
 {
    return &ht_sites.chunks.at[site / HT_SITES_PER_CHUNK][site % HT_SITES_PER_CHUNK];
 }

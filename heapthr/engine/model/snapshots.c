@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/model/snapshots.h"
 
+#include "engine/base/format.h"
 #include "engine/model/accounting.h"
 
 enum {
@@ -17,7 +18,6 @@ enum {
 };
 
 static HT_VECTOR(HtSnapshot) snapshots;
-static void (*measure_gauges)(void);
 
 static bool fixed_pace, slowed;
 static uint64_t interval_us, due_us;
@@ -35,11 +35,11 @@ static uint32_t* uses_of(HtText name)
    return &name_uses.at[name];
 }
 
-void ht_snapshots_init(uint64_t interval, void (*measure)(void))
+void ht_snapshots_init(uint64_t interval)
 {
    fixed_pace = interval != HT_AUTO_INTERVAL;
    due_us = interval_us = fixed_pace ? interval : FIRST_INTERVAL_US;
-   measure_gauges = measure;
+
    *uses_of(ht_text_of("start")) = 1;
    *uses_of(ht_text_of("end")) = 1;
    *uses_of(ht_text_of("fork")) = 1;
@@ -67,8 +67,7 @@ static HtChanges changes_of_tally(HtTally* tally)
 
 static const HtSnapshot* take(HtText name, bool searched)
 {
-   if (measure_gauges)
-      measure_gauges();
+
    HtSnapshot* snapshot = ht_push(snapshots);
    *snapshot = (HtSnapshot){.name = name, .time_us = ht_timeline.now_us, .searched = searched};
    snapshot->changes[HT_SITE_CHANGES] = changes_of_sites();
@@ -121,9 +120,14 @@ static HtSnapshot* oldest_spare(void)
    return NULL;
 }
 
+bool ht_snapshot_is_due(void)
+{
+   return ht_timeline.now_us >= due_us;
+}
+
 void ht_snapshots_tick(void)
 {
-   if (ht_timeline.now_us < due_us)
+   if (!ht_snapshot_is_due())
       return;
    const uint64_t least_us =
       (uint64_t)take(0, false)->changes[HT_SITE_CHANGES].count * US_PER_CHANGE;
@@ -142,33 +146,18 @@ void ht_snapshots_tick(void)
    due_us = (ht_timeline.now_us / interval_us + 1) * interval_us;
 }
 
-static void append_number(char* end, uint32_t number)
-{
-   *end++ = '.';
-   for (uint32_t rest = number; rest; rest /= 10)
-      end++;
-   *end = '\0';
-   for (; number; number /= 10)
-      *--end = (char)('0' + number % 10);
-}
-
 /* 0 past a limit. */
 static HtText unused_name(const char* wanted)
 {
    if (n_named >= HT_MOST_NAMED_SNAPSHOTS)
       return 0;
    char buffer[HT_SNAPSHOT_NAME_szB + sizeof ".4294967295"];
-   size_t length = 0;
-   /* cppcheck-suppress arrayIndexOutOfBoundsCond */
-   for (; length < HT_SNAPSHOT_NAME_szB - 1 && wanted[length]; length++)
-      buffer[length] = wanted[length];
-   buffer[length] = '\0';
-
+   const size_t length = ht_format_into(buffer, HT_SNAPSHOT_NAME_szB, "%s", wanted);
    HtText base = ht_text_of(buffer), name = base;
    while (*uses_of(name) != 0) {
       if (*uses_of(base) >= HT_MOST_SNAPSHOTS_OF_A_NAME)
          return 0;
-      append_number(buffer + length, ++*uses_of(base));
+      ht_format_into(buffer + length, sizeof buffer - length, ".%u", ++*uses_of(base));
       name = ht_text_of(buffer);
    }
    *uses_of(name) = 1;

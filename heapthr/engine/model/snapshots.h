@@ -5,8 +5,8 @@
  * interval. So their number stays level, and no gap is more than twice as long as another.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_SNAPSHOTS_H
-#define HT_ENGINE_MODEL_SNAPSHOTS_H
+#ifndef HT_MODEL_SNAPSHOTS_H
+#define HT_MODEL_SNAPSHOTS_H
 
 #include "engine/model/changes.h"
 #include "engine/model/texts.h"
@@ -35,9 +35,10 @@ typedef struct {
 #define HT_AUTO_INTERVAL 0
 #define HT_NO_INTERVAL UINT64_MAX
 
-/* `measure`, if not NULL, brings the gauges up to date before each snapshot. */
-void ht_snapshots_init(uint64_t interval_us, void (*measure)(void));
+void ht_snapshots_init(uint64_t interval_us);
 
+/* A snapshot stores the gauges as they stand, so whoever takes one measures them first. */
+bool ht_snapshot_is_due(void);
 /* Takes a timed snapshot, if one is due by the model's clock. */
 void ht_snapshots_tick(void);
 

@@ -1,8 +1,8 @@
 /* A tag is the part of a site's key that the thread and the native stack don't give.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_TAGS_H
-#define HT_ENGINE_MODEL_TAGS_H
+#ifndef HT_MODEL_TAGS_H
+#define HT_MODEL_TAGS_H
 
 #include "engine/model/texts.h"
 

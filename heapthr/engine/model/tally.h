@@ -1,8 +1,8 @@
 /* Blocks and bytes, counted by a pair of numbers. Entries count from 0 in order of first use.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_TALLY_H
-#define HT_ENGINE_MODEL_TALLY_H
+#ifndef HT_MODEL_TALLY_H
+#define HT_MODEL_TALLY_H
 
 #include "engine/model/containers.h"
 

@@ -8,7 +8,7 @@
 static HT_VECTOR(char*) strings; /* text 1 is element 0 */
 static HtIndex by_content;
 
-static uint32_t hash_of(const char* string)
+uint32_t ht_hash_string(const char* string)
 {
    uint64_t hash = 0;
    while (*string)
@@ -16,40 +16,32 @@ static uint32_t hash_of(const char* string)
    return ht_hash(hash, 0);
 }
 
-static bool equal(const char* a, const char* b)
-{
-   while (*a && *a == *b)
-      a++, b++;
-   return *a == *b;
-}
-
 static HtText find(const char* string, uint32_t hash)
 {
    for (HtProbe probe = ht_index_probe(&by_content, hash); ht_index_next(&probe);)
-      if (equal(ht_text(probe.number), string))
+      if (ht_streq(ht_text(probe.number), string))
          return probe.number;
    return 0;
 }
 
 char* ht_copy_string(const char* string)
 {
-   size_t length = 0;
-   while (string[length])
-      length++;
-   char* copy = ht_alloc("ht.text", length + 1);
-   for (size_t i = 0; i < length; i++)
-      copy[i] = string[i];
+   const size_t szB = ht_strlen(string) + 1;
+   char* copy = ht_alloc("ht.text", szB);
+   ht_memmove(copy, string, szB);
    return copy;
 }
 
 HtText ht_text_find(const char* string)
 {
-   return find(string, hash_of(string));
+   return find(string, ht_hash_string(string));
 }
 
 HtText ht_text_of(const char* string)
 {
-   uint32_t hash = hash_of(string);
+   if (!string)
+      return 0;
+   uint32_t hash = ht_hash_string(string);
    HtText text = find(string, hash);
    if (text)
       return text;

@@ -1,14 +1,15 @@
 /* Names of threads, types, snapshots and the like, each stored once and never freed.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_TEXTS_H
-#define HT_ENGINE_MODEL_TEXTS_H
+#ifndef HT_MODEL_TEXTS_H
+#define HT_MODEL_TEXTS_H
 
 #include "engine/host/port.h"
 
 /* Equal strings have equal numbers, which count up from 1. 0 is no text. */
 typedef uint32_t HtText;
 
+/* 0 for NULL. */
 HtText ht_text_of(const char* string);
 /* As ht_text_of, but 0 for a string that isn't stored yet. */
 HtText ht_text_find(const char* string);
@@ -19,5 +20,7 @@ uint32_t ht_text_count(void);
 
 /* A copy that is no text: the caller gives it to ht_free. */
 char* ht_copy_string(const char* string);
+
+uint32_t ht_hash_string(const char* string);
 
 #endif

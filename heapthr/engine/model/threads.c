@@ -1,95 +1,97 @@
-/* Numbering threads, sharing rows, and remembering each thread's last allocation.
+/* Numbering threads, sharing records, and remembering each thread's last allocation.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/model/threads.h"
 
 HtThread* ht_threads;
-struct HtRows ht_rows;
+HtSlot ht_slot_end;
+struct HtRecords ht_records;
 
-static uint32_t row_limit;
+static uint32_t record_limit;
 static uint32_t n_started;
 static HtIndex shared_by_stack;
 
 /* Threads, chained by the address of their last allocation. Any thread may free that block and
- * its address may be used again, so a free must find the thread without asking the block's row,
+ * its address may be used again, so a free must find the thread without asking the block's record,
  * which may be shared. */
 enum { LATEST_BITS = 9 };
 static HtThread* by_latest[1 << LATEST_BITS];
 
-void ht_threads_init(uint32_t n_slots, uint32_t max_own_rows)
+void ht_threads_init(uint32_t n_slots, uint32_t max_own_records)
 {
-   ht_threads = ht_alloc("ht.threads", n_slots * sizeof *ht_threads);
-   row_limit = max_own_rows;
+   ht_threads = ht_alloc_sparse(n_slots * sizeof *ht_threads);
+   record_limit = max_own_records;
 }
 
-static HtRow* new_row(const HtThread* creator, uint32_t creation_stack)
+static HtThreadRecord* new_record(const HtThread* creator, uint32_t creation_stack)
 {
-   HtRow* row = ht_alloc("ht.row", sizeof *row);
-   row->index = ht_row_count();
-   row->number = n_started;
-   row->creator = creator ? creator->row->number : 0;
-   row->creation_stack = creation_stack;
-   row->creation_tag = creator ? creator->tag : 0;
-   row->start_us = row->peak_time_us = ht_timeline.now_us;
-   *ht_push(ht_rows) = row;
-   return row;
+   HtThreadRecord* record = ht_alloc("ht.row", sizeof *record);
+   record->id = ht_record_count();
+   record->number = n_started;
+   record->creator = creator ? creator->record->number : 0;
+   record->creation_stack = creation_stack;
+   record->creation_tag = creator ? creator->tag : 0;
+   record->start_us = record->peak_time_us = ht_timeline.now_us;
+   *ht_push(ht_records) = record;
+   return record;
 }
 
-static HtRow* shared_row(const HtThread* creator, uint32_t creation_stack)
+static HtThreadRecord* shared_record(const HtThread* creator, uint32_t creation_stack)
 {
    const HtTag tag = creator ? creator->tag : 0;
    uint32_t hash = ht_hash(creation_stack, tag);
    for (HtProbe probe = ht_index_probe(&shared_by_stack, hash); ht_index_next(&probe);) {
-      /* A cancelled thread leaves behind an entry for a row that is gone. */
-      HtRow* row = probe.number < ht_row_count() ? ht_row(probe.number) : NULL;
-      if (row && row->creation_stack == creation_stack && row->creation_tag == tag)
-         return row;
+      /* A cancelled thread leaves behind an entry for a record that is gone. */
+      HtThreadRecord* record = probe.number < ht_record_count() ? ht_record(probe.number) : NULL;
+      if (record && record->creation_stack == creation_stack && record->creation_tag == tag)
+         return record;
    }
-   HtRow* row = new_row(creator, creation_stack);
-   row->shared = true;
-   ht_index_add(&shared_by_stack, hash, row->index);
-   return row;
+   HtThreadRecord* record = new_record(creator, creation_stack);
+   record->shared = true;
+   ht_index_add(&shared_by_stack, hash, record->id);
+   return record;
 }
 
 void ht_thread_start(HtThread* thread, const HtThread* creator, uint32_t creation_stack)
 {
-   ht_assert(!thread->row);
+   ht_assert(!thread->record);
    n_started++;
-   HtRow* row = n_started <= row_limit ? new_row(creator, creation_stack)
-                                       : shared_row(creator, creation_stack);
-   row->n_threads++;
-   row->n_running++;
-   *thread = (HtThread){.row = row, .collecting = !creator || creator->collecting};
+   ht_slot_end = HT_MAX(ht_slot_end, (HtSlot)(thread - ht_threads) + 1);
+   HtThreadRecord* record = n_started <= record_limit ? new_record(creator, creation_stack)
+                                                      : shared_record(creator, creation_stack);
+   record->n_threads++;
+   record->n_running++;
+   *thread = (HtThread){.record = record, .collecting = !creator || creator->collecting};
 }
 
 static void vacate(HtThread* thread)
 {
    ht_thread_set_latest(thread, 0, 0);
-   thread->row->n_running--;
-   thread->row = NULL;
+   thread->record->n_running--;
+   thread->record = NULL;
 }
 
 void ht_thread_end(HtThread* thread)
 {
-   thread->row->end_us = ht_timeline.now_us;
+   thread->record->end_us = ht_timeline.now_us;
    vacate(thread);
 }
 
 void ht_thread_cancel(HtThread* thread)
 {
-   HtRow* row = thread->row;
+   HtThreadRecord* record = thread->record;
    vacate(thread);
    n_started--;
-   if (--row->n_threads == 0) {
-      ht_assert(row->index == ht_rows.n - 1);
-      ht_rows.n--;
-      ht_free(row);
+   if (--record->n_threads == 0) {
+      ht_assert(record->id == ht_records.n - 1);
+      ht_records.n--;
+      ht_free(record);
    }
 }
 
 uint64_t ht_threads_sharing(void)
 {
-   return n_started > row_limit ? n_started - row_limit : 0;
+   return n_started > record_limit ? n_started - record_limit : 0;
 }
 
 static HtThread** chain_of(uintptr_t address)
@@ -97,7 +99,7 @@ static HtThread** chain_of(uintptr_t address)
    return &by_latest[(uint32_t)(address >> 4) * 0x9E3779B1u >> (32 - LATEST_BITS)];
 }
 
-void ht_thread_set_latest(HtThread* thread, uintptr_t address, uint32_t site)
+void ht_thread_set_latest(HtThread* thread, uintptr_t address, HtSiteId site)
 {
    if (thread->latest_address) {
       HtThread** link = chain_of(thread->latest_address);
@@ -113,7 +115,7 @@ void ht_thread_set_latest(HtThread* thread, uintptr_t address, uint32_t site)
    }
 }
 
-HtThread* ht_thread_with_latest(uintptr_t address, uint32_t site)
+HtThread* ht_thread_with_latest(uintptr_t address, HtSiteId site)
 {
    HtThread* thread = *chain_of(address);
    while (thread && (thread->latest_address != address || thread->latest_site != site))

@@ -4,8 +4,8 @@
  * A bin keeps its highest value, so no spike is ever lost.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_MODEL_TIMELINE_H
-#define HT_ENGINE_MODEL_TIMELINE_H
+#ifndef HT_MODEL_TIMELINE_H
+#define HT_MODEL_TIMELINE_H
 
 #include "engine/model/containers.h"
 

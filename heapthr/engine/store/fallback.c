@@ -4,75 +4,73 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/store/fallback.h"
 
-#include "tool/host/clock.h"
-#include "engine/store/descriptors.h"
+#include "engine/base/descriptors.h"
+#include "engine/base/format.h"
+#include "engine/base/linux.h"
 #include "engine/frames/frames.h"
+#include "engine/host/process.h"
 
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcfile.h"
-#include "pub_tool_libcproc.h"
+enum { MOST_TRIES = 20 };
 
-enum { MOST_TRIES = 20, REMOVE_FOLDER = 0x200 /* AT_REMOVEDIR */ };
-
-static const HChar* places[] = {NULL, "/tmp", "/var/tmp", "/dev/shm"};
-static HChar *folder, *file; /* of the last write, or NULL */
+static const char* places[] = {NULL, "/tmp", "/var/tmp", "/dev/shm"};
+static char *folder, *file; /* of the last write, or NULL */
 
 void ht_fallback_init(void)
 {
-   const HChar* chosen = VG_(getenv)("TMPDIR");
-   if (chosen && chosen[0] == '/' && !VG_STREQ(chosen, "/tmp"))
+   const char* chosen = ht_process_getenv("TMPDIR");
+   if (chosen && chosen[0] == '/' && !ht_streq(chosen, "/tmp"))
       places[0] = ht_copy_string(chosen);
 }
 
-static HChar* make_folder_in(const HChar* place)
+static char* make_folder_in(const char* place)
 {
-   UInt seed = (UInt)(ht_clock_start_monotonic_us() ^ ht_clock_start_unix_us() << 7);
-   for (UInt i = 0; i < MOST_TRIES; i++) {
-      HChar* path = ht_format("%s/heapthr-%d-%06x", place, VG_(getpid)(), VG_(random)(&seed) >> 8);
-      const Word result = ht_call(__NR_mkdirat, VKI_AT_FDCWD, path, 0700);
+   const uint64_t seed = ht_process()->start_monotonic_us ^ ht_process()->start_unix_us << 7;
+   for (uint32_t i = 0; i < MOST_TRIES; i++) {
+      char* path = ht_format("%s/heapthr-%d-%06x", place, ht_process_pid(), ht_hash(seed, i) >> 8);
+      const long result = ht_call(__NR_mkdirat, AT_FDCWD, path, 0700);
       if (result == 0)
          return path;
       ht_free(path);
-      if (result != -VKI_EEXIST)
+      if (result != -EEXIST)
          break;
    }
    return NULL;
 }
 
 /* Only an empty one goes. */
-static void remove_folder(const HChar* path)
+static void remove_folder(const char* path)
 {
-   ht_syscall(__NR_unlinkat, VKI_AT_FDCWD, path, REMOVE_FOLDER);
+   ht_call(__NR_unlinkat, AT_FDCWD, path, AT_REMOVEDIR);
 }
 
 /* The folder may have been cleared away, and its name taken by someone else. */
-static Bool is_still_ours(void)
+static bool is_still_ours(void)
 {
-   struct vg_stat status;
-   HChar link;
-   return folder && VG_(readlink)(folder, &link, 1) < 0 &&
-          !sr_isError(VG_(stat)(folder, &status)) && status.uid == (UInt)VG_(geteuid)() &&
+   HtFileStatus status;
+   char link;
+   return folder && ht_call(__NR_readlinkat, AT_FDCWD, folder, &link, 1) < 0 &&
+          ht_stat(folder, &status) == 0 && status.uid == ht_effective_user() &&
           (status.mode & 077) == 0;
 }
 
-static Bool write_into(const HChar* where, const HChar* path, HtContent content)
+static bool write_into(const char* where, const char* path, HtContent content)
 {
-   HChar* written = ht_format("%s/%s", where, ht_last_component(path));
+   char* written = ht_format("%s/%s", where, ht_last_component(path));
    if (ht_file_replace(written, content) != 0) {
       ht_free(written);
-      return False;
+      return false;
    }
    ht_free(file);
    file = written;
-   return True;
+   return true;
 }
 
-const HChar* ht_fallback_write(const HChar* path, HtContent content)
+const char* ht_fallback_write(const char* path, HtContent content)
 {
    if (is_still_ours() && write_into(folder, path, content))
       return file;
-   for (UInt i = 0; i < HT_COUNT_OF(places); i++) {
-      HChar* made = places[i] ? make_folder_in(places[i]) : NULL;
+   for (uint32_t i = 0; i < HT_COUNT_OF(places); i++) {
+      char* made = places[i] ? make_folder_in(places[i]) : NULL;
       if (!made)
          continue;
       if (write_into(made, path, content)) {
@@ -86,9 +84,9 @@ const HChar* ht_fallback_write(const HChar* path, HtContent content)
    return NULL;
 }
 
-void ht_fallback_withdraw(const HChar* path)
+void ht_fallback_withdraw(const char* path)
 {
-   if (!file || !VG_STREQ(ht_last_component(file), ht_last_component(path)))
+   if (!file || !ht_streq(ht_last_component(file), ht_last_component(path)))
       return;
    if (is_still_ours()) {
       ht_file_remove(file);

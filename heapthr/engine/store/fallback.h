@@ -2,8 +2,8 @@
  * $TMPDIR, /tmp, /var/tmp or /dev/shm, whichever first takes it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_STORE_FALLBACK_H
-#define HT_ENGINE_STORE_FALLBACK_H
+#ifndef HT_STORE_FALLBACK_H
+#define HT_STORE_FALLBACK_H
 
 #include "engine/store/files.h"
 
@@ -12,9 +12,9 @@ void ht_fallback_init(void);
 
 /* Writes a file with the last component of `path`. Returns where, or NULL. The string holds until
  * the next call. */
-const HChar* ht_fallback_write(const HChar* path, HtContent content);
+const char* ht_fallback_write(const char* path, HtContent content);
 /* Removes the last file, if it is this path's: a newer profile stands elsewhere. */
-void ht_fallback_withdraw(const HChar* path);
+void ht_fallback_withdraw(const char* path);
 /* Leaves what was written where it is, as a forked child must. */
 void ht_fallback_forget(void);
 

@@ -5,96 +5,87 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/store/log_file.h"
 
+#include "engine/base/descriptors.h"
+#include "engine/base/format.h"
+#include "engine/base/linux.h"
 #include "engine/model/containers.h"
 #include "engine/model/notes.h"
-#include "engine/store/descriptors.h"
 #include "engine/store/files.h"
 #include "engine/store/names.h"
-#include "tool/hooks/blocking_syscalls.h"
-
-#include "pub_tool_clientstate.h"
-#include "pub_tool_libcassert.h"
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcfile.h"
-#include "pub_tool_libcprint.h"
 
 #define OPTION "--log-allocs"
 
 enum { FLUSH_szB = 64 * 1024, FILE_MODE = 0644 };
-enum { WRITE_LOCK = 1, UNLOCK = 2 }; /* F_WRLCK and F_UNLCK */
-
 /* All but the buffer passes through a traced exec, as the option's value: FD,SHARED,PATTERN. */
 enum { NOT_MADE_YET = -1, ENDED = -2 };
-static Int fd = ENDED;
-static Bool is_shared;
-static const HChar* settled_pattern;
-static HT_VECTOR(HChar) buffer;
+static int fd = ENDED;
+static bool is_shared;
+static const char* settled_pattern;
+static HT_VECTOR(char) buffer;
 
-static HChar* passed_option;
+static char* passed_option;
 
 /* Returns 0, or an errno. */
-static Int make_file(void)
+static int make_file(void)
 {
-   HChar* path = ht_names_expand(settled_pattern);
+   char* path = ht_names_expand(settled_pattern);
    is_shared = ht_file_is_stream(path);
-   const Int result =
-      ht_open(VKI_AT_FDCWD, path,
-              VKI_O_WRONLY | VKI_O_APPEND | (is_shared ? 0 : VKI_O_CREAT | VKI_O_TRUNC), FILE_MODE);
+   const int result =
+      ht_open(AT_FDCWD, path, O_WRONLY | O_APPEND | (is_shared ? 0 : O_CREAT | O_TRUNC), FILE_MODE);
    ht_free(path);
    fd = result < 0 ? NOT_MADE_YET : result;
    return result < 0 ? -result : 0;
 }
 
-static void close_at_exec(Bool closes)
+static void close_at_exec(bool closes)
 {
    if (fd >= 0)
-      ht_syscall(__NR_fcntl, fd, VKI_F_SETFD, closes ? VKI_FD_CLOEXEC : 0);
+      ht_call(__NR_fcntl, fd, F_SETFD, closes ? FD_CLOEXEC : 0);
 }
 
-static Bool inherit(const HChar* value)
+static bool inherit(const char* value)
 {
-   HChar* rest;
-   const Int inherited = (Int)VG_(strtoll10)(value, &rest);
-   if (!VG_STREQN(4, rest, ",0,/") && !VG_STREQN(4, rest, ",1,/"))
-      return False;
+   char* rest;
+   const int inherited = (int)ht_strtoll(value, &rest);
+   if (!ht_starts_with(rest, ",0,/") && !ht_starts_with(rest, ",1,/"))
+      return false;
    fd = ht_hide_descriptor(inherited);
    is_shared = rest[1] == '1';
    settled_pattern = rest + 3;
-   close_at_exec(True);
-   return True;
+   close_at_exec(true);
+   return true;
 }
 
-static void refuse(const HChar* pattern, const HChar* why)
+static void refuse(const char* pattern, const char* why)
 {
-   VG_(fmsg_bad_option)(ht_format(OPTION "=%s", pattern), "%s\n", why);
-   VG_(exit)(1);
+   ht_refuse(ht_format(OPTION "=%s", pattern), why);
 }
 
-void ht_log_file_open(const HChar* pattern, Bool after_exec)
+void ht_log_file_open(const char* pattern, bool after_exec)
 {
    if (after_exec && inherit(pattern))
       return;
    settled_pattern = ht_names_settle(OPTION, pattern);
-   HChar* path = ht_names_expand(settled_pattern);
-   if (VG_STREQ(path, ht_name()) && !ht_file_is_stream(path))
+   char* path = ht_names_expand(settled_pattern);
+   if (ht_streq(path, ht_name()) && !ht_file_is_stream(path))
       refuse(pattern, "That is the profile's name. Give the log another.");
-   const Int error = make_file();
+   const int error = make_file();
    if (error)
-      refuse(pattern, ht_format("Can't write %s: %s.\nvalgrind: Name a file that you can write to.",
-                                path, ht_error_text(error)));
+      refuse(pattern, ht_format("Can't write %s: %s.\nName a file that you can write to.", path,
+                                ht_error_text(error)));
    ht_free(path);
 }
 
-Bool ht_log_file_is_open(void)
+bool ht_log_file_is_open(void)
 {
    return fd != ENDED;
 }
 
-Int ht_log_file_add(const HChar* bytes, SizeT szB)
+int ht_log_file_add(const char* bytes, size_t szB)
 {
    while (buffer.room - buffer.n < szB)
       buffer.at = ht_vector_grow(buffer.at, &buffer.room, 1);
-   VG_(memcpy)(buffer.at + buffer.n, bytes, szB);
+   ht_memmove(buffer.at + buffer.n, bytes, szB);
    buffer.n += szB;
    return 0;
 }
@@ -106,40 +97,40 @@ void ht_log_file_end_line(void)
 }
 
 /* The kernel keeps only short writes to a pipe in one piece. */
-static void set_lock(Short type)
+static void set_lock(short type)
 {
-   struct vki_flock whole_file = {.l_type = type};
+   struct flock whole_file = {.l_type = type};
    if (is_shared)
-      ht_syscall(__NR_fcntl, fd, VKI_F_SETLKW, &whole_file);
+      ht_call(__NR_fcntl, fd, F_SETLKW, &whole_file);
 }
 
-static Int send_buffer(HtDrain drain)
+static int send_buffer(HtDrain drain)
 {
    return drain(buffer.at, buffer.n);
 }
 
-static Int append_buffer(void)
+static int append_buffer(void)
 {
-   const Off64T old_szB = is_shared ? -1 : VG_(lseek)(fd, 0, VKI_SEEK_END);
-   set_lock(WRITE_LOCK);
-   const Int error = ht_file_append(fd, send_buffer);
-   set_lock(UNLOCK);
+   const long old_szB = is_shared ? -1 : ht_call(__NR_lseek, fd, 0, SEEK_END);
+   set_lock(F_WRLCK);
+   const int error = ht_file_append(fd, send_buffer);
+   set_lock(F_UNLCK);
    /* A full disk may have taken half a line. */
-   if (error && old_szB >= 0 && old_szB == (Word)old_szB)
-      ht_syscall(__NR_ftruncate, fd, old_szB);
+   if (error && old_szB >= 0)
+      ht_call(__NR_ftruncate, fd, old_szB);
    return error;
 }
 
-static void give_up(Int error)
+static void give_up(int error)
 {
-   HChar* text =
-      error == VKI_EPIPE
+   char* text =
+      error == EPIPE
          ? ht_format(
               "The log of allocations ends early, since its reader left. The profile is complete.")
          : ht_format("The log of allocations ends early: %s. The profile is complete. Give " OPTION
                      " another place, or raise --log-min-size.",
                      ht_error_text(error));
-   VG_(umsg)("heapthr: %s\n", text);
+   ht_message("heapthr: %s\n", text);
    ht_note_set("log-cut", text);
    ht_free(text);
    ht_close(&fd);
@@ -149,17 +140,16 @@ static void give_up(Int error)
 void ht_log_file_flush(void)
 {
    if (buffer.n > 0 && fd != ENDED) {
-      Int error = fd == NOT_MADE_YET ? make_file() : 0;
+      int error = fd == NOT_MADE_YET ? make_file() : 0;
       if (error || (error = append_buffer()))
          give_up(error);
    }
    buffer.n = 0;
 }
 
-void ht_log_file_before_syscall(UInt number)
+bool ht_log_file_has_lines(void)
 {
-   if (buffer.n > 0 && ht_call_may_wait(number))
-      ht_log_file_flush();
+   return buffer.n > 0;
 }
 
 void ht_log_file_after_fork(void)
@@ -172,22 +162,22 @@ void ht_log_file_after_fork(void)
    }
 }
 
-void ht_log_file_before_exec(Bool traced)
+const char* ht_log_file_before_exec(bool traced)
 {
    ht_log_file_flush();
    if (!traced || !settled_pattern)
-      return;
-   close_at_exec(False);
+      return NULL;
+   close_at_exec(false);
    passed_option = ht_format(OPTION "=%d,%d,%s", fd, is_shared, settled_pattern);
-   VG_(addToXA)(VG_(args_for_valgrind), &passed_option);
+   return passed_option;
 }
 
 void ht_log_file_after_failed_exec(void)
 {
    if (!passed_option)
       return;
-   close_at_exec(True);
-   VG_(dropTailXA)(VG_(args_for_valgrind), 1);
+   close_at_exec(true);
+
    ht_free(passed_option);
    passed_option = NULL;
 }

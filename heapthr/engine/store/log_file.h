@@ -2,27 +2,26 @@
  * with a note, and never the program. Without a log, each call does nothing.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_STORE_LOG_FILE_H
-#define HT_ENGINE_STORE_LOG_FILE_H
+#ifndef HT_STORE_LOG_FILE_H
+#define HT_STORE_LOG_FILE_H
 
-#include "pub_tool_basics.h"
+#include "engine/host/port.h"
 
 /* The first five are for log.c. */
-void ht_log_file_open(const HChar* pattern, Bool after_exec);
-Bool ht_log_file_is_open(void);
+void ht_log_file_open(const char* pattern, bool after_exec);
+bool ht_log_file_is_open(void);
 /* An HtDrain. */
-Int ht_log_file_add(const HChar* bytes, SizeT szB);
+int ht_log_file_add(const char* bytes, size_t szB);
 void ht_log_file_end_line(void);
 void ht_log_file_after_fork(void);
 
 /* For each write of the profile, and before a fork. */
 void ht_log_file_flush(void);
-/* Flushes if the program may wait now, so that a reader isn't left behind. */
-void ht_log_file_before_syscall(UInt number);
+/* Whether a flush would write. Flush before the program waits, or a reader is left behind. */
+bool ht_log_file_has_lines(void);
 
-/* Around ht_output_before_exec and ht_output_after_failed_exec. A traced program continues the
- * file. */
-void ht_log_file_before_exec(Bool traced);
+/* Returns the option with which a traced program continues the file, or NULL. */
+const char* ht_log_file_before_exec(bool traced);
 void ht_log_file_after_failed_exec(void);
 
 #endif

@@ -1,34 +1,30 @@
 /* The pattern is made absolute and has its %q expanded once, at the start. A traced exec starts the
- * tool anew, so what the names depend on travels in an option.
+ * recorder anew, so what the names depend on travels in an option.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/store/names.h"
 
-#include "tool/host/clock.h"
-#include "engine/store/descriptors.h"
+#include "engine/base/descriptors.h"
+#include "engine/base/format.h"
+#include "engine/base/linux.h"
 #include "engine/frames/frames.h"
+#include "engine/host/process.h"
+#include "engine/model/settings.h"
 
-#include "pub_tool_libcassert.h"
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcfile.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_libcproc.h"
-#include "pub_tool_options.h"
-
-typedef HT_VECTOR(HChar) Characters;
+typedef HT_VECTOR(char) Characters;
 
 static struct {
-   ULong is_child;
-   ULong n_execs;        /* that left a file */
-   ULong sequence;       /* for %n */
-   ULong start_s;        /* of the whole run, in Unix time */
-   ULong repeat;         /* how many earlier processes of the run had this one's name */
-   const HChar* pattern; /* with no specifier but %p, %n and %% */
+   unsigned long long is_child;
+   unsigned long long n_execs;  /* that left a file */
+   unsigned long long sequence; /* for %n */
+   unsigned long long start_s;  /* of the whole run, in Unix time */
+   unsigned long long repeat;   /* how many earlier processes of the run had this one's name */
+   const char* pattern;         /* with no specifier but %p, %n and %% */
 } lineage;
 
-static HChar* name;
+static char* name;
 
-static void append(Characters* text, const HChar* string, Bool escaped)
+static void append(Characters* text, const char* string, bool escaped)
 {
    for (; *string; string++) {
       if (escaped && *string == '%')
@@ -37,18 +33,50 @@ static void append(Characters* text, const HChar* string, Bool escaped)
    }
 }
 
-const HChar* ht_names_settle(const HChar* option, const HChar* pattern)
+/* The NAME of the %q{NAME} that starts here. The caller frees it. */
+static char* variable_at(const char* specifier)
 {
-   ht_free(VG_(expand_file_name)(option, pattern)); /* for its checks */
+   return ht_format("%.*s", (int)ht_strcspn(specifier + 3, "}"), specifier + 3);
+}
+
+/* What is wrong with the specifier that starts here, or NULL. */
+static const char* fault_of(const char* specifier)
+{
+   if (specifier[1] != 'q')
+      return specifier[1] && ht_strchr("pn%", specifier[1])
+                ? NULL
+                : "A % must be followed by p, n, q{VAR} or another %.";
+   if (specifier[2] != '{' || !ht_strchr(specifier, '}'))
+      return "A %q must be followed by a variable's name in braces, as in %q{HOME}.";
+   char* variable = variable_at(specifier);
+   const char* fault = ht_process_getenv(variable)
+                          ? NULL
+                          : ht_format("The environment variable %s is not set.", variable);
+   ht_free(variable);
+   return fault;
+}
+
+static void check(const char* option, const char* pattern)
+{
+   const char* fault = pattern[0] == '~' ? "The name begins with '~', which the shell doesn't "
+                                           "expand after '='. Write $HOME, or ./~ if you mean it."
+                                         : NULL;
+   for (const char* at = pattern; !fault && (at = ht_strchr(at, '%')); at += 2)
+      fault = fault_of(at);
+   if (fault)
+      ht_refuse(ht_format("%s=%s", option, pattern), fault);
+}
+
+const char* ht_names_settle(const char* option, const char* pattern)
+{
+   check(option, pattern);
    Characters rest = {0}, whole = {0};
    while (*pattern) {
-      if (VG_STREQN(2, pattern, "%q")) {
-         const HChar* end = VG_(strchr)(pattern, '}');
-         HChar* variable = ht_copy_string(pattern + 3);
-         variable[end - pattern - 3] = '\0';
-         append(&rest, VG_(getenv)(variable), True);
+      if (ht_starts_with(pattern, "%q")) {
+         char* variable = variable_at(pattern);
+         append(&rest, ht_process_getenv(variable), true);
          ht_free(variable);
-         pattern = end + 1;
+         pattern = ht_strchr(pattern, '}') + 1;
          continue;
       }
       if (*pattern == '%')
@@ -57,44 +85,45 @@ const HChar* ht_names_settle(const HChar* option, const HChar* pattern)
    }
    *ht_push(rest) = '\0';
    if (rest.at[0] != '/') {
-      const HChar* folder = VG_(get_startup_wd)();
-      append(&whole, folder && !VG_STREQ(folder, "/") ? folder : "", True);
-      append(&whole, "/", False);
+      const char* folder = ht_process()->folder;
+      append(&whole, folder && !ht_streq(folder, "/") ? folder : "", true);
+      append(&whole, "/", false);
    }
-   append(&whole, rest.at, False);
+   append(&whole, rest.at, false);
    *ht_push(whole) = '\0';
    ht_free(rest.at);
    return whole.at;
 }
 
 /* Frees `path`. */
-static HChar* with_prefix(HChar* path, const HChar* word, ULong number)
+static char* with_prefix(char* path, const char* word, unsigned long long number)
 {
-   HChar* base = path + (ht_last_component(path) - path);
+   char* base = path + (ht_last_component(path) - path);
    base[-1] = '\0';
-   HChar* result = ht_format("%s/%s%llu.%s", path, word, number, base);
+   char* result = ht_format("%s/%s%llu.%s", path, word, number, base);
    ht_free(path);
    return result;
 }
 
-HChar* ht_names_expand(const HChar* settled)
+char* ht_names_expand(const char* settled)
 {
    Characters text = {0};
-   Bool has_pid = False;
-   for (const HChar* at = settled; *at; at++) {
+   bool has_pid = false;
+   for (const char* at = settled; *at; at++) {
       if (*at != '%' || *++at == '%') {
          *ht_push(text) = *at;
          continue;
       }
-      HChar digits[24];
+      char digits[24];
       has_pid |= *at == 'p';
-      VG_(sprintf)(digits, "%llu", *at == 'p' ? (ULong)VG_(getpid)() : lineage.sequence);
-      append(&text, digits, False);
+      ht_format_into(digits, sizeof digits, "%llu",
+                     *at == 'p' ? (unsigned long long)ht_process_pid() : lineage.sequence);
+      append(&text, digits, false);
    }
    *ht_push(text) = '\0';
-   HChar* path = text.at;
+   char* path = text.at;
    if (lineage.is_child && !has_pid)
-      path = with_prefix(path, "", VG_(getpid)());
+      path = with_prefix(path, "", ht_process_pid());
    return lineage.repeat > 0 ? with_prefix(path, "again", lineage.repeat) : path;
 }
 
@@ -104,67 +133,65 @@ static void expand(void)
    name = ht_names_expand(lineage.pattern);
 }
 
-static Bool is_settled(const HChar* pattern)
+static bool is_settled(const char* pattern)
 {
-   for (const HChar* at = pattern; *at; at++)
-      if (*at == '%' && (!*++at || !VG_(strchr)("pn%", *at)))
-         return False;
+   for (const char* at = pattern; *at; at++)
+      if (*at == '%' && (!*++at || !ht_strchr("pn%", *at)))
+         return false;
    return pattern[0] == '/';
 }
 
-static Bool inherit(const HChar* text)
+static bool inherit(const char* text)
 {
-   ULong* const numbers[] = {&lineage.is_child, &lineage.n_execs, &lineage.sequence,
-                             &lineage.start_s, &lineage.repeat};
-   for (UInt i = 0; i < HT_COUNT_OF(numbers); i++) {
-      HChar* end;
-      *numbers[i] = VG_(strtoull10)(text, &end);
+   unsigned long long* const numbers[] = {&lineage.is_child, &lineage.n_execs, &lineage.sequence,
+                                          &lineage.start_s, &lineage.repeat};
+   for (uint32_t i = 0; i < HT_COUNT_OF(numbers); i++) {
+      char* end;
+      *numbers[i] = ht_strtoll(text, &end);
       if (*end != ',')
-         return False;
+         return false;
       text = end + 1;
    }
    lineage.pattern = text;
    return is_settled(text);
 }
 
-HChar* ht_names_lineage(Bool wrote_before_exec)
+char* ht_names_lineage(bool wrote_before_exec)
 {
    return ht_format("%llu,%llu,%llu,%llu,%llu,%s", lineage.is_child,
                     lineage.n_execs + wrote_before_exec, lineage.sequence, lineage.start_s,
                     lineage.repeat, lineage.pattern);
 }
 
-void ht_names_init(const HChar* pattern, const HChar* inherited)
+void ht_names_init(const char* pattern, const char* inherited)
 {
    if (!inherited) {
       lineage.pattern = ht_names_settle("--heapthr-out-file", pattern);
       lineage.sequence = 1;
-      lineage.start_s = ht_clock_start_unix_us() / 1000000;
+      lineage.start_s = ht_process()->start_unix_us / 1000000;
    } else if (!inherit(inherited)) {
-      VG_(fmsg)("heapthr: --exec-lineage is for the tool's own use. Leave it out.\n");
-      VG_(exit)(1);
+      ht_refuse(NULL, HT_LINEAGE_OPTION " is for the tool's own use. Leave it out.");
    }
    expand();
 }
 
 /* A long run can use a pid twice. */
-static Bool is_taken(void)
+static bool is_taken(void)
 {
-   struct vg_stat status;
-   return !sr_isError(VG_(stat)(name, &status)) && VKI_S_ISREG(status.mode) &&
-          status.mtime >= lineage.start_s;
+   HtFileStatus status;
+   return ht_stat(name, &status) == 0 && S_ISREG(status.mode) && status.mtime_s >= lineage.start_s;
 }
 
 void ht_names_after_fork(void)
 {
-   lineage.is_child = True;
+   lineage.is_child = true;
    lineage.n_execs = lineage.repeat = 0;
    lineage.sequence = 1;
    for (expand(); is_taken(); expand())
       lineage.repeat++;
 }
 
-const HChar* ht_name(void)
+const char* ht_name(void)
 {
    return name;
 }
@@ -181,7 +208,7 @@ void ht_names_use_default(void)
    expand();
 }
 
-HChar* ht_name_before_exec(void)
+char* ht_name_before_exec(void)
 {
    return with_prefix(ht_copy_string(name), "exec", lineage.n_execs + 1);
 }

@@ -3,152 +3,142 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/store/output.h"
 
-#include "tool/host/clock.h"
+#include "engine/base/descriptors.h"
+#include "engine/base/format.h"
+#include "engine/base/linux.h"
+#include "engine/base/progress.h"
+#include "engine/formats/callgrind.h"
+#include "engine/formats/records.h"
+#include "engine/frames/tree.h"
 #include "engine/model/sites.h"
 #include "engine/model/snapshots.h"
 #include "engine/model/timeline.h"
-#include "engine/formats/callgrind.h"
-#include "engine/store/descriptors.h"
 #include "engine/store/fallback.h"
 #include "engine/store/names.h"
-#include "engine/store/progress.h"
-#include "engine/formats/records.h"
 #include "engine/store/socket.h"
-#include "engine/frames/tree.h"
-#include "engine/frames/unnamed.h"
-
-#include "pub_tool_clientstate.h"
-#include "pub_tool_libcassert.h"
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcfile.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_libcproc.h"
 
 /* A shell or an interpreter allocates a little between fork and exec. */
 enum { CHORES_BEFORE_EXEC_szB = 64 * 1024 };
 
-static HtOutputOptions options;
 static HtLastWrite last_write;
-static Int stream_fd = -1; /* for a target that is no regular file */
+static int stream_fd = -1; /* for a target that is no regular file */
 
 /* What a forked child must not take over. */
 static struct Process {
-   HChar* path;  /* of the last good write */
-   HChar* error; /* of the last write */
-   HChar* told;  /* the last complaint, which is not repeated */
-   Bool has_own_file;
-   HChar* held_path; /* the file that is kept open across a change of user */
-   Int held_fd;
-   Bool forked, was_asked, is_spawning;
+   char* path;  /* of the last good write */
+   char* error; /* of the last write */
+   char* told;  /* the last complaint, which is not repeated */
+   bool has_own_file;
+   char* held_path; /* the file that is kept open across a change of user */
+   int held_fd;
+   bool forked, was_asked, is_spawning;
    uint64_t allocated_at_fork;
    uint32_t named_at_fork; /* snapshots */
-   HChar* exec_path;       /* what the exec in progress has written under its own name */
-   Bool passes_lineage;
+   char* exec_path;        /* what the exec in progress has written under its own name */
+   char* lineage_option;
 } process = {.held_fd = -1};
 
 static struct {
    HtWriteReason reason;
-   Int signal;
+   int signal;
+   uint64_t start_us; /* by the stopwatch */
 } current;
 
-static void replace_string(HChar** old, HChar* new)
+static void replace_string(char** old, char* new)
 {
    ht_free(*old);
    *old = new;
 }
 
-static Int write_content(HtDrain drain)
+static int write_content(HtDrain drain)
 {
    ht_sink_open(drain);
-   ht_callgrind_write(options.parts, current.reason);
+   ht_callgrind_write(ht_clo.separate_threads, current.reason);
    if (!ht_sink_has_failed())
       ht_records_write(current.reason, current.signal);
    return ht_sink_close();
 }
 
-static void refuse(const HChar* option, const HChar* value, const HChar* why)
+static void refuse(const char* option, const char* value, const char* why)
 {
-   VG_(fmsg_bad_option)(ht_format("%s=%s", option, value), "%s\n", why);
-   VG_(exit)(1);
+   ht_refuse(ht_format("%s=%s", option, value), why);
 }
 
-void ht_output_init(HtOutputOptions given)
+void ht_output_init(void)
 {
-   options = given;
    ht_progress_init();
    ht_fallback_init();
-   ht_names_init(options.file_pattern, options.lineage);
-   if (options.socket) {
-      if (!ht_socket_init(options.socket))
+   ht_names_init(ht_clo.out_file, ht_clo.lineage);
+   if (ht_clo.out_socket) {
+      if (!ht_socket_init(ht_clo.out_socket))
          refuse(
-            "--out-socket", options.socket,
+            "--out-socket", ht_clo.out_socket,
             "Give the receiver's numeric address and port, as in 127.0.0.1:7155 or [::1]:7155.");
       return;
    }
 
-   Int error = 0;
+   int error = 0;
    if (ht_file_is_stream(ht_name())) {
       /* The reader of a pipe may have left when the exec closed it. */
-      const Int flags = VKI_O_WRONLY | VKI_O_APPEND;
-      stream_fd =
-         ht_open(VKI_AT_FDCWD, ht_name(), flags | (options.lineage ? VKI_O_NONBLOCK : 0), 0);
-      error = stream_fd < 0 ? -stream_fd : -ht_call(__NR_fcntl, stream_fd, VKI_F_SETFL, flags);
-      if (error && options.lineage)
+      const int flags = O_WRONLY | O_APPEND;
+      stream_fd = ht_open(AT_FDCWD, ht_name(), flags | (ht_clo.lineage ? O_NONBLOCK : 0), 0);
+      error = stream_fd < 0 ? -stream_fd : -ht_call(__NR_fcntl, stream_fd, F_SETFL, flags);
+      if (error && ht_clo.lineage)
          ht_names_use_default();
    } else {
       error = ht_file_prepare(ht_name());
    }
    /* After an exec the run is under way, and the fallback will serve. */
-   if (error && !options.lineage)
-      refuse(
-         "--heapthr-out-file", options.file_pattern,
-         ht_format("Can't write %s: %s.\nvalgrind: Name a file in a folder that you can write to.",
-                   ht_name(), ht_error_text(error)));
+   if (error && !ht_clo.lineage)
+      refuse("--heapthr-out-file", ht_clo.out_file,
+             ht_format("Can't write %s: %s.\nName a file in a folder that you can write to.",
+                       ht_name(), ht_error_text(error)));
 }
 
 /* `spare` is where the profile went instead, or NULL. */
-static void complain(const HChar* spare, Bool is_last)
+static void complain(const char* spare, bool is_last)
 {
-   HChar* complaint =
+   char* complaint =
       spare ? ht_format("%s. The profile goes to %s instead.", process.error, spare)
       : is_last && process.path
          ? ht_format("%s. The last good profile is older: %s.", process.error, process.path)
       : is_last ? ht_format("%s. No other place took the profile either.", process.error)
                 : ht_format("%s. The next write tries again.", process.error);
    ht_make_printable(complaint);
-   if (!process.told || !VG_STREQ(complaint, process.told))
-      VG_(umsg)("heapthr: %s\n", complaint);
+   if (!process.told || !ht_streq(complaint, process.told))
+      ht_message("heapthr: %s\n", complaint);
    replace_string(&process.told, complaint);
 }
 
 /* Returns why it failed, or NULL. The caller frees that. */
-static HChar* write_to_proper_place(const HChar* path)
+static char* write_to_proper_place(const char* path)
 {
-   if (options.socket) {
-      const HChar* why = ht_socket_send(write_content);
-      return why ? ht_format("can't send the profile to %s: %s", options.socket, why) : NULL;
+   if (ht_clo.out_socket) {
+      const char* why = ht_socket_send(write_content);
+      return why ? ht_format("can't send the profile to %s: %s", ht_clo.out_socket, why) : NULL;
    }
-   const Int error = stream_fd >= 0 ? ht_file_append(stream_fd, write_content)
+   const int error = stream_fd >= 0 ? ht_file_append(stream_fd, write_content)
                                     : ht_file_replace(path, write_content);
    return error ? ht_format("can't write %s: %s", path, ht_error_text(error)) : NULL;
 }
 
 /* The new user can't rename, so the old file is overwritten, while a whole copy stands by. */
-static Bool overwrite_held_file(const HChar* path, const HChar* copy)
+static bool overwrite_held_file(const char* path, const char* copy)
 {
-   struct vg_stat status;
-   return process.held_fd >= 0 && VG_STREQ(path, process.held_path) &&
-          VG_(fstat)(process.held_fd, &status) == 0 && status.nlink > 0 &&
+   HtFileStatus status;
+   return process.held_fd >= 0 && ht_streq(path, process.held_path) &&
+          ht_fstat(process.held_fd, &status) == 0 && status.nlink > 0 &&
           ht_file_overwrite(process.held_fd, copy) == 0;
 }
 
-static Bool store(const HChar* path)
+static bool store(const char* path)
 {
-   const Bool is_last = current.reason != HT_WRITE_REQUEST && current.reason != HT_WRITE_CHECKPOINT;
+   const bool is_last = current.reason != HT_WRITE_REQUEST && current.reason != HT_WRITE_CHECKPOINT;
    replace_string(&process.error, write_to_proper_place(path));
    /* Whoever uses a socket has no disk to spare, except for the last chance. */
-   const HChar* spare =
-      process.error && (is_last || !options.socket) ? ht_fallback_write(path, write_content) : NULL;
+   const char* spare = process.error && (is_last || !ht_clo.out_socket)
+                          ? ht_fallback_write(path, write_content)
+                          : NULL;
    if (spare && overwrite_held_file(path, spare))
       replace_string(&process.error, NULL);
    ht_progress_end();
@@ -161,15 +151,16 @@ static Bool store(const HChar* path)
    }
    ht_fallback_withdraw(path);
    replace_string(&process.told, NULL);
-   replace_string(&process.path,
-                  options.socket ? ht_format("receiver %s", options.socket) : ht_copy_string(path));
-   process.has_own_file |= !options.socket && stream_fd < 0 && VG_STREQ(path, ht_name());
-   return True;
+   replace_string(&process.path, ht_clo.out_socket ? ht_format("receiver %s", ht_clo.out_socket)
+                                                   : ht_copy_string(path));
+   process.has_own_file |= !ht_clo.out_socket && stream_fd < 0 && ht_streq(path, ht_name());
+   return true;
 }
 
-void ht_output_prepare(void)
+void ht_output_begin(void)
 {
-   options.prepare();
+   current.start_us = ht_stopwatch_us();
+   ht_progress_begin();
 }
 
 /* Checkpoints count from the end of a write, or from a moment that stands for one. */
@@ -180,20 +171,18 @@ static void count_from_now(void)
    ht_timeline_restart_low();
 }
 
-static Bool write_as(const HChar* path, HtWriteReason reason, Int signal)
+static bool write_as(const char* path, HtWriteReason reason, int signal)
 {
-   const uint64_t start_us = ht_clock_now_us();
+
    current.reason = reason;
    current.signal = signal;
-   ht_progress_begin();
-   options.prepare();
-   ht_tree_update();
-   ht_unnamed_refresh_note();
-   const Bool stored = store(path);
-   last_write.cost_us = ht_clock_now_us() - start_us;
+
+   const bool stored = store(path);
+   last_write.cost_us = ht_stopwatch_us() - current.start_us;
    last_write.n_sites = ht_site_count();
    last_write.failed = !stored;
    count_from_now();
+   last_write.end_us += last_write.cost_us;
    return stored;
 }
 
@@ -201,13 +190,12 @@ static Bool write_as(const HChar* path, HtWriteReason reason, Int signal)
 static uint64_t allocated_bytes(void)
 {
    uint64_t sum = 0;
-   for (uint32_t site = 0; site < ht_site_count(); site++)
+   for (HtSiteId site = 0; site < ht_site_count(); site++)
       sum += ht_site(site)->allocated_bytes + ht_site_counts(site).of[HT_MAPPED_BYTES];
    return sum;
 }
 
-/* Whether this is a forked child whose profile would be little more than its parent's. */
-static Bool is_bare_child(void)
+bool ht_output_is_bare_child(void)
 {
    return process.forked && !process.was_asked && ht_snapshots_named() == process.named_at_fork &&
           allocated_bytes() < process.allocated_at_fork + CHORES_BEFORE_EXEC_szB;
@@ -218,25 +206,29 @@ static void remove_own_file(void)
    if (process.has_own_file)
       ht_file_remove(ht_name());
    ht_fallback_withdraw(ht_name());
-   process.has_own_file = False;
+   process.has_own_file = false;
 }
 
-Bool ht_output_write(HtWriteReason reason, Int signal)
+bool ht_output_accepts(HtWriteReason reason)
 {
    if (reason == HT_WRITE_REQUEST)
-      process.was_asked = True;
+      process.was_asked = true;
    /* One profile after another down a pipe would be no profile. */
    if ((reason == HT_WRITE_CHECKPOINT && stream_fd >= 0) ||
-       (process.is_spawning && is_bare_child())) {
+       (process.is_spawning && ht_output_is_bare_child())) {
       count_from_now();
-      return False;
+      return false;
    }
+   return true;
+}
 
-   const Bool stored = write_as(ht_name(), reason, signal);
+bool ht_output_write(HtWriteReason reason, int signal)
+{
+   const bool stored = write_as(ht_name(), reason, signal);
    if (stored && reason == HT_WRITE_REQUEST) {
-      HChar* written = ht_copy_string(ht_name());
+      char* written = ht_copy_string(ht_name());
       ht_names_advance();
-      process.has_own_file &= VG_STREQ(written, ht_name());
+      process.has_own_file &= ht_streq(written, ht_name());
       ht_free(written);
    }
    return stored;
@@ -245,19 +237,19 @@ Bool ht_output_write(HtWriteReason reason, Int signal)
 void ht_output_after_fork(void)
 {
    ht_close(&process.held_fd);
-   HChar* const strings[] = {process.path, process.error, process.told, process.held_path};
-   for (UInt i = 0; i < HT_COUNT_OF(strings); i++)
+   char* const strings[] = {process.path, process.error, process.told, process.held_path};
+   for (uint32_t i = 0; i < HT_COUNT_OF(strings); i++)
       ht_free(strings[i]);
    process = (struct Process){.held_fd = -1,
-                              .forked = True,
+                              .forked = true,
                               .allocated_at_fork = allocated_bytes(),
                               .named_at_fork = ht_snapshots_named()};
    ht_fallback_forget();
    count_from_now();
 
    /* Two writers would mix their profiles. A device such as /dev/null can be shared. */
-   struct vg_stat status;
-   if (stream_fd >= 0 && VG_(fstat)(stream_fd, &status) == 0 && VKI_S_ISCHR(status.mode))
+   HtFileStatus status;
+   if (stream_fd >= 0 && ht_fstat(stream_fd, &status) == 0 && S_ISCHR(status.mode))
       return;
    if (stream_fd >= 0)
       ht_names_use_default();
@@ -267,15 +259,15 @@ void ht_output_after_fork(void)
 
 void ht_output_child_is_spawning(void)
 {
-   process.is_spawning = True;
+   process.is_spawning = true;
 }
 
-void ht_output_before_exec(Bool traced)
+const char* ht_output_before_exec(bool traced)
 {
-   const Bool writes = !is_bare_child();
+   const bool writes = !ht_output_is_bare_child();
    if (!writes) {
       remove_own_file();
-      process.is_spawning = True;
+      process.is_spawning = true;
    } else if (!traced) {
       write_as(ht_name(), HT_WRITE_EXEC, 0);
    } else if (stream_fd < 0) {
@@ -285,46 +277,44 @@ void ht_output_before_exec(Bool traced)
    }
 
    if (traced) {
-      HChar* lineage = ht_names_lineage(writes);
-      const HChar* option = ht_format(HT_LINEAGE_OPTION "=%s", lineage);
+      char* lineage = ht_names_lineage(writes);
+      process.lineage_option = ht_format(HT_LINEAGE_OPTION "=%s", lineage);
       ht_free(lineage);
-      VG_(addToXA)(VG_(args_for_valgrind), &option);
-      process.passes_lineage = True;
    }
+   return process.lineage_option;
 }
 
 void ht_output_after_failed_exec(void)
 {
-   if (process.exec_path && !options.socket && ht_file_rename(process.exec_path, ht_name()) == 0) {
-      process.has_own_file = True;
+   if (process.exec_path && !ht_clo.out_socket &&
+       ht_file_rename(process.exec_path, ht_name()) == 0) {
+      process.has_own_file = true;
       replace_string(&process.path, ht_copy_string(ht_name()));
    }
    replace_string(&process.exec_path, NULL);
-   if (process.passes_lineage) {
-      XArray* words = VG_(args_for_valgrind);
-      ht_free(*(HChar**)VG_(indexXA)(words, VG_(sizeXA)(words) - 1));
-      VG_(dropTailXA)(words, 1);
-      process.passes_lineage = False;
-   }
+   replace_string(&process.lineage_option, NULL);
 }
 
-void ht_output_before_user_change(UInt user)
+bool ht_output_is_at_risk_as(uint32_t user)
 {
-   if (VG_(geteuid)() != 0 || user == 0 || user == (UInt)-1 || options.socket || stream_fd >= 0 ||
-       process.held_fd >= 0 || is_bare_child())
-      return;
+   return ht_effective_user() == 0 && user != 0 && user != (uint32_t)-1 && !ht_clo.out_socket &&
+          stream_fd < 0 && process.held_fd < 0 && !ht_output_is_bare_child();
+}
+
+void ht_output_hold_file(void)
+{
    if (process.has_own_file || (write_as(ht_name(), HT_WRITE_CHECKPOINT, 0) && !process.error)) {
-      process.held_fd = ht_open(VKI_AT_FDCWD, ht_name(), VKI_O_WRONLY | HT_O_NOFOLLOW, 0);
+      process.held_fd = ht_open(AT_FDCWD, ht_name(), O_WRONLY | O_NOFOLLOW, 0);
       replace_string(&process.held_path, ht_copy_string(ht_name()));
    }
 }
 
-const HChar* ht_output_path(void)
+const char* ht_output_path(void)
 {
    return process.path;
 }
 
-const HChar* ht_output_error(void)
+const char* ht_output_error(void)
 {
    return process.error;
 }

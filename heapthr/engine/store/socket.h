@@ -2,15 +2,15 @@
  * closes its side after the last byte. The receiver answers with a line, `ok` or `error: REASON`.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_STORE_SOCKET_H
-#define HT_ENGINE_STORE_SOCKET_H
+#ifndef HT_STORE_SOCKET_H
+#define HT_STORE_SOCKET_H
 
 #include "engine/store/files.h"
 
-/* Takes 1.2.3.4:PORT, [::1]:PORT or localhost:PORT. False for anything else. */
-Bool ht_socket_init(const HChar* address);
+/* Takes 1.2.3.4:PORT, [::1]:PORT or localhost:PORT. false for anything else. */
+bool ht_socket_init(const char* address);
 
 /* Waits a bounded time, and raises no signal. Returns NULL, or why it failed. */
-const HChar* ht_socket_send(HtContent content);
+const char* ht_socket_send(HtContent content);
 
 #endif

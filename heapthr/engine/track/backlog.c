@@ -15,17 +15,17 @@ enum { MOST_EVENTS = 64 };
 typedef struct {
    uintptr_t address; /* 0 once the block is freed */
    HtSiteKey key;
-   uint32_t site;
+   HtSiteId site;
 } Request;
 
 typedef struct {
+   HtThread* thread;
    uintptr_t address;
    size_t szB;
-   uint32_t site;
+   HtSiteId site;
    bool is_free;
 } Event;
 
-static HtThread* actor; /* of all the events */
 static Request requests[MOST_EVENTS];
 static Event events[MOST_EVENTS];
 static uint32_t n_requests, n_events;
@@ -40,12 +40,12 @@ static __attribute__((noinline, flatten)) void settle(void)
          ht_heap_set_site(requests[i].address, requests[i].site);
    }
    for (const Event *event = events, *end = events + n_events; event < end; event++) {
-      const uint32_t site =
+      const HtSiteId site =
          event->site < FIRST_PENDING ? event->site : requests[event->site - FIRST_PENDING].site;
       if (event->is_free)
-         ht_account_free(actor, site, event->address, event->szB);
+         ht_account_free(event->thread, site, event->address, event->szB);
       else
-         ht_account_allocate(actor, site, event->address, event->szB);
+         ht_account_allocate(event->thread, site, event->address, event->szB);
    }
    n_requests = n_events = 0;
 }
@@ -56,37 +56,33 @@ void ht_backlog_settle(void)
       settle();
 }
 
-static inline void add(HtThread* thread, Event event)
+static inline void add(Event event)
 {
-   actor = thread;
    events[n_events++] = event;
    if (HT_UNLIKELY(n_events == MOST_EVENTS))
       settle();
 }
 
-uintptr_t ht_backlog_allocate(HtThread* thread, uint32_t stack, size_t szB, bool zeroed)
+HtSiteId ht_backlog_next_site(void)
 {
-   const uint32_t pending = FIRST_PENDING + n_requests;
-   const uintptr_t address = ht_heap_allocate(szB, 0, zeroed, pending);
-   if (HT_UNLIKELY(!address))
-      return 0;
-   Request* request = &requests[n_requests++];
-   request->address = address;
-   request->key = ht_site_key(thread->row->index, stack, thread->tag, szB);
-   ht_site_prefetch_index(&request->key);
-   add(thread, (Event){address, szB, pending, .is_free = false});
-   return address;
+   return FIRST_PENDING + n_requests;
 }
 
-bool ht_backlog_free(HtThread* thread, uintptr_t address)
+void ht_backlog_allocated(HtThread* thread, HtStack stack, uintptr_t address, size_t szB)
 {
-   HtBlock block;
-   if (HT_UNLIKELY(!ht_heap_free(address, &block)))
-      return false;
-   if (block.site >= FIRST_PENDING)
-      requests[block.site - FIRST_PENDING].address = 0;
+   const HtSiteId pending = ht_backlog_next_site();
+   Request* request = &requests[n_requests++];
+   request->address = address;
+   request->key = ht_site_key(thread->record->id, stack, thread->tag, szB);
+   ht_site_prefetch_index(&request->key);
+   add((Event){thread, address, szB, pending, .is_free = false});
+}
+
+void ht_backlog_freed(HtThread* thread, const HtBlock* block)
+{
+   if (block->site >= FIRST_PENDING)
+      requests[block->site - FIRST_PENDING].address = 0;
    else
-      ht_site_prefetch(ht_site(block.site));
-   add(thread, (Event){address, block.szB, block.site, .is_free = true});
-   return true;
+      ht_site_prefetch(ht_site(block->site));
+   add((Event){thread, block->address, block->szB, block->site, .is_free = true});
 }

@@ -1,25 +1,36 @@
-/* Allocations and frees that the heap has served, and that wait to be accounted.
+/* A quicker way to report plain allocations and frees: they wait, and are accounted in batches.
  *
  * A large program's sites don't fit the processor's cache. One event after another would wait for
  * each site in turn, where a batch fetches them all at once. The order of events is kept, so every
  * figure comes out the same.
  *
- * Events wait only while one thread runs translated code. Whatever else reads or changes the model,
- * or a block's site, in that time must call ht_backlog_settle first.
+ * Call ht_backlog_settle before any other call of the engine that reads or changes the model, its
+ * clock included, and before reading a block's site.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_BACKLOG_H
-#define HT_ENGINE_TRACK_BACKLOG_H
 
-#include "tool/heap/heap.h"
-#include "engine/model/threads.h"
+#ifndef HT_TRACK_BACKLOG_H
+#define HT_TRACK_BACKLOG_H
 
-/* Takes a block from the heap, for the site that the thread has at `stack`. Returns 0, and changes
- * nothing, when no room is left. */
-uintptr_t ht_backlog_allocate(HtThread* thread, uint32_t stack, size_t szB, bool zeroed);
+#include "engine/track/blocks.h"
 
-/* False, with nothing changed, unless a live block starts at `address`. */
-bool ht_backlog_free(HtThread* thread, uintptr_t address);
+/* Whether the backlog may take this thread's allocations now. If not, use track.h. */
+static inline bool ht_backlog_takes_allocation(const HtThread* thread)
+{
+   return thread->collecting && !ht_blocks_are_watched && !ht_filters.any_ignored;
+}
+
+static inline bool ht_backlog_takes_free(void)
+{
+   return !ht_blocks_are_watched;
+}
+
+/* Put the new block into the map with this stand-in for its site, and then report it. The backlog
+ * later gives it the real one, through ht_heap_set_site. `stack` comes from ht_track_stack. */
+HtSiteId ht_backlog_next_site(void);
+void ht_backlog_allocated(HtThread* thread, HtStack stack, uintptr_t address, size_t szB);
+/* The block has left the map. */
+void ht_backlog_freed(HtThread* thread, const HtBlock* block);
 
 void ht_backlog_settle(void);
 

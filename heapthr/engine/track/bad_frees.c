@@ -1,43 +1,42 @@
-/* Reporting invalid and double frees.
+/* Invalid and double frees: one report for each stack, up to a limit, and a note with the count.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "engine/track/bad_frees.h"
+#include "engine/track/track.h"
 
-#include "tool/compat.h"
-#include "tool/heap/heap.h"
-#include "engine/track/misuse.h"
+#include "engine/base/format.h"
+#include "engine/host/blocks.h"
+#include "engine/host/symbols.h"
 #include "engine/model/notes.h"
 #include "engine/model/threads.h"
-#include "tool/host/stacks.h"
+#include "engine/track/misuse.h"
+#include "engine/track/pushed.h"
 
-#include "pub_tool_libcprint.h"
-
-static const HChar* describe(Addr address)
+static const char* describe(uintptr_t address)
 {
-   static HChar inside[100];
+   static char inside[100];
    HtBlock block;
    if (!ht_heap_owns(address))
       return "The address is not in the heap.";
    if (!ht_heap_find_around(address, &block))
       return "The address is in the heap but in no live block: it may have been freed already.";
-   VG_(snprintf)(inside, sizeof inside, "The address is %lu bytes inside a block of %lu bytes.",
-                 (UWord)(address - block.address), (UWord)block.szB);
+   ht_format_into(inside, sizeof inside, "The address is %zu bytes inside a block of %zu bytes.",
+                  (uintptr_t)(address - block.address), (uintptr_t)block.szB);
    return inside;
 }
 
-void ht_report_bad_free(ThreadId tid, const HChar* call, Addr address)
+void ht_track_bad_free(HtSlot slot, const char* call, uintptr_t address)
 {
    static HtMisuse misuse = {.plural = "invalid frees"};
-   const HtStack stack = ht_stack_of_allocation(tid);
+   const HtStack stack = ht_track_stack(slot);
    if (ht_misuse_count(&misuse, stack)) {
-      VG_(umsg)("Invalid %s of %#lx in thread %u, ignored\n", call, address,
-                ht_threads[tid].row->number);
+      ht_message("Invalid %s of %#zx in thread %u, ignored\n", call, address,
+                 ht_threads[slot].record->number);
       ht_misuse_print(&misuse, stack, describe(address));
    }
-   HChar note[200];
-   VG_(snprintf)(note, sizeof note,
-                 "%'llu invalid or double %s ignored. Run the program under --tool=memcheck to "
-                 "find the cause.",
-                 misuse.count, misuse.count == 1 ? "free was" : "frees were");
+   char note[200];
+   ht_format_into(note, sizeof note,
+                  "%'llu invalid or double %s ignored. Run the program under --tool=memcheck to "
+                  "find the cause.",
+                  (unsigned long long)misuse.count, misuse.count == 1 ? "free was" : "frees were");
    ht_note_set("invalid-free", note);
 }

@@ -3,15 +3,14 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/blocks.h"
 
-#include "tool/host/clock.h"
 #include "engine/track/mappers.h"
 
-#include "pub_tool_vki.h"
+bool ht_blocks_are_watched;
 
 /* By the time from its birth to the model's clock. */
 static void count_by_time(HtTally* tally, HtSource source, const HtBlock* block, uint64_t birth_us)
 {
-   const uint64_t blocks = source == HT_FROM_PAGES ? block->szB / VKI_PAGE_SIZE : 1;
+   const uint64_t blocks = source == HT_FROM_PAGES ? block->szB / ht_page_szB() : 1;
    if (ht_is_counted(block->site))
       ht_tally_add_many(tally, block->site, ht_time_bucket(ht_timeline.now_us - birth_us), blocks,
                         block->szB / blocks);
@@ -29,27 +28,27 @@ static const HtBlock* if_logged(const HtBlock* block)
 
 /* A resize from or to a block that is left out is logged as a plain allocation or free, so that the
  * log agrees with itself. */
-static void log_change(ThreadId tid, HtSource source, const HtBlock* old, const HtBlock* new)
+static void log_change(HtSlot slot, HtSource source, const HtBlock* old, const HtBlock* new)
 {
    if (!old && !new)
       return;
-   HtStack stack;
+   HtStack stack = 0;
    if (new)
       stack = ht_site(new->site)->stack;
-   else
-      stack = source == HT_FROM_PAGES ? ht_stack_of_mapper(tid) : ht_stack_of_thread(tid);
-   ht_log_change(&ht_threads[tid], stack, source, old, new);
+   else if (slot != HT_NO_SLOT)
+      stack = source == HT_FROM_PAGES ? ht_stack_of_mapper(slot) : ht_track_stack(slot);
+   ht_log_change(&ht_threads[slot], stack, source, old, new);
 }
 
-uint64_t ht_blocks_observe(ThreadId tid, HtSource source, const HtBlock* old, uint64_t birth_us,
+uint64_t ht_blocks_observe(HtSlot slot, HtSource source, const HtBlock* old, uint64_t birth_us,
                            const HtBlock* new)
 {
    if (ht_clo.log_allocs)
-      log_change(tid, source, if_logged(old), if_logged(new));
+      log_change(slot, source, if_logged(old), if_logged(new));
    if (!ht_clo.lifetimes)
       return 0;
-   const uint64_t now_us = ht_clock_now_us();
+
    if (old)
       count_by_time(&ht_lifetimes, source, old, birth_us);
-   return now_us;
+   return ht_timeline.now_us;
 }

@@ -1,30 +1,35 @@
 /* What every source of blocks does: choose the site, and record what the options ask for.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_BLOCKS_H
-#define HT_ENGINE_TRACK_BLOCKS_H
+#ifndef HT_TRACK_BLOCKS_H
+#define HT_TRACK_BLOCKS_H
 
-#include "engine/control/options.h"
-#include "engine/model/accounting.h"
-#include "engine/formats/log.h"
 #include "engine/frames/filters.h"
+#include "engine/model/accounting.h"
+#include "engine/model/settings.h"
+#include "engine/store/log.h"
+#include "engine/track/pushed.h"
 
-/* The site for a block that the thread allocates now. `unwind` is one of stacks.h's two ways, and
- * isn't called while the thread doesn't collect. */
-static inline uint32_t ht_site_of_block(ThreadId tid, HtStack (*unwind)(ThreadId), SizeT szB)
+/* Whether an option or a pool wants more of each block of malloc than its accounting. While none
+ * does, this one test is all that they cost. */
+extern bool ht_blocks_are_watched;
+
+/* The site for a block that the thread allocates now. `unwind` gives its stack, and isn't
+ * called while the thread doesn't collect. */
+static inline HtSiteId ht_site_of_block(HtSlot slot, HtStack (*unwind)(HtSlot), size_t szB)
 {
-   const HtThread* thread = &ht_threads[tid];
+   const HtThread* thread = &ht_threads[slot];
    if (!thread->collecting)
       return HT_UNCOUNTED;
-   HtStack stack = unwind(tid);
+   HtStack stack = unwind(slot);
    if (ht_stack_is_ignored(stack))
       return HT_FILTERED;
-   return ht_site_for(thread->row->index, stack, thread->tag, szB);
+   return ht_site_for(thread->record->id, stack, thread->tag, szB);
 }
 
 /* For --lifetimes and --log-allocs: the thread frees `old`, which was born at `birth_us`, and
  * allocates `new`. Either may be NULL. Returns the birth time to keep for `new`. */
-uint64_t ht_blocks_observe(ThreadId tid, HtSource source, const HtBlock* old, uint64_t birth_us,
+uint64_t ht_blocks_observe(HtSlot slot, HtSource source, const HtBlock* old, uint64_t birth_us,
                            const HtBlock* new);
 
 /* Adds a live block to ht_ages. Its size leaves out what pieces have taken over. */

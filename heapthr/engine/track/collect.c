@@ -3,62 +3,60 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/collect.h"
 
+#include "engine/host/process.h"
 #include "engine/model/notes.h"
+#include "engine/model/settings.h"
 #include "engine/model/threads.h"
 
-#include "pub_tool_threadstate.h"
-
 typedef struct {
-   Bool outside; /* whether it collects outside every --toggle-collect function */
-   UInt depth;   /* how many of those it is in */
+   bool outside;   /* whether it collects outside every --toggle-collect function */
+   uint32_t depth; /* how many of those it is in */
 } Thread;
 
-static Thread* threads; /* by ThreadId */
-static Bool collect_at_start;
+static Thread* threads; /* by HtSlot */
 
-static void set_collecting(ThreadId tid, Bool on)
+static void set_collecting(HtSlot slot, bool on)
 {
-   static Bool noted;
-   ht_threads[tid].collecting = on;
+   static bool noted;
+   ht_threads[slot].collecting = on;
    if (!on && !noted) {
-      noted = True;
+      noted = true;
       ht_note_set("partial", "Collection was off for part of the run (--collect-atstart=no, "
                              "--toggle-collect or a stop). Blocks allocated then are not counted.");
    }
 }
 
-void ht_collect_init(Bool at_start)
+void ht_collect_init(void)
 {
-   collect_at_start = at_start;
-   threads = ht_alloc("ht.collect", VG_N_THREADS * sizeof *threads);
+   threads = ht_alloc_sparse(ht_process()->slot_limit * sizeof *threads);
 }
 
-void ht_collect_thread_started(ThreadId tid, ThreadId creator)
+void ht_collect_thread_started(HtSlot slot, HtSlot creator)
 {
-   Bool on = creator == VG_INVALID_THREADID ? collect_at_start : ht_threads[creator].collecting;
-   threads[tid] = (Thread){.outside = on};
-   set_collecting(tid, on);
+   bool on = creator == HT_NO_SLOT ? ht_clo.collect_atstart : ht_threads[creator].collecting;
+   threads[slot] = (Thread){.outside = on};
+   set_collecting(slot, on);
 }
 
-void ht_collect_set_all(Bool on)
+void ht_collect_set_all(bool on)
 {
-   for (ThreadId tid = 1; tid < VG_N_THREADS; tid++) {
-      if (ht_threads[tid].row != NULL) {
-         threads[tid].outside = on;
-         set_collecting(tid, on);
+   for (HtSlot slot = 1; slot < ht_slot_end; slot++) {
+      if (ht_threads[slot].record != NULL) {
+         threads[slot].outside = on;
+         set_collecting(slot, on);
       }
    }
 }
 
-void ht_collect_enter_toggle(ThreadId tid)
+void ht_collect_enter_toggle(HtSlot slot)
 {
-   if (threads[tid].depth++ == 0)
-      set_collecting(tid, !collect_at_start);
+   if (threads[slot].depth++ == 0)
+      set_collecting(slot, !ht_clo.collect_atstart);
 }
 
-void ht_collect_leave_toggle(ThreadId tid)
+void ht_collect_leave_toggle(HtSlot slot)
 {
-   ht_assert(threads[tid].depth > 0);
-   if (--threads[tid].depth == 0)
-      set_collecting(tid, threads[tid].outside);
+   ht_assert(threads[slot].depth > 0);
+   if (--threads[slot].depth == 0)
+      set_collecting(slot, threads[slot].outside);
 }

@@ -5,24 +5,21 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/mapped_note.h"
 
-#include "engine/track/mappers.h"
+#include "engine/base/format.h"
+#include "engine/host/process.h"
 #include "engine/model/accounting.h"
 #include "engine/model/counters.h"
 #include "engine/model/notes.h"
 #include "engine/model/pieces.h"
-
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_libcproc.h"
-#include "pub_tool_seqmatch.h"
+#include "engine/track/mappers.h"
 
 /* It takes this much for a note, and also this part of the heap's peak. */
 enum { LEAST_szB = 8 << 20, LEAST_PART_OF_HEAP = 4 };
 
 /* Settings with which a library takes its memory from malloc, where the profile sees each block. */
 static const struct {
-   const HChar* library; /* a pattern */
-   const HChar *variable, *value;
+   const char* library; /* a pattern */
+   const char *variable, *value;
 } switches[] = {
    {"libarrow.so", "ARROW_DEFAULT_MEMORY_POOL", "system"},
    {"python3*", "PYTHONMALLOC", "malloc"},
@@ -31,13 +28,14 @@ static const struct {
    {"libphp*", "USE_ZEND_ALLOC", "0"},
 };
 
-/* These map some memory as they start, even though the tool then serves malloc in their place. */
-static const HChar* const allocators[] = {"libjemalloc*", "libmimalloc*", "libtcmalloc*"};
+/* These map some memory as they start, even where the Valgrind tool then serves malloc in their
+ * place. */
+static const char* const allocators[] = {"libjemalloc*", "libmimalloc*", "libtcmalloc*"};
 enum { MOST_IDLE_szB = 40 << 20 };
 
 typedef struct {
-   uint32_t site;
-   UInt excuses;
+   HtSiteId site;
+   uint32_t excuses;
    uint64_t szB;
    uint64_t at_high_szB, stamp; /* holds while `stamp` equals `high_szB` */
    HtText library;              /* 0 until a note needs it */
@@ -47,7 +45,7 @@ static HT_VECTOR(Holder) holders;
 static HtIndex by_site;
 static uint64_t total_szB, high_szB;
 
-static Holder* holder_of(uint32_t site)
+static Holder* holder_of(HtSiteId site)
 {
    const uint32_t hash = ht_hash(site, 0);
    for (HtProbe probe = ht_index_probe(&by_site, hash); ht_index_next(&probe);)
@@ -69,7 +67,7 @@ static uint64_t share_now(const Holder* holder)
    return holder->szB;
 }
 
-void ht_unseen_add(uint32_t site, int64_t change)
+void ht_mapped_bytes_add(HtSiteId site, int64_t change)
 {
    if (!ht_is_counted(site))
       return;
@@ -79,10 +77,10 @@ void ht_unseen_add(uint32_t site, int64_t change)
    holder->stamp = high_szB;
    holder->szB += (uint64_t)change;
    total_szB += (uint64_t)change;
-   high_szB = VG_MAX(high_szB, total_szB);
+   high_szB = HT_MAX(high_szB, total_szB);
 }
 
-void ht_unseen_excuse(uint32_t site, HtExcuse excuse)
+void ht_mapped_note_excuse(HtSiteId site, HtExcuse excuse)
 {
    holder_of(site)->excuses |= excuse;
 }
@@ -98,109 +96,98 @@ static HtText library_of(Holder* holder)
    return holder->library;
 }
 
-static Bool is_idle_allocator(const HtTallyEntry* library)
+static bool is_idle_allocator(const HtTallyEntry* library)
 {
-   for (UInt i = 0; i < HT_COUNT_OF(allocators); i++)
-      if (VG_(string_match)(allocators[i], ht_text(library->first)))
+   for (uint32_t i = 0; i < HT_COUNT_OF(allocators); i++)
+      if (ht_glob_matches(allocators[i], ht_text(library->first)))
          return library->bytes <= MOST_IDLE_szB;
-   return False;
+   return false;
 }
 
 /* What no other figure shows, at one moment. */
 typedef struct {
    HtTally libraries;
    uint64_t szB;
-} Unseen;
+} Uncounted;
 
-static Unseen unseen_at(Share* share_of)
+static Uncounted uncounted_at(Share* share_of)
 {
-   Unseen unseen = {0};
+   Uncounted uncounted = {0};
    uint64_t pieces_szB = ht_pieces_peak_outside_chunks();
    for (Holder* holder = holders.at; holder < holders.at + holders.n; holder++) {
       uint64_t szB = holder->excuses & HT_HOLDS_STACKS ? 0 : share_of(holder);
       if (holder->excuses & HT_HOLDS_PIECES) {
-         const uint64_t shown_szB = VG_MIN(szB, pieces_szB);
+         const uint64_t shown_szB = HT_MIN(szB, pieces_szB);
          szB -= shown_szB;
          pieces_szB -= shown_szB;
       }
       if (szB > 0)
-         ht_tally_add(&unseen.libraries, library_of(holder), 0, szB);
+         ht_tally_add(&uncounted.libraries, library_of(holder), 0, szB);
    }
-   for (SizeT i = 0; i < unseen.libraries.entries.n; i++) {
-      HtTallyEntry* library = &unseen.libraries.entries.at[i];
+   for (size_t i = 0; i < uncounted.libraries.entries.n; i++) {
+      HtTallyEntry* library = &uncounted.libraries.entries.at[i];
       if (is_idle_allocator(library))
          library->bytes = 0;
-      unseen.szB += library->bytes;
+      uncounted.szB += library->bytes;
    }
-   return unseen;
+   return uncounted;
 }
 
-static Int largest_first(const void* a, const void* b)
+static int largest_first(const void* a, const void* b)
 {
    const uint64_t first = ((const HtTallyEntry*)a)->bytes, second = ((const HtTallyEntry*)b)->bytes;
    return (first < second) - (first > second);
 }
 
-/* The library's row of `switches`, unless the run has that setting already; or -1. */
-static Int switch_for(HtText library)
+/* The library's place in `switches`, unless the run has that setting already; or -1. */
+static int switch_for(HtText library)
 {
-   for (UInt i = 0; i < HT_COUNT_OF(switches); i++) {
-      const HChar* value = VG_(getenv)(switches[i].variable);
-      if (VG_(string_match)(switches[i].library, ht_text(library)) &&
-          !(value && VG_STREQ(value, switches[i].value)))
-         return (Int)i;
+   for (uint32_t i = 0; i < HT_COUNT_OF(switches); i++) {
+      const char* value = ht_process_getenv(switches[i].variable);
+      if (ht_glob_matches(switches[i].library, ht_text(library)) &&
+          !(value && ht_streq(value, switches[i].value)))
+         return (int)i;
    }
    return -1;
 }
 
-static struct {
-   HChar text[1500];
-   SizeT length;
-} note;
-
-static void say(const HChar* format, ...) PRINTF_CHECK(1, 2);
-static void say(const HChar* format, ...)
-{
-   va_list arguments;
-   va_start(arguments, format);
-   VG_(vsnprintf)(note.text + note.length, sizeof note.text - note.length, format, arguments);
-   va_end(arguments);
-   note.length = VG_(strlen)(note.text);
-}
+static char* note; /* the text in hand, or NULL */
+#define say(...) ht_append(&note, __VA_ARGS__)
 
 static void say_size(uint64_t szB)
 {
-   static const HChar* const units[] = {"MiB", "GiB", "TiB"};
-   UInt unit = 0;
+   static const char* const units[] = {"MiB", "GiB", "TiB"};
+   uint32_t unit = 0;
    for (; szB >= 1000 << 20 && unit + 1 < HT_COUNT_OF(units); unit++)
       szB >>= 10;
-   const UInt tenths = (UInt)((szB * 10 + (1 << 19)) >> 20);
+   const uint32_t tenths = (uint32_t)((szB * 10 + (1 << 19)) >> 20);
    say("%u.%u %s", tenths / 10, tenths % 10, units[unit]);
 }
 
-static void say_what_and_why(Unseen* unseen, const HChar* verb)
+static void say_what_and_why(Uncounted* uncounted, const char* verb)
 {
-   HtTallyEntry* largest = unseen->libraries.entries.at;
-   const SizeT n_libraries = unseen->libraries.entries.n;
-   VG_(ssort)(largest, n_libraries, sizeof *largest, largest_first);
+   HtTallyEntry* largest = uncounted->libraries.entries.at;
+   const size_t n_libraries = uncounted->libraries.entries.n;
+   ht_sort(largest, n_libraries, sizeof *largest, largest_first);
 
-   say_size(unseen->szB);
+   say_size(uncounted->szB);
    say(" more %s mapped outside malloc, %s by %s: try --pages-as-heap=yes.", verb,
-       largest->bytes >= unseen->szB / 2 ? "mostly" : "the largest part", ht_text(largest->first));
+       largest->bytes >= uncounted->szB / 2 ? "mostly" : "the largest part",
+       ht_text(largest->first));
    for (const HtTallyEntry* each = largest; each < largest + n_libraries; each++) {
-      const Int row = each == largest || each->bytes >= LEAST_szB ? switch_for(each->first) : -1;
-      if (row >= 0)
+      const int found = each == largest || each->bytes >= LEAST_szB ? switch_for(each->first) : -1;
+      if (found >= 0)
          say(" With %s=%s in the environment, %s uses malloc, and the profile shows each of its "
              "blocks.",
-             switches[row].variable, switches[row].value, ht_text(each->first));
+             switches[found].variable, switches[found].value, ht_text(each->first));
    }
 }
 
-void ht_unseen_refresh_note(void)
+void ht_mapped_note_refresh(void)
 {
-   const uint64_t least_szB = VG_MAX(LEAST_szB, ht_peak_bytes() / LEAST_PART_OF_HEAP);
-   Unseen now = unseen_at(share_now), most = unseen_at(share_of_high);
-   note.length = 0;
+   const uint64_t least_szB = HT_MAX(LEAST_szB, ht_peak_bytes() / LEAST_PART_OF_HEAP);
+   Uncounted now = uncounted_at(share_now), most = uncounted_at(share_of_high);
+
    /* What is still mapped is the easier to look into. */
    if (now.szB >= least_szB && now.szB >= most.szB - most.szB / 10) {
       say_what_and_why(&now, "is");
@@ -210,7 +197,9 @@ void ht_unseen_refresh_note(void)
    }
    if (now.szB >= least_szB)
       say(" heapthr_print --metric=mapped shows who has mapped what.");
-   ht_note_set("mapped", note.length > 0 ? note.text : NULL);
+   ht_note_set("mapped", note);
+   ht_free(note);
+   note = NULL;
    ht_tally_clear(&now.libraries);
    ht_tally_clear(&most.libraries);
 }

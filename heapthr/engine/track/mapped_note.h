@@ -2,13 +2,14 @@
  * would mislead.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_MAPPED_NOTE_H
-#define HT_ENGINE_TRACK_MAPPED_NOTE_H
+#ifndef HT_TRACK_MAPPED_NOTE_H
+#define HT_TRACK_MAPPED_NOTE_H
 
+#include "engine/host/blocks.h"
 #include "engine/host/port.h"
 
 /* Changes a site's `mapped_bytes`. */
-void ht_unseen_add(uint32_t site, int64_t change);
+void ht_mapped_bytes_add(HtSiteId site, int64_t change);
 
 typedef enum {
    HT_HOLDS_PIECES = 1, /* so the heap figures show as much of it as pieces have held */
@@ -16,9 +17,9 @@ typedef enum {
 } HtExcuse;
 
 /* Gives the note a reason to leave out what this site maps. */
-void ht_unseen_excuse(uint32_t site, HtExcuse excuse);
+void ht_mapped_note_excuse(HtSiteId site, HtExcuse excuse);
 
 /* For a write. */
-void ht_unseen_refresh_note(void);
+void ht_mapped_note_refresh(void);
 
 #endif

@@ -3,13 +3,10 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/mappers.h"
 
-#include "engine/model/containers.h"
+#include "engine/base/format.h"
 #include "engine/frames/frames.h"
-#include "tool/host/numbers.h"
-
-#include "pub_tool_debuginfo.h"
-#include "pub_tool_libcbase.h"
-#include "pub_tool_seqmatch.h"
+#include "engine/model/containers.h"
+#include "engine/track/pushed.h"
 
 typedef struct {
    HtStack whole, from_caller;
@@ -19,38 +16,38 @@ typedef struct {
 static HT_VECTOR(Verdict) verdicts;
 static HtIndex by_stack;
 
-static Bool matches_any(const HChar* text, const HChar* const* patterns)
+static bool matches_any(const char* text, const char* const* patterns)
 {
-   while (*patterns && !VG_(string_match)(*patterns, text))
+   while (*patterns && !ht_glob_matches(*patterns, text))
       patterns++;
    return *patterns != NULL;
 }
 
-static const HChar* const libc_files[] = {"libc.so*", "libc-2.*", "libpthread*", "ld-musl*", NULL};
-static const HChar* const linker_files[] = {"ld-linux*", "ld-2.*", "ld.so*", NULL};
-
-/* "" for code outside any object. */
-static const HChar* file_of(HtStackFrames frames, UInt i)
+/* "" for code outside any object. The next call may overwrite the result. */
+static const char* file_of(HtStackFrames frames, uint32_t i)
 {
-   const DebugInfo* object = VG_(find_DebugInfo)(frames.epoch, frames.ips[i]);
-   return object ? ht_last_component(VG_(DebugInfo_get_filename)(object)) : "";
+   return ht_last_component(ht_symbols_locate(frames.epoch, frames.ips[i]).object.path ?: "");
 }
 
-static Bool is_wrapper(HtStackFrames frames, UInt i)
+static HtLibraryKind kind_of(HtStackFrames frames, uint32_t i)
 {
-   static const HChar* const wrappers[] = {"mmap",     "mmap64",           "mremap", "munmap",
-                                           "mprotect", "pkey_mprotect",    "brk",    "sbrk",
-                                           "syscall",  "dl_sysinfo_int80", NULL};
-   const HChar* function;
+   return ht_library_kind(file_of(frames, i));
+}
+
+static bool is_wrapper(HtStackFrames frames, uint32_t i)
+{
+   static const char* const wrappers[] = {"mmap",     "mmap64",           "mremap", "munmap",
+                                          "mprotect", "pkey_mprotect",    "brk",    "sbrk",
+                                          "syscall",  "dl_sysinfo_int80", NULL};
+   const char* function = ht_symbols_function_at(frames.epoch, frames.ips[i]);
    /* On x86, every system call goes through a stub of the linker's, which may have no symbol. */
-   if (!VG_(get_fnname)(frames.epoch, frames.ips[i], &function))
-      return i == 0 && matches_any(file_of(frames, i), linker_files);
-   HChar name[32];
+   if (!function)
+      return i == 0 && kind_of(frames, i) == HT_DYNAMIC_LINKER;
+
    while (*function == '_')
       function++;
-   VG_(strlcpy)(name, function, sizeof name);
-   name[VG_(strcspn)(name, "@")] = '\0';
-   return matches_any(name, wrappers);
+
+   return matches_any(function, wrappers);
 }
 
 static Verdict judge(HtStack whole)
@@ -60,25 +57,26 @@ static Verdict judge(HtStack whole)
    if (frames.n_ips == 0)
       return verdict;
    /* A wrapper may call on other code of libc, which goes with it. */
-   UInt caller = 0;
-   for (UInt i = 0; i + 1 < frames.n_ips; i++) {
+   uint32_t caller = 0;
+   for (uint32_t i = 0; i + 1 < frames.n_ips; i++) {
       if (is_wrapper(frames, i))
          caller = i + 1;
-      else if (i > caller || !matches_any(file_of(frames, i), libc_files))
+      else if (i > caller || kind_of(frames, i) != HT_C_LIBRARY)
          break;
    }
-   const HChar* file = file_of(frames, caller);
-   if (matches_any(file, linker_files))
+   char* file = ht_copy_string(file_of(frames, caller));
+   if (ht_library_kind(file) == HT_DYNAMIC_LINKER)
       verdict.mapper = HT_MAPPER_LINKER;
-   else if (matches_any(file, libc_files) || VG_STREQ(file, file_of(frames, 0)))
+   else if (ht_library_kind(file) == HT_C_LIBRARY || ht_streq(file, file_of(frames, 0)))
       verdict.mapper = HT_MAPPER_LIBC;
-   verdict.from_caller = ht_number_stack(frames.ips + caller, frames.n_ips - caller, frames.cut);
+   ht_free(file);
+   verdict.from_caller = ht_stack_without_innermost(whole, caller);
    return verdict;
 }
 
-static Verdict verdict_for(ThreadId tid)
+static Verdict verdict_for(HtSlot slot)
 {
-   const HtStack whole = ht_stack_of_thread(tid);
+   const HtStack whole = ht_track_stack(slot);
    const uint32_t hash = ht_hash(whole, 0);
    for (HtProbe probe = ht_index_probe(&by_stack, hash); ht_index_next(&probe);)
       if (verdicts.at[probe.number].whole == whole)
@@ -89,25 +87,25 @@ static Verdict verdict_for(ThreadId tid)
    return verdict;
 }
 
-HtStack ht_stack_of_mapper(ThreadId tid)
+HtStack ht_stack_of_mapper(HtSlot slot)
 {
-   return verdict_for(tid).from_caller;
+   return verdict_for(slot).from_caller;
 }
 
-HtMapper ht_mapper_of(ThreadId tid)
+HtMapper ht_mapper_of(HtSlot slot)
 {
-   return verdict_for(tid).mapper;
+   return verdict_for(slot).mapper;
 }
 
 HtText ht_library_of(HtStack stack)
 {
    const HtStackFrames frames = ht_stack_frames(stack);
-   for (UInt i = 0; i < frames.n_ips; i++) {
-      HChar name[256];
-      VG_(strlcpy)(name, file_of(frames, i), sizeof name);
-      if (!name[0] || matches_any(name, libc_files))
+   for (uint32_t i = 0; i < frames.n_ips; i++) {
+      char name[256];
+      ht_format_into(name, sizeof name, "%s", file_of(frames, i));
+      if (!name[0] || ht_library_kind(name) == HT_C_LIBRARY)
          continue;
-      HChar* version = VG_(strstr)(name, ".so.");
+      char* version = ht_strstr(name, ".so.");
       if (version)
          version[sizeof ".so" - 1] = '\0';
       return ht_text_of(name);

@@ -1,11 +1,11 @@
 /* Who asks the kernel for memory, as told by the stack of the system call.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_MAPPERS_H
-#define HT_ENGINE_TRACK_MAPPERS_H
+#ifndef HT_TRACK_MAPPERS_H
+#define HT_TRACK_MAPPERS_H
 
+#include "engine/host/symbols.h"
 #include "engine/model/texts.h"
-#include "tool/host/stacks.h"
 
 typedef enum {
    HT_MAPPER_OTHER,
@@ -15,8 +15,8 @@ typedef enum {
 
 /* These two are for a thread in a system call. The stack starts at the caller of mmap, sbrk or
  * their kin, just as a block's starts at the caller of malloc. */
-HtStack ht_stack_of_mapper(ThreadId tid);
-HtMapper ht_mapper_of(ThreadId tid);
+HtStack ht_stack_of_mapper(HtSlot slot);
+HtMapper ht_mapper_of(HtSlot slot);
 
 /* The file name, without folder or version, of the stack's first object other than libc. Or 0. */
 HtText ht_library_of(HtStack stack);

@@ -5,20 +5,26 @@
  * linker maps are set aside.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_MAPPINGS_H
-#define HT_ENGINE_TRACK_MAPPINGS_H
+#ifndef HT_TRACK_MAPPINGS_H
+#define HT_TRACK_MAPPINGS_H
 
-#include "tool/heap/heap.h"
+#include "engine/host/blocks.h"
+#include "engine/host/process.h"
 
-#include "pub_tool_basics.h"
-
-/* Call once the options are read. */
-void ht_mappings_init(void);
-
-void ht_mappings_after_syscall(ThreadId tid, UInt number, const UWord* arguments, SysRes result);
+/* A recorder reports each call that succeeded. Pages are `open` if they can be accessed at all.
+ * ht_mappings_map is for anonymous memory: report a mapping of a file as an unmap of its range. */
+void ht_mappings_map(HtSlot slot, uintptr_t start, size_t szB, bool open, bool as_stack);
+void ht_mappings_unmap(HtSlot slot, uintptr_t start, size_t szB);
+void ht_mappings_protect(HtSlot slot, uintptr_t start, size_t szB, bool open);
+void ht_mappings_remap(HtSlot slot, uintptr_t old_start, size_t old_szB, uintptr_t start,
+                       size_t szB);
+/* The first call only tells where the break is. */
+void ht_mappings_set_break(HtSlot slot, uintptr_t new_break);
+/* The thread has created one that starts with this stack pointer. */
+void ht_mappings_thread_stack(HtSlot slot, uintptr_t sp);
 
 /* A pool cuts a piece here. */
-void ht_mappings_note_piece(Addr address);
+void ht_mappings_note_piece(uintptr_t address);
 
 /* Visits each run of pages that counts, in order of address. */
 void ht_mappings_each(void (*visit)(const HtBlock* pages));

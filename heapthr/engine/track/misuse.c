@@ -3,29 +3,26 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/misuse.h"
 
-#include "pub_tool_libcprint.h"
-#include "pub_tool_stacktrace.h"
+#include "engine/base/format.h"
 
-Bool ht_misuse_count(HtMisuse* misuse, HtStack stack)
+bool ht_misuse_count(HtMisuse* misuse, HtStack stack)
 {
    misuse->count++;
-   for (UInt i = 0; i < misuse->n_reported; i++)
+   for (uint32_t i = 0; i < misuse->n_reported; i++)
       if (misuse->reported[i] == stack)
-         return False;
+         return false;
    if (misuse->n_reported == HT_MOST_MISUSE_REPORTS)
-      return False;
+      return false;
    misuse->reported[misuse->n_reported++] = stack;
-   return True;
+   return true;
 }
 
-void ht_misuse_print(const HtMisuse* misuse, HtStack stack, const HChar* explanation)
+void ht_misuse_print(const HtMisuse* misuse, HtStack stack, const char* explanation)
 {
-   const HtStackFrames frames = ht_stack_frames(stack);
-   if (frames.n_ips > 0)
-      VG_(pp_StackTrace)(frames.epoch, CONST_CAST(Addr*, frames.ips), frames.n_ips);
-   VG_(umsg)(" %s\n", explanation);
+   ht_stack_show(stack);
+   ht_message(" %s\n", explanation);
    if (misuse->n_reported == HT_MOST_MISUSE_REPORTS)
-      VG_(umsg)("That makes %d reports. Further %s are only counted.\n", HT_MOST_MISUSE_REPORTS,
-                misuse->plural);
-   VG_(umsg)("\n");
+      ht_message("That makes %d reports. Further %s are only counted.\n", HT_MOST_MISUSE_REPORTS,
+                 misuse->plural);
+   ht_message("\n");
 }

@@ -1,24 +1,24 @@
 /* Reports of a program's wrong calls: of each kind, one for each stack, up to a limit.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_MISUSE_H
-#define HT_ENGINE_TRACK_MISUSE_H
+#ifndef HT_TRACK_MISUSE_H
+#define HT_TRACK_MISUSE_H
 
-#include "tool/host/stacks.h"
+#include "engine/host/symbols.h"
 
 enum { HT_MOST_MISUSE_REPORTS = 20 };
 
 /* One kind of wrong call. Set `plural`, and zero the rest. */
 typedef struct {
-   const HChar* plural;
-   ULong count;
-   UInt n_reported;
+   const char* plural;
+   uint64_t count;
+   uint32_t n_reported;
    HtStack reported[HT_MOST_MISUSE_REPORTS];
 } HtMisuse;
 
 /* Counts a call. If it is to be reported, the caller prints a first line, and then calls the next.
  */
-Bool ht_misuse_count(HtMisuse* misuse, HtStack stack);
-void ht_misuse_print(const HtMisuse* misuse, HtStack stack, const HChar* explanation);
+bool ht_misuse_count(HtMisuse* misuse, HtStack stack);
+void ht_misuse_print(const HtMisuse* misuse, HtStack stack, const char* explanation);
 
 #endif

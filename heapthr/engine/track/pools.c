@@ -4,50 +4,49 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/pools.h"
 
+#include "engine/base/format.h"
+#include "engine/host/process.h"
+#include "engine/model/notes.h"
+#include "engine/model/pieces.h"
 #include "engine/track/blocks.h"
 #include "engine/track/mappings.h"
 #include "engine/track/misuse.h"
-#include "engine/model/notes.h"
-#include "engine/model/pieces.h"
-
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_clreq.h"
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcprint.h"
 
 typedef struct {
    HtRange anchor; /* the address by which the program names it */
    HtPool pieces;
-   Bool auto_free;
+   bool auto_free;
 } Mempool;
 
 static HtRanges mempools;
 static HtPool malloclike = {.nests = true};
 
 /* The request in hand. */
-static ThreadId caller;
-static const HChar* request_name;
+static HtSlot caller;
+static const char* request_name;
 
-static void warn(const HChar* format, ...) PRINTF_CHECK(1, 2);
-static void warn(const HChar* format, ...)
+static void warn(const char* format, ...) HT_PRINTF(1, 2);
+static void warn(const char* format, ...)
 {
    static HtMisuse misuse = {.plural = "wrong annotations"};
-   HChar text[300];
-   const HtStack stack = ht_stack_of_thread(caller);
+   char text[300];
+   const HtStack stack = ht_track_stack(caller);
    if (ht_misuse_count(&misuse, stack)) {
       va_list arguments;
       va_start(arguments, format);
-      VG_(vsnprintf)(text, sizeof text, format, arguments);
+      char* explanation = ht_vformat(format, arguments);
       va_end(arguments);
-      VG_(umsg)("Wrong annotation VALGRIND_%s in thread %u\n", request_name,
-                ht_threads[caller].row->number);
-      ht_misuse_print(&misuse, stack, text);
+      ht_message("Wrong annotation VALGRIND_%s in thread %u\n", request_name,
+                 ht_threads[caller].record->number);
+      ht_misuse_print(&misuse, stack, explanation);
+      ht_free(explanation);
    }
-   VG_(snprintf)(text, sizeof text,
-                 "%'llu pool %s wrong, so the figures of pools may be too. The warnings in "
-                 "Valgrind's log show "
-                 "where.",
-                 misuse.count, misuse.count == 1 ? "annotation was" : "annotations were");
+   ht_format_into(
+      text, sizeof text,
+      "%'llu pool %s wrong, so the figures of pools may be too. The warnings in "
+      "%s show where.",
+      (unsigned long long)misuse.count, misuse.count == 1 ? "annotation was" : "annotations were",
+      ht_process()->recorder == HT_VALGRIND ? "Valgrind's log" : "the recorder's messages");
    ht_note_set("wrong-annotation", text);
 }
 
@@ -58,28 +57,28 @@ static HtBlock block_of(const HtPiece* piece)
    return (HtBlock){piece->range.start, piece->range.szB, piece->site};
 }
 
-static void end_piece(ThreadId tid, HtPiece* piece, void (*end)(HtThread*, HtPiece*))
+static void end_piece(HtSlot slot, HtPiece* piece, void (*end)(HtThread*, HtPiece*))
 {
    const HtBlock block = block_of(piece);
-   ht_blocks_observe(tid, HT_FROM_POOL, &block, piece->birth_us, NULL);
-   end(&ht_threads[tid], piece);
+   ht_blocks_observe(slot, HT_FROM_POOL, &block, piece->birth_us, NULL);
+   end(&ht_threads[slot], piece);
 }
 
-void ht_pools_memory_gone(ThreadId tid, Addr start, SizeT szB)
+void ht_pools_memory_gone(HtSlot slot, uintptr_t start, size_t szB)
 {
    for (HtPiece* piece; (piece = ht_piece_first_in(start, start + szB));)
-      end_piece(tid, piece, ht_piece_loosen);
+      end_piece(slot, piece, ht_piece_loosen);
 }
 
 /* How much of the range is the program's own memory, and none of the heap's. */
-static SizeT mapped_part(Addr start, SizeT szB)
+static size_t mapped_part(uintptr_t start, size_t szB)
 {
-   SizeT mapped_szB = 0;
+   size_t mapped_szB = 0;
    while (mapped_szB < szB) {
-      const NSegment* segment = VG_(am_find_nsegment)(start + mapped_szB);
-      if (!segment || !(segment->kind & (SkAnonC | SkFileC | SkShmC)) || segment->isCH)
+      HtRegion region;
+      if (!ht_memory_region_at(start + mapped_szB, &region) || region.is_heap)
          return mapped_szB;
-      mapped_szB = segment->end - start + 1;
+      mapped_szB = region.end - start;
    }
    return szB;
 }
@@ -88,7 +87,7 @@ static SizeT mapped_part(Addr start, SizeT szB)
 static void fit(HtPlace* place)
 {
    HtBlock chunk;
-   SizeT room_szB;
+   size_t room_szB;
    if (ht_heap_find_around(place->start, &chunk)) {
       place->chunk.start = chunk.address;
       place->chunk.szB = chunk.szB;
@@ -99,22 +98,22 @@ static void fit(HtPlace* place)
       ht_mappings_note_piece(place->start);
    }
    if (room_szB == 0)
-      warn("The piece at %#lx is in no live block and no mapping. It is not counted.",
-           (Addr)place->start);
+      warn("The piece at %#zx is in no live block and no mapping. It is not counted.",
+           (uintptr_t)place->start);
    else if (room_szB < place->szB)
-      warn("The piece of %lu bytes at %#lx runs past the end of its %s. It counts as %lu bytes.",
-           (SizeT)place->szB, (Addr)place->start, place->chunk.start ? "block" : "mapping",
+      warn("The piece of %zu bytes at %#zx runs past the end of its %s. It counts as %zu bytes.",
+           (size_t)place->szB, (uintptr_t)place->start, place->chunk.start ? "block" : "mapping",
            room_szB);
-   place->szB = VG_MIN(place->szB, room_szB);
+   place->szB = HT_MIN(place->szB, room_szB);
 }
 
-static Bool is_auto_free(const HtPool* pool)
+static bool is_auto_free(const HtPool* pool)
 {
    return pool != &malloclike &&
-          container_of(CONST_CAST(HtPool*, pool), Mempool, pieces)->auto_free;
+          ((const Mempool*)((const char*)pool - offsetof(Mempool, pieces)))->auto_free;
 }
 
-static HtPlace place_for(const HtPool* pool, const HtPiece* old, Addr start, SizeT szB)
+static HtPlace place_for(const HtPool* pool, const HtPiece* old, uintptr_t start, size_t szB)
 {
    HtPlace place = {.start = start, .szB = szB, .site = HT_UNCOUNTED};
    if (szB > 0)
@@ -123,7 +122,7 @@ static HtPlace place_for(const HtPool* pool, const HtPiece* old, Addr start, Siz
       return place;
    place.site = old && old->site == HT_FILTERED
                    ? HT_FILTERED
-                   : ht_site_of_block(caller, ht_stack_of_allocation, place.szB);
+                   : ht_site_of_block(caller, ht_track_stack, place.szB);
    /* What isn't counted leaves its bytes with the chunk, unless it must know what lies inside it.
     */
    if (!ht_is_counted(place.site) && !is_auto_free(pool))
@@ -132,15 +131,15 @@ static HtPlace place_for(const HtPool* pool, const HtPiece* old, Addr start, Siz
 }
 
 /* Makes a new piece, or resizes `piece`. */
-static void put(HtPool* pool, HtPiece* piece, Addr start, SizeT szB)
+static void put(HtPool* pool, HtPiece* piece, uintptr_t start, size_t szB)
 {
    const HtPlace place = place_for(pool, piece, start, szB);
-   Bool warned = False;
-   for (HtPiece* other; (other = ht_piece_in_the_way(pool, &place, piece)); warned = True) {
+   bool warned = false;
+   for (HtPiece* other; (other = ht_piece_in_the_way(pool, &place, piece)); warned = true) {
       if (!warned)
-         warn("The piece of %lu bytes at %#lx overlaps a live one of %lu bytes at %#lx, which now "
+         warn("The piece of %zu bytes at %#zx overlaps a live one of %zu bytes at %#zx, which now "
               "counts as freed.",
-              szB, start, (SizeT)other->range.szB, (Addr)other->range.start);
+              szB, start, (size_t)other->range.szB, (uintptr_t)other->range.start);
       end_piece(caller, other, ht_piece_loosen);
    }
    const HtBlock new = {place.start, place.szB, place.site};
@@ -154,18 +153,18 @@ static void put(HtPool* pool, HtPiece* piece, Addr start, SizeT szB)
    }
 }
 
-static HtPiece* piece_named(HtPool* pool, Addr start)
+static HtPiece* piece_named(HtPool* pool, uintptr_t start)
 {
    HtPiece* piece = ht_piece_of_pool(pool, start);
    if (!piece)
-      warn("No live piece %sstarts at %#lx. The request is ignored.",
+      warn("No live piece %sstarts at %#zx. The request is ignored.",
            pool == &malloclike ? "" : "of this pool ", start);
    return piece;
 }
 
 static void free_malloclike_inside(HtPiece* holder)
 {
-   Addr from = 0;
+   uintptr_t from = 0;
    for (HtPiece* outer = holder; outer != holder->outer;) {
       HtPiece* piece = (HtPiece*)ht_ranges_first_in(&outer->inner, from, UINTPTR_MAX);
       if (!piece) {
@@ -179,7 +178,7 @@ static void free_malloclike_inside(HtPiece* holder)
    }
 }
 
-static void free_piece(HtPool* pool, Addr start)
+static void free_piece(HtPool* pool, uintptr_t start)
 {
    HtPiece* piece = piece_named(pool, start);
    if (!piece)
@@ -189,7 +188,7 @@ static void free_piece(HtPool* pool, Addr start)
    end_piece(caller, piece, ht_piece_free);
 }
 
-static void resize_in_place(Addr start, SizeT old_szB, SizeT szB)
+static void resize_in_place(uintptr_t start, size_t old_szB, size_t szB)
 {
    HtPiece* piece = piece_named(&malloclike, start);
    if (!piece)
@@ -197,13 +196,13 @@ static void resize_in_place(Addr start, SizeT old_szB, SizeT szB)
    if (szB == 0)
       warn("The new size is 0. The request is ignored.");
    else if (ht_is_counted(piece->site) && piece->range.szB != old_szB)
-      warn("The piece at %#lx has %lu bytes, not %lu. The request is ignored.", start,
-           (SizeT)piece->range.szB, old_szB);
+      warn("The piece at %#zx has %zu bytes, not %zu. The request is ignored.", start,
+           (size_t)piece->range.szB, old_szB);
    else if (szB != old_szB)
       put(&malloclike, piece, start, szB);
 }
 
-static void change(HtPool* pool, Addr old_start, Addr start, SizeT szB)
+static void change(HtPool* pool, uintptr_t old_start, uintptr_t start, size_t szB)
 {
    HtPiece* piece = piece_named(pool, old_start);
    if (piece && (start != old_start || szB != piece->range.szB))
@@ -211,7 +210,7 @@ static void change(HtPool* pool, Addr old_start, Addr start, SizeT szB)
 }
 
 /* The pool's piece that has bytes on both sides of `edge`, or NULL. */
-static HtPiece* piece_astride(const HtPool* pool, Addr edge)
+static HtPiece* piece_astride(const HtPool* pool, uintptr_t edge)
 {
    HtPiece* piece = ht_piece_around(edge);
    while (piece && (piece->pool != pool || piece->range.start == edge))
@@ -219,24 +218,24 @@ static HtPiece* piece_astride(const HtPool* pool, Addr edge)
    return piece;
 }
 
-static void trim(HtPool* pool, Addr start, SizeT szB)
+static void trim(HtPool* pool, uintptr_t start, size_t szB)
 {
-   const Addr end = start + VG_MIN(szB, UINTPTR_MAX - start);
+   const uintptr_t end = start + HT_MIN(szB, UINTPTR_MAX - start);
    for (HtPiece *piece = pool->newest, *older; piece; piece = older) {
       older = piece->older;
-      const Addr first = piece->range.start, last = first + VG_MAX(piece->range.szB, 1) - 1;
+      const uintptr_t first = piece->range.start, last = first + HT_MAX(piece->range.szB, 1) - 1;
       if (last < start || first >= end || szB == 0)
          end_piece(caller, piece, ht_piece_free);
    }
    for (HtPiece* piece; (piece = piece_astride(pool, start) ?: piece_astride(pool, end));) {
-      const Addr kept_start = VG_MAX(start, piece->range.start);
-      put(pool, piece, kept_start, VG_MIN(end, ht_range_end(&piece->range)) - kept_start);
+      const uintptr_t kept_start = HT_MAX(start, piece->range.start);
+      put(pool, piece, kept_start, HT_MIN(end, ht_range_end(&piece->range)) - kept_start);
    }
 }
 
 /*--- Pools ---*/
 
-static Mempool* mempool_at(Addr anchor)
+static Mempool* mempool_at(uintptr_t anchor)
 {
    return (Mempool*)ht_ranges_at(&mempools, anchor);
 }
@@ -249,11 +248,11 @@ static void destroy(Mempool* mempool)
    ht_free(mempool);
 }
 
-static void set_anchor(Mempool* mempool, Addr anchor)
+static void set_anchor(Mempool* mempool, uintptr_t anchor)
 {
    Mempool* other = mempool_at(anchor);
    if (other) {
-      warn("There is a pool at %#lx already, which now counts as destroyed.", anchor);
+      warn("There is a pool at %#zx already, which now counts as destroyed.", anchor);
       destroy(other);
    }
    mempool->anchor.start = anchor;
@@ -261,11 +260,11 @@ static void set_anchor(Mempool* mempool, Addr anchor)
 }
 
 /* Any pool's pieces may hold those of others, so the metapool flag only has to be there. */
-static void create(Addr anchor, UWord flags)
+static void create(uintptr_t anchor, uintptr_t flags)
 {
    Mempool* mempool = ht_alloc("ht.mempool", sizeof *mempool);
-   mempool->auto_free = (flags & VALGRIND_MEMPOOL_AUTO_FREE) != 0;
-   if (mempool->auto_free && !(flags & VALGRIND_MEMPOOL_METAPOOL))
+   mempool->auto_free = (flags & HT_POOL_AUTO_FREE) != 0;
+   if (mempool->auto_free && !(flags & HT_POOL_METAPOOL))
       warn("VALGRIND_MEMPOOL_AUTO_FREE needs VALGRIND_MEMPOOL_METAPOOL, which is taken as given.");
    set_anchor(mempool, anchor);
 }
@@ -288,93 +287,69 @@ void ht_pools_count_ages(void)
 
 /*--- Requests ---*/
 
-static const HChar* name_of(UWord request)
-{
-   switch (request) {
-   case VG_USERREQ__MALLOCLIKE_BLOCK:
-      return "MALLOCLIKE_BLOCK";
-   case VG_USERREQ__RESIZEINPLACE_BLOCK:
-      return "RESIZEINPLACE_BLOCK";
-   case VG_USERREQ__FREELIKE_BLOCK:
-      return "FREELIKE_BLOCK";
-   case VG_USERREQ__CREATE_MEMPOOL:
-      return "CREATE_MEMPOOL";
-   case VG_USERREQ__DESTROY_MEMPOOL:
-      return "DESTROY_MEMPOOL";
-   case VG_USERREQ__MOVE_MEMPOOL:
-      return "MOVE_MEMPOOL";
-   case VG_USERREQ__MEMPOOL_EXISTS:
-      return "MEMPOOL_EXISTS";
-   case VG_USERREQ__MEMPOOL_ALLOC:
-      return "MEMPOOL_ALLOC";
-   case VG_USERREQ__MEMPOOL_FREE:
-      return "MEMPOOL_FREE";
-   case VG_USERREQ__MEMPOOL_CHANGE:
-      return "MEMPOOL_CHANGE";
-   case VG_USERREQ__MEMPOOL_TRIM:
-      return "MEMPOOL_TRIM";
-   default:
-      return NULL;
-   }
-}
+static const char* const names[HT_N_ANNOTATIONS] = {
+   [HT_MALLOCLIKE_BLOCK] = "MALLOCLIKE_BLOCK", [HT_RESIZEINPLACE_BLOCK] = "RESIZEINPLACE_BLOCK",
+   [HT_FREELIKE_BLOCK] = "FREELIKE_BLOCK",     [HT_CREATE_MEMPOOL] = "CREATE_MEMPOOL",
+   [HT_DESTROY_MEMPOOL] = "DESTROY_MEMPOOL",   [HT_MOVE_MEMPOOL] = "MOVE_MEMPOOL",
+   [HT_MEMPOOL_EXISTS] = "MEMPOOL_EXISTS",     [HT_MEMPOOL_ALLOC] = "MEMPOOL_ALLOC",
+   [HT_MEMPOOL_FREE] = "MEMPOOL_FREE",         [HT_MEMPOOL_CHANGE] = "MEMPOOL_CHANGE",
+   [HT_MEMPOOL_TRIM] = "MEMPOOL_TRIM",
+};
 
-static void run_on_block(const UWord* arguments)
+static void run_on_block(HtAnnotation kind, const uintptr_t* arguments)
 {
-   if (!arguments[1] || ht_clo.pages_as_heap)
+   if (!arguments[0] || ht_clo.pages_as_heap)
       return;
-   if (arguments[0] == VG_USERREQ__MALLOCLIKE_BLOCK)
-      put(&malloclike, NULL, arguments[1], arguments[2]);
-   else if (arguments[0] == VG_USERREQ__FREELIKE_BLOCK)
-      free_piece(&malloclike, arguments[1]);
+   if (kind == HT_MALLOCLIKE_BLOCK)
+      put(&malloclike, NULL, arguments[0], arguments[1]);
+   else if (kind == HT_FREELIKE_BLOCK)
+      free_piece(&malloclike, arguments[0]);
    else
-      resize_in_place(arguments[1], arguments[2], arguments[3]);
+      resize_in_place(arguments[0], arguments[1], arguments[2]);
 }
 
-static void run_on_mempool(const UWord* arguments)
+static void run_on_mempool(HtAnnotation kind, const uintptr_t* arguments)
 {
-   Mempool* mempool = mempool_at(arguments[1]);
+   Mempool* mempool = mempool_at(arguments[0]);
    if (!mempool) {
-      warn("There is no pool at %#lx. The request is ignored.", arguments[1]);
-   } else if (arguments[0] == VG_USERREQ__DESTROY_MEMPOOL) {
+      warn("There is no pool at %#zx. The request is ignored.", arguments[0]);
+   } else if (kind == HT_DESTROY_MEMPOOL) {
       destroy(mempool);
-   } else if (arguments[0] == VG_USERREQ__MOVE_MEMPOOL) {
+   } else if (kind == HT_MOVE_MEMPOOL) {
       ht_ranges_remove(&mempools, &mempool->anchor);
-      set_anchor(mempool, arguments[2]);
+      set_anchor(mempool, arguments[1]);
    } else if (ht_clo.pages_as_heap) {
       /* The pages are the blocks, whatever is cut from them. */
-   } else if (arguments[0] == VG_USERREQ__MEMPOOL_ALLOC) {
-      if (arguments[2])
-         put(&mempool->pieces, NULL, arguments[2], arguments[3]);
-   } else if (arguments[0] == VG_USERREQ__MEMPOOL_FREE) {
-      free_piece(&mempool->pieces, arguments[2]);
-   } else if (arguments[0] == VG_USERREQ__MEMPOOL_CHANGE) {
-      change(&mempool->pieces, arguments[2], arguments[3], arguments[4]);
+   } else if (kind == HT_MEMPOOL_ALLOC) {
+      if (arguments[1])
+         put(&mempool->pieces, NULL, arguments[1], arguments[2]);
+   } else if (kind == HT_MEMPOOL_FREE) {
+      free_piece(&mempool->pieces, arguments[1]);
+   } else if (kind == HT_MEMPOOL_CHANGE) {
+      change(&mempool->pieces, arguments[1], arguments[2], arguments[3]);
    } else {
-      trim(&mempool->pieces, arguments[2], arguments[3]);
+      trim(&mempool->pieces, arguments[1], arguments[2]);
    }
 }
 
-Bool ht_pools_request(ThreadId tid, const UWord* arguments, UWord* result)
+bool ht_pools_annotate(HtSlot slot, HtAnnotation kind, const uintptr_t* arguments)
 {
-   request_name = name_of(arguments[0]);
-   if (!request_name)
-      return False;
-   caller = tid;
-   *result = 0;
-   switch (arguments[0]) {
-   case VG_USERREQ__MALLOCLIKE_BLOCK:
-   case VG_USERREQ__RESIZEINPLACE_BLOCK:
-   case VG_USERREQ__FREELIKE_BLOCK:
-      run_on_block(arguments);
+   request_name = names[kind];
+   caller = slot;
+   ht_blocks_are_watched = true;
+   switch (kind) {
+   case HT_MALLOCLIKE_BLOCK:
+   case HT_RESIZEINPLACE_BLOCK:
+   case HT_FREELIKE_BLOCK:
+      run_on_block(kind, arguments);
       break;
-   case VG_USERREQ__CREATE_MEMPOOL:
-      create(arguments[1], arguments[4]);
+   case HT_CREATE_MEMPOOL:
+      create(arguments[0], arguments[3]);
       break;
-   case VG_USERREQ__MEMPOOL_EXISTS:
-      *result = mempool_at(arguments[1]) != NULL;
-      break;
+   case HT_MEMPOOL_EXISTS:
+      return mempool_at(arguments[0]) != NULL;
    default:
-      run_on_mempool(arguments);
+      run_on_mempool(kind, arguments);
    }
-   return True;
+   return false;
 }

@@ -4,50 +4,54 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/pushed.h"
 
+#include "engine/host/process.h"
 #include "engine/model/containers.h"
 #include "engine/model/notes.h"
+#include "engine/model/settings.h"
 #include "engine/model/threads.h"
-
-#include "pub_tool_options.h"
-#include "pub_tool_threadstate.h"
 
 enum { MOST_FRAMES = 1 << 18 };
 
 typedef struct {
-   UWord key;
+   uintptr_t key;
    HtScriptFunction function;
-   UInt line;
+   uint32_t line;
    HtStack host;
-   UInt n_shown;        /* of this frame and its callers */
+   uint32_t n_shown;    /* of this frame and its callers */
    HtScriptStack stack; /* valid in the first `n_settled` frames */
 } Frame;
 
 typedef struct {
    HT_VECTOR(Frame) frames;
-   SizeT n_settled;
-   ULong n_excess; /* pushed past the limit, and only counted */
-   Bool changed;   /* since the tag was set */
+   size_t n_settled;
+   uint64_t n_excess; /* pushed past the limit, and only counted */
+   bool changed;      /* since the tag was set */
 } Pushed;
 
-static Pushed* threads; /* by ThreadId; NULL until the first push */
+static Pushed* threads; /* by HtSlot; NULL until the first push */
 
-static Frame* innermost(ThreadId tid)
+bool ht_any_frame_was_pushed;
+
+static Frame* innermost(HtSlot slot)
 {
-   return threads && threads[tid].frames.n > 0 ? &threads[tid].frames.at[threads[tid].frames.n - 1]
-                                               : NULL;
+   return threads && threads[slot].frames.n > 0
+             ? &threads[slot].frames.at[threads[slot].frames.n - 1]
+             : NULL;
 }
 
-static void change_from(Pushed* pushed, SizeT first_changed)
+static void change_from(Pushed* pushed, size_t first_changed)
 {
-   pushed->n_settled = VG_MIN(pushed->n_settled, first_changed);
-   pushed->changed = True;
+   pushed->n_settled = HT_MIN(pushed->n_settled, first_changed);
+   pushed->changed = true;
 }
 
-UWord ht_pushed_enter(ThreadId tid, HtScriptFunction function, UInt line, UWord key)
+uintptr_t ht_pushed_enter(HtSlot slot, HtScriptFunction function, uint32_t line, uintptr_t key)
 {
-   if (HT_UNLIKELY(!threads))
-      threads = ht_alloc("ht.stacks.pushed", VG_N_THREADS * sizeof *threads);
-   Pushed* pushed = &threads[tid];
+   if (HT_UNLIKELY(!threads)) {
+      threads = ht_alloc_sparse(ht_process()->slot_limit * sizeof *threads);
+      ht_any_frame_was_pushed = true;
+   }
+   Pushed* pushed = &threads[slot];
    if (HT_UNLIKELY(pushed->frames.n == MOST_FRAMES)) {
       if (pushed->n_excess++ == 0)
          ht_note_set("script-depth",
@@ -55,40 +59,51 @@ UWord ht_pushed_enter(ThreadId tid, HtScriptFunction function, UInt line, UWord 
                      "ones. Check that each HEAPTHR_PUSH_FRAME has its HEAPTHR_POP_FRAME.");
       return MOST_FRAMES;
    }
-   const Frame* caller = innermost(tid);
+   const Frame* caller = innermost(slot);
    const Frame frame = {.key = key,
                         .function = function,
                         .line = line,
-                        .host = function ? ht_stack_of_host(tid) : 0,
+                        .host = function ? ht_stack_of_event(slot, true) : 0,
                         .n_shown = (caller ? caller->n_shown : 0) + (function != 0)};
    *ht_push(pushed->frames) = frame;
-   pushed->changed = True;
+   pushed->changed = true;
    return pushed->frames.n;
 }
 
-Bool ht_pushed_leave(ThreadId tid, UWord key)
+bool ht_pushed_leave(HtSlot slot, uintptr_t key)
 {
-   const Frame* frame = innermost(tid);
+   const Frame* frame = innermost(slot);
    if (!frame)
-      return False;
-   Pushed* pushed = &threads[tid];
+      return false;
+   Pushed* pushed = &threads[slot];
    if (HT_UNLIKELY(pushed->n_excess > 0))
       pushed->n_excess--;
    else if (frame->key == key)
       change_from(pushed, --pushed->frames.n);
    else
-      return False;
-   return True;
+      return false;
+   return true;
 }
 
-Bool ht_pushed_set_line(ThreadId tid, UWord key, UInt line)
+void ht_pushed_pop(HtSlot slot)
 {
-   Frame* frame = innermost(tid);
+   static bool noted;
+   if (ht_pushed_leave(slot, 0) || noted)
+      return;
+   ht_note_set("stray-pop", "A thread called HEAPTHR_POP_FRAME with no frame of its own to pop, "
+                            "so its stacks may lack frames. Pop each frame once, in the thread "
+                            "that pushed it.");
+   noted = true;
+}
+
+bool ht_pushed_set_line(HtSlot slot, uintptr_t key, uint32_t line)
+{
+   Frame* frame = innermost(slot);
    if (!frame)
-      return False;
-   Pushed* pushed = &threads[tid];
+      return false;
+   Pushed* pushed = &threads[slot];
    if (HT_UNLIKELY(pushed->n_excess > 0))
-      return True;
+      return true;
    if (frame->key == key && frame->line != line) {
       frame->line = line;
       change_from(pushed, pushed->frames.n - 1);
@@ -96,24 +111,24 @@ Bool ht_pushed_set_line(ThreadId tid, UWord key, UInt line)
    return frame->key == key;
 }
 
-HtScriptFunction ht_pushed_innermost(ThreadId tid)
+HtScriptFunction ht_pushed_innermost(HtSlot slot)
 {
-   const Frame* frame = innermost(tid);
-   return frame && threads[tid].n_excess == 0 ? frame->function : 0;
+   const Frame* frame = innermost(slot);
+   return frame && threads[slot].n_excess == 0 ? frame->function : 0;
 }
 
-Bool ht_pushed_innermost_has(ThreadId tid, UWord key)
+bool ht_pushed_innermost_has(HtSlot slot, uintptr_t key)
 {
-   const Frame* frame = innermost(tid);
-   return frame && threads[tid].n_excess == 0 && frame->key == key;
+   const Frame* frame = innermost(slot);
+   return frame && threads[slot].n_excess == 0 && frame->key == key;
 }
 
-void ht_pushed_clear(ThreadId tid)
+void ht_pushed_clear(HtSlot slot)
 {
    if (!threads)
       return;
-   ht_free(threads[tid].frames.at);
-   threads[tid] = (Pushed){.changed = True};
+   ht_free(threads[slot].frames.at);
+   threads[slot] = (Pushed){.changed = true};
 }
 
 static HtScriptStack with_frame(HtScriptStack caller, const Frame* frame)
@@ -133,7 +148,7 @@ static HtScriptStack whole_stack(Pushed* pushed)
 }
 
 /* As with native frames, the innermost are kept. Recursion then gives few different stacks. */
-static HtScriptStack cut_stack(const Pushed* pushed, UInt n_left_out)
+static HtScriptStack cut_stack(const Pushed* pushed, uint32_t n_left_out)
 {
    const Frame *end = pushed->frames.at + pushed->frames.n, *frame = end;
    while (frame[-1].n_shown > n_left_out)
@@ -144,44 +159,15 @@ static HtScriptStack cut_stack(const Pushed* pushed, UInt n_left_out)
    return stack;
 }
 
-Bool ht_pushed_settle(ThreadId tid)
+bool ht_pushed_settle(HtSlot slot)
 {
-   if (threads && threads[tid].changed) {
-      const Frame* frame = innermost(tid);
-      const UInt n_shown = frame ? frame->n_shown : 0, limit = VG_(clo_backtrace_size);
+   if (threads && threads[slot].changed) {
+      const Frame* frame = innermost(slot);
+      const uint32_t n_shown = frame ? frame->n_shown : 0, limit = ht_clo.num_callers;
       const HtScriptStack stack =
-         n_shown > limit ? cut_stack(&threads[tid], n_shown - limit) : whole_stack(&threads[tid]);
-      ht_threads[tid].tag = ht_tag_of((HtTagParts){.script_stack = stack});
-      threads[tid].changed = False;
+         n_shown > limit ? cut_stack(&threads[slot], n_shown - limit) : whole_stack(&threads[slot]);
+      ht_threads[slot].tag = ht_tag_of((HtTagParts){.script_stack = stack});
+      threads[slot].changed = false;
    }
-   return ht_threads[tid].tag != 0;
-}
-
-/* The two share their outer frames. The first that differs is one function at two places: the last
- * that is left of those that made the push. */
-static UInt inside_whole(HtStackFrames stack, HtStackFrames host)
-{
-   UInt n = stack.n_ips, n_host = host.n_ips;
-   while (n > 0 && n_host > 0 && stack.ips[n - 1] == host.ips[n_host - 1])
-      n--, n_host--;
-   return n > 0 && n_host > 0 ? n - 1 : n;
-}
-
-/* With no outer end to count from, we look for the place from which the stack repeats the host. */
-static UInt inside_cut(HtStackFrames stack, HtStackFrames host)
-{
-   for (UInt n = 0; n < stack.n_ips; n++) {
-      UInt i = 0;
-      while (n + i < stack.n_ips && i < host.n_ips && stack.ips[n + i] == host.ips[i])
-         i++;
-      if (n + i == stack.n_ips)
-         return n;
-   }
-   return stack.n_ips;
-}
-
-UInt ht_frames_inside(HtStackFrames stack, HtStack host)
-{
-   const HtStackFrames frames = ht_stack_frames(host);
-   return stack.cut || frames.cut ? inside_cut(stack, frames) : inside_whole(stack, frames);
+   return ht_threads[slot].tag != 0;
 }

@@ -4,33 +4,42 @@
  * script stack of the frames, so the tables grow with the places that allocate, not those that run.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_PUSHED_H
-#define HT_ENGINE_TRACK_PUSHED_H
+#ifndef HT_TRACK_PUSHED_H
+#define HT_TRACK_PUSHED_H
 
+#include "engine/host/symbols.h"
 #include "engine/model/scripts.h"
-#include "tool/host/stacks.h"
 
 /* Function 0 makes a frame that no stack shows. `key` is any word by which the interpreter knows
  * the frame. Returns how many frames the thread now has. */
-UWord ht_pushed_enter(ThreadId tid, HtScriptFunction function, UInt line, UWord key);
+uintptr_t ht_pushed_enter(HtSlot slot, HtScriptFunction function, uint32_t line, uintptr_t key);
 
 /* These act on the innermost frame. If there is none, or it has another key, they do nothing and
- * return False. */
-Bool ht_pushed_leave(ThreadId tid, UWord key);
-Bool ht_pushed_set_line(ThreadId tid, UWord key, UInt line);
+ * return false. */
+bool ht_pushed_leave(HtSlot slot, uintptr_t key);
+bool ht_pushed_set_line(HtSlot slot, uintptr_t key, uint32_t line);
+
+/* For HEAPTHR_POP_FRAME: leaves a frame with key 0, and notes it if there is none. */
+void ht_pushed_pop(HtSlot slot);
 
 /* The innermost frame's function, or 0. */
-HtScriptFunction ht_pushed_innermost(ThreadId tid);
-Bool ht_pushed_innermost_has(ThreadId tid, UWord key);
+HtScriptFunction ht_pushed_innermost(HtSlot slot);
+bool ht_pushed_innermost_has(HtSlot slot, uintptr_t key);
 
 /* Pops all. A new thread needs this, since its slot may have served another. */
-void ht_pushed_clear(ThreadId tid);
+void ht_pushed_clear(HtSlot slot);
 
 /* Brings the thread's tag up to date. Returns whether it has frames to show. */
-Bool ht_pushed_settle(ThreadId tid);
+bool ht_pushed_settle(HtSlot slot);
 
-/* Where a call that `host` pushed belongs in a later stack of its thread: how many of that stack's
- * frames lie inside it. */
-UInt ht_frames_inside(HtStackFrames stack, HtStack host);
+/* Until then, one test of this is all that script frames cost. */
+extern bool ht_any_frame_was_pushed;
+
+/* The native stack of the event in hand. It also brings the thread's tag, which holds its script
+ * frames, up to date: so read the tag after it. */
+static inline HtStack ht_track_stack(HtSlot slot)
+{
+   return ht_stack_of_event(slot, HT_UNLIKELY(ht_any_frame_was_pushed) && ht_pushed_settle(slot));
+}
 
 #endif

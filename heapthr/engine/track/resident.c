@@ -5,32 +5,28 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/resident.h"
 
-#include "tool/compat.h"
-#include "engine/track/mappings.h"
-#include "engine/control/options.h"
+#include "engine/base/descriptors.h"
+#include "engine/base/page_map.h"
+#include "engine/host/memory.h"
+#include "engine/host/process.h"
 #include "engine/model/counters.h"
 #include "engine/model/notes.h"
 #include "engine/model/ranges.h"
-
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcfile.h"
-#include "pub_tool_libcproc.h"
+#include "engine/model/settings.h"
+#include "engine/track/mappings.h"
 
 enum { LARGE_szB = 64 * 1024, WINDOW_PAGES = 512 };
 
-#define PAGE_IS_PRESENT (1ULL << 63)
-#define PAGE_IS_EXCLUSIVE (1ULL << 56)
-
 /* Kept apart from the heap, so that a measurement needn't visit the small blocks. */
 static HtRanges large_blocks;
-static Bool has_forked;
+static bool has_forked;
 
-static Int page_map;
+static int page_map;
 /* The page map's entries for the pages in [start, end). */
 static struct {
-   Addr start, end;
-   Bool is_exact; /* or else no entry has PAGE_IS_EXCLUSIVE */
-   ULong entries[WINDOW_PAGES];
+   uintptr_t start, end;
+   bool is_exact; /* or else no entry has HT_PAGE_IS_EXCLUSIVE */
+   uint64_t entries[WINDOW_PAGES];
 } window;
 
 void ht_resident_follow(const HtBlock* old, const HtBlock* new)
@@ -47,27 +43,24 @@ void ht_resident_follow(const HtBlock* old, const HtBlock* new)
    }
 }
 
-static Bool read_page_map(Addr page)
+static bool read_page_map(uintptr_t page)
 {
-   const Off64T offset = (Off64T)(page / VKI_PAGE_SIZE) * sizeof(ULong);
-   if (page_map < 0 || VG_(lseek)(page_map, offset, VKI_SEEK_SET) != offset)
-      return False;
-   const Int szB = VG_(read)(page_map, window.entries, sizeof window.entries);
-   window.end = page + szB / sizeof(ULong) * VKI_PAGE_SIZE;
-   return szB > 0;
+   window.end =
+      page + ht_page_map_read(page_map, page, WINDOW_PAGES, window.entries) * ht_page_szB();
+   return window.end != page;
 }
 
-static void ask_mincore(Addr page, Addr end)
+static void ask_mincore(uintptr_t page, uintptr_t end)
 {
-   UChar present[WINDOW_PAGES];
-   const SizeT count = VG_MIN(WINDOW_PAGES, VG_PGROUNDUP(end - page) / VKI_PAGE_SIZE);
-   const Bool told = !sr_isError(ht_syscall(__NR_mincore, page, count * VKI_PAGE_SIZE, present));
-   for (SizeT i = 0; i < count; i++)
-      window.entries[i] = told && (present[i] & 1) ? PAGE_IS_PRESENT : 0;
-   window.end = page + count * VKI_PAGE_SIZE;
+   uint8_t present[WINDOW_PAGES];
+   const size_t count = HT_MIN(WINDOW_PAGES, ht_page_up(end - page) / ht_page_szB());
+   const bool told = ht_memory_residence(page, count, present);
+   for (size_t i = 0; i < count; i++)
+      window.entries[i] = told && (present[i] & 1) ? HT_PAGE_IS_PRESENT : 0;
+   window.end = page + count * ht_page_szB();
 }
 
-static void move_window(Addr page, Addr end)
+static void move_window(uintptr_t page, uintptr_t end)
 {
    window.start = page;
    window.is_exact = read_page_map(page);
@@ -80,32 +73,36 @@ static void move_window(Addr page, Addr end)
       "read, as happens after a change of user. Start the program as its final user.");
 }
 
-static Bool may_hold_data(Addr page)
+static bool may_hold_data(uintptr_t page)
 {
-   if (!VG_(am_is_valid_for_client)(page, VKI_PAGE_SIZE, VKI_PROT_READ))
-      return True;
-   const UWord *word = (const UWord*)page, *end = (const UWord*)(page + VKI_PAGE_SIZE);
-   while (word < end && *word == 0)
-      word++;
-   return word < end;
+   uintptr_t words[256];
+   for (size_t offset = 0; offset < ht_page_szB(); offset += sizeof words) {
+      if (!ht_memory_read(words, page + offset, sizeof words))
+         return true;
+      for (size_t i = 0; i < HT_COUNT_OF(words); i++)
+         if (words[i] != 0)
+            return true;
+   }
+   return false;
 }
 
-static Bool is_set_up(Addr page, ULong entry)
+static bool is_set_up(uintptr_t page, uint64_t entry)
 {
-   if (!(entry & PAGE_IS_PRESENT))
-      return False;
-   return (entry & PAGE_IS_EXCLUSIVE) || ((has_forked || !window.is_exact) && may_hold_data(page));
+   if (!(entry & HT_PAGE_IS_PRESENT))
+      return false;
+   return (entry & HT_PAGE_IS_EXCLUSIVE) ||
+          ((has_forked || !window.is_exact) && may_hold_data(page));
 }
 
 static void measure_block(const HtBlock* block)
 {
-   const Addr end = block->address + block->szB;
-   SizeT szB = 0;
-   for (Addr page = VG_PGROUNDDN(block->address); page < end; page += VKI_PAGE_SIZE) {
+   const uintptr_t end = block->address + block->szB;
+   size_t szB = 0;
+   for (uintptr_t page = ht_page_down(block->address); page < end; page += ht_page_szB()) {
       if (page < window.start || page >= window.end)
          move_window(page, end);
-      if (is_set_up(page, window.entries[(page - window.start) / VKI_PAGE_SIZE]))
-         szB += VG_MIN(page + VKI_PAGE_SIZE, end) - VG_MAX(page, block->address);
+      if (is_set_up(page, window.entries[(page - window.start) / ht_page_szB()]))
+         szB += HT_MIN(page + ht_page_szB(), end) - HT_MAX(page, block->address);
    }
    ht_gauge_add(HT_RESIDENT_BYTES, block->site, (int64_t)szB);
 }
@@ -114,8 +111,7 @@ void ht_resident_measure(void)
 {
    if (!ht_clo.resident)
       return;
-   /* /proc/self has no memory once the main thread has ended. */
-   page_map = VG_(fd_open)("/proc/thread-self/pagemap", VKI_O_RDONLY, 0);
+   page_map = ht_process_open("pagemap");
    window.start = window.end = 0;
    ht_gauge_clear(HT_RESIDENT_BYTES);
    HT_EACH_RANGE_IN(range, &large_blocks, 0, UINTPTR_MAX)
@@ -125,19 +121,10 @@ void ht_resident_measure(void)
          measure_block(&block);
    }
    ht_mappings_each(measure_block);
-   if (page_map >= 0)
-      VG_(close)(page_map);
+   ht_close(&page_map);
 }
 
-static void before_fork(ThreadId tid)
+void ht_resident_before_fork(void)
 {
-   has_forked = True;
-}
-
-void ht_resident_init(void)
-{
-   if (ht_clo.resident) {
-      ht_feature_turn_on(HT_RESIDENT);
-      VG_(atfork)(before_fork, NULL, NULL);
-   }
+   has_forked = true;
 }

@@ -1,13 +1,13 @@
 /* --resident=yes: how much of each large block and each mapping the kernel has set up.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_RESIDENT_H
-#define HT_ENGINE_TRACK_RESIDENT_H
+#ifndef HT_TRACK_RESIDENT_H
+#define HT_TRACK_RESIDENT_H
 
-#include "tool/heap/heap.h"
+#include "engine/host/blocks.h"
 
-/* Call once the options are read. */
-void ht_resident_init(void);
+/* A fork makes all pages shared, so that the page map tells less. */
+void ht_resident_before_fork(void);
 
 /* The program has freed `old` and allocated `new`, with malloc's kin. Either may be NULL. */
 void ht_resident_follow(const HtBlock* old, const HtBlock* new);

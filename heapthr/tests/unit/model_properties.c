@@ -80,16 +80,16 @@ static void after_change(void)
          at_thread_peak[site] = live_of(site);
    }
    peak = live[ROWS] > peak ? live[ROWS] : peak;
-   for (unsigned row = 0; row < ROWS; row++)
-      thread_peak[row] = live[row] > thread_peak[row] ? live[row] : thread_peak[row];
+   for (unsigned record = 0; record < ROWS; record++)
+      thread_peak[record] = live[record] > thread_peak[record] ? live[record] : thread_peak[record];
 }
 
 static void allocate(unsigned slot, unsigned block)
 {
    static const uint64_t sizes[] = {0, 1, 16, 17, 32, 1000, 1024, 5000000000};
    uint64_t szB = sizes[below(below(50) ? 7 : 8)];
-   unsigned row = ht_threads[slot].row->index, stack = below(STACKS);
-   unsigned site = below(20) ? ht_site_for(row, stack, 0, szB) : HT_UNCOUNTED;
+   unsigned record = ht_threads[slot].record->id, stack = below(STACKS);
+   unsigned site = below(20) ? ht_site_for(record, stack, 0, szB) : HT_UNCOUNTED;
    ht_account_allocate(&ht_threads[slot], site, 16 * (block + 1), szB);
 
    blocks[block].live = true;
@@ -100,9 +100,9 @@ static void allocate(unsigned slot, unsigned block)
    if (!ht_is_counted(site))
       return;
    uint64_t largest = (uint64_t)16 << ht_site(site)->size_bucket;
-   ht_assert(site < SITES && ht_site(site)->row == row && ht_site(site)->stack == stack);
+   ht_assert(site < SITES && ht_site(site)->record == record && ht_site(site)->stack == stack);
    ht_assert(szB <= largest && (szB > largest / 2 || largest == 16));
-   row_of_site[site] = row;
+   row_of_site[site] = record;
    sites[site].allocs++;
    sites[site].allocated += szB;
    after_change();
@@ -110,7 +110,7 @@ static void allocate(unsigned slot, unsigned block)
 
 static void release(unsigned slot, unsigned block)
 {
-   unsigned site = blocks[block].site, freer = ht_threads[slot].row->index;
+   unsigned site = blocks[block].site, freer = ht_threads[slot].record->id;
    ht_account_free(&ht_threads[slot], site, 16 * (block + 1), blocks[block].szB);
 
    blocks[block].live = false;
@@ -135,9 +135,9 @@ static void start_thread(unsigned slot)
       return;
    }
    threads[slot].identity = ++n_identities;
-   const HtRow* row = ht_threads[slot].row;
-   ht_assert(row->shared == (n_identities > OWN_ROWS));
-   ht_assert(row->n_threads > 1 || row->number == n_identities);
+   const HtThreadRecord* record = ht_threads[slot].record;
+   ht_assert(record->shared == (n_identities > OWN_ROWS));
+   ht_assert(record->n_threads > 1 || record->number == n_identities);
 }
 
 static void pass_time(void)
@@ -154,7 +154,7 @@ static void pass_time(void)
 static void step(void)
 {
    unsigned slot = below(SLOTS), block = below(below(2) ? 3 : BLOCKS), what = below(100);
-   if (!ht_threads[slot].row) {
+   if (!ht_threads[slot].record) {
       start_thread(slot);
    } else if (what < 2 && slot != 0) {
       ht_thread_end(&ht_threads[slot]);
@@ -180,7 +180,7 @@ static void check_counts(const uint64_t* got, const Counts* want)
 
 static void check_sites(void)
 {
-   ht_account_check();
+   ht_counts_check();
    ht_assert(ht_peak_bytes() == peak);
    for (unsigned site = 0; site < ht_site_count(); site++) {
       HtCounts counts = ht_site_counts(site);
@@ -256,7 +256,7 @@ int main(int argc, char** argv)
    random_state = strtoull(argv[1], NULL, 10);
    ht_sites_init();
    ht_threads_init(SLOTS, OWN_ROWS);
-   ht_snapshots_init(HT_AUTO_INTERVAL, NULL);
+   ht_snapshots_init(HT_AUTO_INTERVAL);
    start_thread(0);
    for (unsigned i = 0; i < STEPS; i++) {
       step();
@@ -267,8 +267,8 @@ int main(int argc, char** argv)
    check_handoffs();
    check_snapshots();
    check_track(NULL, ROWS);
-   for (unsigned row = 0; row < ht_row_count(); row++)
-      check_track(&ht_row(row)->track, row);
+   for (unsigned record = 0; record < ht_record_count(); record++)
+      check_track(&ht_record(record)->track, record);
    ht_assert(ht_threads_sharing() == n_identities - OWN_ROWS);
    puts("model agrees");
    return 0;

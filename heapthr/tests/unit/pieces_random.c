@@ -32,7 +32,7 @@ static unsigned below(unsigned limit)
 
 static uint32_t site_of(const HtThread* thread)
 {
-   return ht_site_for(thread->row->index, below(4), 0, 1);
+   return ht_site_for(thread->record->id, below(4), 0, 1);
 }
 
 static size_t list_pieces(HtPiece** list)
@@ -63,7 +63,7 @@ static void check_figures(const uint32_t* colours)
    for (int i = 0; i < N_REGIONS * REGION_szB; i++) {
       if (ht_is_counted(colours[i])) {
          by_site[colours[i]]++;
-         by_thread[ht_site(colours[i])->row]++;
+         by_thread[ht_site(colours[i])->record]++;
          total++;
       }
    }
@@ -73,9 +73,9 @@ static void check_figures(const uint32_t* colours)
    ht_assert(ht_peak_bytes() == peak && ht_timeline.high == peak);
    for (uint32_t i = 0; i < N_THREADS; i++) {
       thread_peaks[i] = by_thread[i] > thread_peaks[i] ? by_thread[i] : thread_peaks[i];
-      ht_assert(ht_row(i)->peak_bytes == thread_peaks[i]);
+      ht_assert(ht_record(i)->peak_bytes == thread_peaks[i]);
    }
-   ht_account_check();
+   ht_counts_check();
 }
 
 static void check(void)

@@ -31,7 +31,7 @@ int main(int argc, char** argv)
    const uint32_t n_sites = (uint32_t)atoi(argv[1]), bound = (uint32_t)atoi(argv[2]);
    ht_sites_init();
    ht_threads_init(1, 1);
-   ht_snapshots_init(HT_AUTO_INTERVAL, NULL);
+   ht_snapshots_init(HT_AUTO_INTERVAL);
    ht_thread_start(&ht_threads[0], NULL, 0);
 
    uint64_t latest_us = 0;

@@ -9,6 +9,7 @@ def compile_with_model(folder, name):
     flags = ["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-I", SOURCE]
     sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     model = sorted((SOURCE / "engine" / "model").glob("*.c"))
+    model.append(SOURCE / "engine" / "base" / "format.c")
     done = execute([need("gcc"), *flags, *sanitizers, *sources, *model, "-o", program])
     assert done.returncode == 0, done.stderr
     return program

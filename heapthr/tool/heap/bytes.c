@@ -2,6 +2,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/heap/bytes.h"
+
 #include "tool/heap/pages.h"
 
 typedef uint64_t Unit __attribute__((vector_size(HT_BYTES_UNIT), may_alias));

@@ -32,7 +32,7 @@ _Static_assert(SMALL_SZB <= HT_HINTED_SZB / LEAST_SLOTS, "the hint must find eve
 struct HtSlot {
    uint32_t szB; /* as requested, or FREE */
    union {
-      uint32_t site;
+      HtSiteId site;
       uint32_t next_free; /* or NO_SLOT */
    };
 };
@@ -131,7 +131,7 @@ static inline void open_to_clear(uintptr_t address, size_t szB)
    }
 }
 
-static inline uintptr_t allocate_small(unsigned size_class, size_t szB, bool zeroed, uint32_t site)
+static inline uintptr_t allocate_small(unsigned size_class, size_t szB, bool zeroed, HtSiteId site)
 {
    SizeClass* class = &classes[size_class];
    HtSpan* slab = class->open;
@@ -180,7 +180,7 @@ static size_t large_room(size_t szB)
 }
 
 static __attribute__((noinline)) uintptr_t
-allocate_large(size_t szB, size_t room_szB, size_t alignment, bool zeroed, uint32_t site)
+allocate_large(size_t szB, size_t room_szB, size_t alignment, bool zeroed, HtSiteId site)
 {
    HtSpan* span = ht_span_take(room_szB, alignment);
    if (!span)
@@ -284,7 +284,7 @@ void ht_heap_note_protected(uintptr_t start)
 
 /*--- What the program asks for ---*/
 
-uintptr_t ht_heap_allocate(size_t szB, size_t alignment, bool zeroed, uint32_t site)
+uintptr_t ht_heap_allocate(size_t szB, size_t alignment, bool zeroed, HtSiteId site)
 {
    if (alignment < options.alignment)
       alignment = options.alignment;
@@ -308,7 +308,7 @@ bool ht_heap_free(uintptr_t address, HtBlock* freed)
 }
 
 /* A block stays where it is while it fits and fills a fair part of its room. */
-static bool resize_in_place(Place place, size_t szB, uint32_t site)
+static bool resize_in_place(Place place, size_t szB, HtSiteId site)
 {
    HtSpan* span = place.span;
    size_t last = last_offset(szB, options.alignment);
@@ -340,7 +340,7 @@ static uintptr_t clear_cut_end(uintptr_t address, size_t szB, size_t old_szB)
    return address;
 }
 
-uintptr_t ht_heap_resize(const HtBlock* block, size_t szB, uint32_t site)
+uintptr_t ht_heap_resize(const HtBlock* block, size_t szB, HtSiteId site)
 {
    if (resize_in_place(place_of_live(block->address), szB, site))
       return clear_cut_end(block->address, szB, block->szB);
@@ -359,7 +359,7 @@ uintptr_t ht_heap_resize(const HtBlock* block, size_t szB, uint32_t site)
    return clear_cut_end(address, szB, block->szB);
 }
 
-void ht_heap_set_site(uintptr_t address, uint32_t site)
+void ht_heap_set_site(uintptr_t address, HtSiteId site)
 {
    Place place = place_of_live(address);
    *(place.span->slots ? &place.span->slots[place.index].site : &place.span->site) = site;

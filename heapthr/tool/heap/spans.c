@@ -46,7 +46,7 @@ static size_t idle_szB;
 static struct {
    size_t retaken_szB;   /* clean bytes taken since the last purge */
    size_t round_szB;     /* the same, in the round before */
-   unsigned rounds;      /* in a row, that took about as much */
+   unsigned rounds;      /* in a record, that took about as much */
    size_t allowance_szB; /* beyond IDLE_LIMIT_SZB */
 } loop;
 

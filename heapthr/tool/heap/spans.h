@@ -9,6 +9,7 @@
 
 #include "engine/host/port.h"
 #include "tool/heap/pages.h"
+#include "engine/host/blocks.h"
 
 #define HT_GRANULE_BITS 16
 #define HT_GRANULE_SZB ((size_t)1 << HT_GRANULE_BITS)
@@ -49,7 +50,7 @@ typedef struct HtSpan {
    size_t first_number; /* see ht_heap_number_blocks */
    size_t block_szB;    /* of a large block, as are the next two */
    uint64_t birth;
-   uint32_t site;
+   HtSiteId site;
 
    bool altered; /* see ht_heap_note_altered */
 } __attribute__((aligned(64))) HtSpan;

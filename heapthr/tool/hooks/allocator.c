@@ -3,72 +3,29 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/allocator.h"
 
+#include "engine/track/backlog.h"
+#include "engine/track/blocks.h"
+#include "engine/track/track.h"
 #include "tool/compat.h"
 #include "tool/heap/heap.h"
-#include "engine/track/backlog.h"
-#include "engine/track/bad_frees.h"
-#include "engine/track/blocks.h"
 #include "tool/hooks/operator_bindings.h"
-#include "engine/track/pools.h"
-#include "engine/track/resident.h"
-#include "tool/instrument/shortcut.h"
 #include "tool/hooks/threads.h"
-#include "engine/model/pieces.h"
+#include "tool/host/clock.h"
+#include "tool/instrument/shortcut.h"
 
 #include "pub_tool_libcbase.h"
 #include "pub_tool_threadstate.h"
 #include "pub_tool_tooliface.h"
 
-/* Whether an option or a pool wants more of each block than its accounting. While none does, this
- * one test is all that they cost. */
-static Bool watched;
-
-static void observe(ThreadId tid, const HtBlock* old, uint64_t birth_us, const HtBlock* new)
-{
-   birth_us = ht_blocks_observe(tid, HT_FROM_MALLOC, old, birth_us, new);
-   if (ht_clo.lifetimes && new)
-      *ht_heap_birth(new->address) = birth_us;
-   if (ht_clo.resident)
-      ht_resident_follow(old, new);
-}
-
-static uint64_t birth_of(const HtBlock* block)
-{
-   return ht_clo.lifetimes ? *ht_heap_birth(block->address) : 0;
-}
-
-static __attribute__((noinline)) void before_watched_free(ThreadId tid, Addr address)
-{
-   HtBlock block;
-   if (!ht_heap_find(address, &block))
-      return;
-   ht_pools_memory_gone(tid, address, block.szB);
-   observe(tid, &block, birth_of(&block), NULL);
-}
-
-/* Returns whether it has done the accounting too, as it must for a block that holds pieces. */
-static __attribute__((noinline)) Bool after_watched_resize(ThreadId tid, HtBlock old,
-                                                           uint64_t birth_us, HtBlock new)
-{
-   const SizeT kept_szB = new.address == old.address ? VG_MIN(old.szB, new.szB) : 0;
-   ht_pools_memory_gone(tid, old.address + kept_szB, old.szB - kept_szB);
-   observe(tid, &old, birth_us, &new);
-   HtPiece* chunk = ht_chunk_at(old.address);
-   if (chunk)
-      ht_chunk_resize(&ht_threads[tid], chunk, new.szB, new.site);
-   return chunk != NULL;
-}
-
 static __attribute__((noinline)) Addr allocate(ThreadId tid, SizeT szB, SizeT alignment,
                                                Bool zeroed)
 {
-   uint32_t site = ht_site_of_block(tid, ht_stack_of_allocation, szB);
+   HtSiteId site = ht_track_site(tid, szB);
    Addr address = ht_heap_allocate(szB, alignment, zeroed, site);
    if (HT_UNLIKELY(!address))
       return 0;
-   if (HT_UNLIKELY(watched))
-      observe(tid, NULL, 0, &(HtBlock){address, szB, site});
-   ht_account_allocate(&ht_threads[tid], site, address, szB);
+   ht_clock_tell_if_exact();
+   ht_track_allocation(tid, &(HtBlock){address, szB, site});
    return address;
 }
 
@@ -76,7 +33,7 @@ static UWord not_a_block(ThreadId tid, const HChar* call, Addr address, Addr ori
 {
    if (ht_may_be_foreign(address, original))
       return HT_DECLINED;
-   ht_report_bad_free(tid, call, address);
+   ht_track_bad_free(tid, call, address);
    return 0;
 }
 
@@ -96,11 +53,12 @@ static UWord call_calloc(ThreadId tid, SizeT count, SizeT element_szB)
 static __attribute__((noinline)) UWord call_free(ThreadId tid, Addr address, Addr original)
 {
    HtBlock block;
-   if (HT_UNLIKELY(watched))
-      before_watched_free(tid, address);
+   const uint64_t birth_us =
+      HT_UNLIKELY(ht_clo.lifetimes) && ht_heap_find(address, &block) ? ht_track_birth(address) : 0;
    if (HT_UNLIKELY(!ht_heap_free(address, &block)))
       return not_a_block(tid, "free", address, original);
-   ht_account_free(&ht_threads[tid], block.site, address, block.szB);
+   ht_clock_tell_if_exact();
+   ht_track_free(tid, &block, birth_us);
    return 0;
 }
 
@@ -114,18 +72,13 @@ static UWord call_realloc(ThreadId tid, Addr address, SizeT szB, Addr original)
    if (szB == 0)
       return call_free(tid, address, original);
 
-   /* As in Massif, a block that --ignore-fn has left out stays out. */
-   uint32_t site =
-      old.site == HT_FILTERED ? HT_FILTERED : ht_site_of_block(tid, ht_stack_of_allocation, szB);
-   uint64_t birth_us = HT_UNLIKELY(watched) ? birth_of(&old) : 0;
-   Addr moved = ht_heap_resize(&old, szB, site);
+   const HtSiteId site = ht_track_site_of_resize(tid, &old, szB);
+   const uint64_t birth_us = ht_track_birth(address);
+   const Addr moved = ht_heap_resize(&old, szB, site);
    if (HT_UNLIKELY(!moved))
       return 0;
-   if (HT_UNLIKELY(watched) &&
-       after_watched_resize(tid, old, birth_us, (HtBlock){moved, szB, site}))
-      return moved;
-   ht_account_free(&ht_threads[tid], old.site, address, old.szB);
-   ht_account_allocate(&ht_threads[tid], site, moved, szB);
+   ht_clock_tell_if_exact();
+   ht_track_resize(tid, &old, birth_us, &(HtBlock){moved, szB, site});
    return moved;
 }
 
@@ -163,8 +116,11 @@ static __attribute__((noinline, flatten)) UWord enter_allocate(SizeT szB, Bool z
    const ThreadId tid = VG_(get_running_tid)();
    HtThread* thread = &ht_threads[tid];
    Addr address;
-   if (HT_LIKELY(thread->collecting && !watched && !ht_filters.any_ignored)) {
-      address = ht_backlog_allocate(thread, ht_stack_of_allocation(tid), szB, zeroed);
+   if (HT_LIKELY(ht_backlog_takes_allocation(thread))) {
+      const HtStack stack = ht_track_stack(tid);
+      address = ht_heap_allocate(szB, 0, zeroed, ht_backlog_next_site());
+      if (HT_LIKELY(address))
+         ht_backlog_allocated(thread, stack, address, szB);
    } else {
       ht_backlog_settle();
       address = allocate(tid, szB, 0, zeroed);
@@ -190,15 +146,18 @@ __attribute__((flatten)) UWord ht_enter_free(Addr address, UWord unused, Addr or
    HtBlock block;
    if (!address)
       return 0;
-   if (HT_UNLIKELY(watched))
+   if (HT_UNLIKELY(!ht_backlog_takes_free()))
       return ht_heap_find(address, &block) ? call_free(tid, address, original) : HT_DECLINED;
-   return ht_backlog_free(&ht_threads[tid], address) ? 0 : HT_DECLINED;
+   if (HT_UNLIKELY(!ht_heap_free(address, &block)))
+      return HT_DECLINED;
+   ht_backlog_freed(&ht_threads[tid], &block);
+   return 0;
 }
 
 /* Until the preload has told how the operators are bound, there can be no verdict on one. */
 static Bool is_served_now(Addr operator)
 {
-   return ht_originals_are_bound() && ht_serves_operator(operator);
+   return ht_operators_are_bound() && ht_serves_operator(operator);
 }
 
 UWord ht_enter_new(SizeT szB, UWord unused, Addr original)
@@ -274,7 +233,7 @@ static void* quick(void* function, int n_arguments)
 
 void ht_allocator_init(void)
 {
-   watched = ht_clo.lifetimes || ht_clo.resident || ht_clo.log_allocs;
+
    ht_heap_init((HtHeapOptions){.alignment = VG_(clo_alignment),
                                 .clear_reused = ht_clo.leak_check,
                                 .keep_births = ht_clo.lifetimes});
@@ -295,24 +254,7 @@ void ht_allocator_init(void)
 void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings)
 {
    *calls = tool_calls;
-   ht_originals_bind(bindings);
-}
-
-void ht_allocator_expect_pieces(void)
-{
-   watched = True;
-}
-
-static void count_age(const HtBlock* block, void* context)
-{
-   const HtPiece* chunk = ht_chunk_at(block->address);
-   const HtBlock own = {block->address, block->szB - (chunk ? chunk->inner.szB : 0), block->site};
-   ht_blocks_count_age(HT_FROM_MALLOC, &own, birth_of(block));
-}
-
-void ht_allocator_count_ages(void)
-{
-   ht_heap_each(count_age, NULL);
+   ht_operators_bind(bindings);
 }
 
 void ht_allocator_after_syscall(UInt number, const UWord* arguments)

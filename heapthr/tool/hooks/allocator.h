@@ -24,10 +24,4 @@ void ht_allocator_after_syscall(UInt number, const UWord* arguments);
 /* Answers the preload's HT_USERREQ_CONNECT. */
 void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings);
 
-/* From now on, a block that is freed or resized may hold pieces. */
-void ht_allocator_expect_pieces(void);
-
-/* Adds the live blocks to ht_ages. Needs --lifetimes=yes. */
-void ht_allocator_count_ages(void);
-
 #endif

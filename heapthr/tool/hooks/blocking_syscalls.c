@@ -4,7 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/blocking_syscalls.h"
 
-#include "engine/store/descriptors.h"
+#include "engine/base/descriptors.h"
+#include "tool/compat.h"
 
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcfile.h"
@@ -39,6 +40,7 @@ typedef struct {
 /* Newer than some of the cores. These have the same number everywhere. */
 enum { IO_URING_ENTER = 426, EPOLL_PWAIT2 = 441, FUTEX_WAITV = 449, FUTEX_WAIT = 455, N_CALLS };
 enum { DONT_WAIT = 0x40, WAIT_FOR_ALL = 0x100, ATOMIC_WRITE_szB = 4096 };
+enum { OPEN_PATH_ONLY = 010000000 }; /* O_PATH */
 enum { FUTEX_OPERATION = 0x7F, FUTEX_LOCK_PI2 = 13 };
 
 static const Call calls[N_CALLS] = {
@@ -188,14 +190,14 @@ static Bool transfer_waits(Kind kind, const UWord* args, UWord flags)
    if ((flags & DONT_WAIT) || !can_wait_on(fd))
       return False;
    if (kind == INPUT)
-      return (flags & WAIT_FOR_ALL) || !ht_await(fd, VKI_POLLIN, 0);
-   return kind == TRANSFER || args[2] > ATOMIC_WRITE_szB || !ht_await(fd, HT_POLLOUT, 0);
+      return (flags & WAIT_FOR_ALL) || !ht_await_input(fd, 0);
+   return kind == TRANSFER || args[2] > ATOMIC_WRITE_szB || !ht_await_output(fd, 0);
 }
 
 static Bool opening_waits(Int folder, UWord path, UWord flags)
 {
    /* The kernel checks the pointer, and such an open has no effect. */
-   Int fd = flags & VKI_O_NONBLOCK ? -1 : ht_open(folder, (const HChar*)path, HT_O_PATH, 0);
+   Int fd = flags & VKI_O_NONBLOCK ? -1 : ht_open(folder, (const HChar*)path, OPEN_PATH_ONLY, 0);
    struct vg_stat status;
    const Bool is_pipe = fd >= 0 && VG_(fstat)(fd, &status) == 0 && VKI_S_ISFIFO(status.mode);
    ht_close(&fd);
@@ -219,7 +221,7 @@ static Bool any_is_ready(UWord address, UWord n)
    if (n == 0 || n > HT_COUNT_OF(copy) || !is_readable(address, n * sizeof *copy))
       return False;
    VG_(memcpy)(copy, (const void*)address, n * sizeof *copy);
-   return ht_result(VG_(poll)(copy, n, 0)) > 0;
+   return ht_call(__NR_ppoll, copy, n, &(struct vki_timespec){0}) > 0;
 }
 
 static Bool any_is_selected(const UWord* args)
@@ -258,7 +260,7 @@ uint64_t ht_call_wait_us(UInt number, const UWord* args)
          return 0;
       return number == __NR_ppoll ? from_pointer(argument, 1000) : from_ms(argument);
    case EPOLL:
-      return ht_await((Int)args[0], VKI_POLLIN, 0) ? 0 : from_ms(argument);
+      return ht_await_input((Int)args[0], 0) ? 0 : from_ms(argument);
    case SELECT:
       return any_is_selected(args) ? 0 : from_pointer(argument, number == __NR_pselect6 ? 1000 : 1);
    case SLEEP: /* A point in time has seconds, and so counts as far off. */

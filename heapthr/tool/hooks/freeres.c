@@ -4,10 +4,10 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/freeres.h"
 
-#include "tool/preload/calls.h"
-#include "tool/compat.h"
 #include "engine/model/notes.h"
+#include "tool/compat.h"
 #include "tool/hooks/blocking_syscalls.h"
+#include "tool/preload/calls.h"
 
 static Addr abandon; /* the preload's function, while the clean-up runs */
 static Bool is_stuck;

@@ -3,13 +3,13 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/operator_bindings.h"
 
-#include "tool/compat.h"
-#include "tool/heap/heap.h"
+#include "engine/frames/libraries.h"
 #include "engine/model/containers.h"
 #include "engine/model/notes.h"
+#include "tool/compat.h"
+#include "tool/heap/heap.h"
 
 #include "pub_tool_libcbase.h"
-#include "pub_tool_seqmatch.h"
 
 typedef struct {
    Addr original;
@@ -42,16 +42,14 @@ static const DebugInfo* object_mapped_at(Addr code)
    return object;
 }
 
-static Bool has_soname(const DebugInfo* object, const HChar* pattern)
+static HtLibraryKind kind_of(const DebugInfo* object)
 {
-   const HChar* soname = object ? VG_(DebugInfo_get_soname)(object) : NULL;
-   return soname && VG_(string_match)(pattern, soname);
+   return ht_library_kind(object ? VG_(DebugInfo_get_soname)(object) : NULL);
 }
 
 static Bool is_cxx_library(const DebugInfo* object)
 {
-   return has_soname(object, "libstdc++.so*") || has_soname(object, "libc++.so*") ||
-          has_soname(object, "libc++abi.so*");
+   return kind_of(object) == HT_CXX_LIBRARY;
 }
 
 static Bool exports(const DebugInfo* object, Bool (*is_wanted)(const HChar* name))
@@ -84,7 +82,7 @@ static Bool is_allocator(const DebugInfo* object)
    return exports(object, is_malloc);
 }
 
-void ht_originals_bind(const HtBindings* bindings)
+void ht_operators_bind(const HtBindings* bindings)
 {
    bound = True;
    own_operators = ABSENT;
@@ -109,7 +107,7 @@ static Bool has_own_operators(void)
    return own_operators == PRESENT;
 }
 
-Bool ht_originals_are_bound(void)
+Bool ht_operators_are_bound(void)
 {
    return bound;
 }
@@ -146,10 +144,10 @@ Bool ht_is_in_cxx_library(Addr original)
 
 Bool ht_may_be_foreign(Addr address, Addr original)
 {
-   return original && !ht_heap_owns(address) && !has_soname(object_at(original), "libc.so*");
+   return original && !ht_heap_owns(address) && kind_of(object_at(original)) != HT_C_LIBRARY;
 }
 
-void ht_originals_forget_range(Addr start, SizeT szB)
+void ht_operators_forget_range(Addr start, SizeT szB)
 {
    for (size_t i = verdicts.n; i-- > 0;)
       if (verdicts.at[i].original - start < szB) {

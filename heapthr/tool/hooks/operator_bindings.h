@@ -12,9 +12,9 @@
 
 #include "pub_tool_basics.h"
 
-void ht_originals_bind(const HtBindings* bindings);
+void ht_operators_bind(const HtBindings* bindings);
 /* Whether the preload was loaded, which a static program prevents. */
-Bool ht_originals_are_bound(void);
+Bool ht_operators_are_bound(void);
 
 /* Whether the tool serves calls of this form of new or delete. */
 Bool ht_serves_operator(Addr original);
@@ -26,6 +26,6 @@ Bool ht_is_in_cxx_library(Addr original);
 Bool ht_may_be_foreign(Addr address, Addr original);
 
 /* The program unmapped this range, which may have held such functions. */
-void ht_originals_forget_range(Addr start, SizeT szB);
+void ht_operators_forget_range(Addr start, SizeT szB);
 
 #endif

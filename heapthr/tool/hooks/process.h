@@ -6,7 +6,6 @@
 
 #include "pub_tool_basics.h"
 
-/* Sets up the output, which ends the run if it can't be written. */
 void ht_process_init(void);
 
 void ht_process_before_syscall(UInt number, const UWord* arguments);

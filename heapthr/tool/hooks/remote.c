@@ -5,9 +5,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/remote.h"
 
+#include "engine/host/port.h"
 #include "tool/compat.h"
 #include "tool/hooks/restart.h"
-#include "engine/host/port.h"
 
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcfile.h"

@@ -1,93 +1,125 @@
-/* Finds the verb for a client request or a monitor command, and fetches its string.
+/* Finds the verb or the annotation for a client request, and fetches its string.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
+
 #include "tool/hooks/requests.h"
 
-#include "tool/host/client_memory.h"
+#include "client/heapthr.h"
 #include "engine/control/verbs.h"
+#include "engine/model/counters.h"
 #include "engine/model/notes.h"
+#include "engine/model/sites.h"
 #include "engine/model/snapshots.h"
+#include "engine/track/pools.h"
+#include "tool/host/client_memory.h"
+#include "tool/host/clock.h"
 
 #include "pub_tool_clreq.h"
 #include "pub_tool_gdbserver.h"
-#include "pub_tool_libcbase.h"
-#include "pub_tool_libcprint.h"
 
-static void print_help(void)
+/* From memcheck.h, where they are fixed for good. */
+enum {
+   MEMCHECK_DO_LEAK_CHECK = VG_USERREQ_TOOL_BASE('M', 'C') + 6,
+   MEMCHECK_COUNT_LEAKS = VG_USERREQ_TOOL_BASE('M', 'C') + 7,
+   MEMCHECK_COUNT_LEAK_BLOCKS = VG_USERREQ_TOOL_BASE('M', 'C') + 12
+};
+
+typedef struct {
+   UInt number;
+   HtVerbId verb;
+   UInt text_at;  /* which of the request's words is its string, or 0 */
+   Bool is_timed; /* it needs the time, which costs a system call */
+} Request;
+
+static const Request requests[] = {
+   {VG_USERREQ__HEAPTHR_SNAPSHOT, HT_VERB_SNAPSHOT, 1, True},
+   {VG_USERREQ__HEAPTHR_START, HT_VERB_START, 0, False},
+   {VG_USERREQ__HEAPTHR_STOP, HT_VERB_STOP, 0, False},
+   {VG_USERREQ__HEAPTHR_WRITE, HT_VERB_WRITE, 0, True},
+   {VG_USERREQ__HEAPTHR_LEAK_CHECK, HT_VERB_LEAK_CHECK, 1, True},
+   {MEMCHECK_DO_LEAK_CHECK, HT_VERB_LEAK_CHECK, 0, True},
+   {VG_USERREQ__HEAPTHR_THREAD_NAME, HT_VERB_THREAD_NAME, 1, False},
+   {VG_USERREQ__HEAPTHR_THREAD_LIVE_BYTES, HT_VERB_THREAD_LIVE_BYTES, 0, False},
+   {VG_USERREQ__HEAPTHR_SET_TYPE, HT_VERB_SET_TYPE, 2, False},
+};
+
+static const UInt annotations[HT_N_ANNOTATIONS] = {
+   [HT_MALLOCLIKE_BLOCK] = VG_USERREQ__MALLOCLIKE_BLOCK,
+   [HT_RESIZEINPLACE_BLOCK] = VG_USERREQ__RESIZEINPLACE_BLOCK,
+   [HT_FREELIKE_BLOCK] = VG_USERREQ__FREELIKE_BLOCK,
+   [HT_CREATE_MEMPOOL] = VG_USERREQ__CREATE_MEMPOOL,
+   [HT_DESTROY_MEMPOOL] = VG_USERREQ__DESTROY_MEMPOOL,
+   [HT_MOVE_MEMPOOL] = VG_USERREQ__MOVE_MEMPOOL,
+   [HT_MEMPOOL_EXISTS] = VG_USERREQ__MEMPOOL_EXISTS,
+   [HT_MEMPOOL_ALLOC] = VG_USERREQ__MEMPOOL_ALLOC,
+   [HT_MEMPOOL_FREE] = VG_USERREQ__MEMPOOL_FREE,
+   [HT_MEMPOOL_CHANGE] = VG_USERREQ__MEMPOOL_CHANGE,
+   [HT_MEMPOOL_TRIM] = VG_USERREQ__MEMPOOL_TRIM,
+};
+
+/* Stores the latest search's totals where Memcheck would. Nothing is ever suppressed. */
+static void count_leaks(const UWord* args)
 {
-   VG_(gdb_printf)("\nheapthr monitor commands:\n");
-   for (const HtVerb* verb = ht_verbs; verb < ht_verbs + HT_N_VERBS; verb++) {
-      if (verb->command == NULL)
-         continue;
-      HChar usage[32];
-      VG_(snprintf)(usage, sizeof usage, "%s %s", verb->command, verb->operand ?: "");
-      VG_(gdb_printf)("  %-18s : %s\n", usage, verb->help);
+   HtCounts sum = {0};
+   for (HtSiteId site = 0; site < ht_site_count(); site++) {
+      const HtCounts counts = ht_site_counts(site);
+      ht_counts_add(&sum, &counts);
    }
-   VG_(gdb_printf)("\n");
+   const Bool blocks = args[0] == MEMCHECK_COUNT_LEAK_BLOCKS;
+   const UWord totals[] = {sum.of[blocks ? HT_LOST_BLOCKS : HT_LOST_BYTES],
+                           sum.of[blocks ? HT_POSSIBLY_LOST_BLOCKS : HT_POSSIBLY_LOST_BYTES],
+                           sum.of[blocks ? HT_REACHABLE_BLOCKS : HT_REACHABLE_BYTES], 0};
+   for (UInt i = 0; i < HT_COUNT_OF(totals); i++)
+      ht_client_write(args[1 + i], &totals[i], sizeof totals[i]);
 }
 
-static const HChar* skip_spaces(const HChar* text)
-{
-   while (VG_(isspace)(*text))
-      text++;
-   return text;
-}
-
-/* The verb that the first `length` characters spell, or are the start of no other. */
-static Int verb_spelled(const HChar* word, SizeT length)
-{
-   Int found = -1, n_found = 0;
-   for (Int id = 0; id < HT_N_VERBS; id++) {
-      if (ht_verbs[id].command != NULL && VG_(strncmp)(ht_verbs[id].command, word, length) == 0) {
-         found = id;
-         n_found++;
-      }
-   }
-   return n_found == 1 ? found : -1;
-}
-
-static Bool run_command(ThreadId tid, const HChar* line)
-{
-   const HChar* word = skip_spaces(line);
-   const SizeT length = VG_(strcspn)(word, " \t");
-   if (length > 0 && VG_(strncmp)("help", word, length) == 0) {
-      print_help();
-      return True;
-   }
-   const Int id = verb_spelled(word, length);
-   if (id < 0)
-      return False;
-   const HChar* operand = skip_spaces(word + length);
-   if (*operand != '\0' && ht_verbs[id].operand == NULL) {
-      VG_(gdb_printf)("error: %s takes no argument\n", ht_verbs[id].command);
-      return True;
-   }
-   ht_verb_run(id, &(HtVerbCall){tid, *operand != '\0' ? operand : NULL, .from_monitor = True});
-   return True;
-}
-
-static UWord run_request(HtVerbId id, ThreadId tid, const UWord* args)
+static UWord run_request(const Request* request, ThreadId tid, const UWord* args)
 {
    HChar text[HT_SNAPSHOT_NAME_szB];
-   HtVerbCall call = {.tid = tid, .args = args};
-   const Addr address = ht_verbs[id].text_arg != 0 ? args[ht_verbs[id].text_arg] : 0;
+   HtVerbCall call = {.slot = tid, .address = args[1]};
+   const Addr address = request->text_at != 0 ? args[request->text_at] : 0;
    if (address != 0 && !ht_client_string(text, address, sizeof text))
       ht_note_set("bad-request", "The program passed a name that can't be read to a request of "
                                  "heapthr.h. The name was ignored: check the pointer.");
    else if (address != 0 && text[0] != '\0')
       call.text = text;
-   return ht_verb_run(id, &call);
+   if (request->is_timed)
+      ht_clock_tell();
+   return ht_verb_run(request->verb, &call);
+}
+
+static void print_to_monitor(const char* text)
+{
+   VG_(gdb_printf)("%s", text);
+}
+
+Bool ht_annotation_request(ThreadId tid, const UWord* args, UWord* result)
+{
+   for (HtAnnotation kind = 0; kind < HT_N_ANNOTATIONS; kind++) {
+      if (annotations[kind] == args[0]) {
+         ht_clock_tell_if_exact();
+         *result = ht_pools_annotate(tid, kind, (const uintptr_t*)args + 1);
+         return True;
+      }
+   }
+   return False;
 }
 
 Bool ht_control_request(ThreadId tid, UWord* args, UWord* result)
 {
    if (args[0] == VG_USERREQ__GDB_MONITOR_COMMAND) {
-      *result = run_command(tid, (const HChar*)args[1]);
+      ht_clock_tell();
+      *result = ht_verb_run_line(tid, (const HChar*)args[1], print_to_monitor);
       return *result;
    }
-   for (HtVerbId id = 0; id < HT_N_VERBS; id++) {
-      if (ht_verbs[id].request == args[0] && args[0] != 0) {
-         *result = run_request(id, tid, args);
+   if (args[0] == MEMCHECK_COUNT_LEAKS || args[0] == MEMCHECK_COUNT_LEAK_BLOCKS) {
+      count_leaks(args);
+      *result = 0;
+      return True;
+   }
+   for (const Request* request = requests; request < requests + HT_COUNT_OF(requests); request++) {
+      if (request->number == args[0]) {
+         *result = run_request(request, tid, args);
          return True;
       }
    }

@@ -4,10 +4,10 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/restart.h"
 
-#include "tool/host/clock.h"
 #include "tool/compat.h"
-#include "tool/host/client_memory.h"
 #include "tool/heap/pages.h"
+#include "tool/host/client_memory.h"
+#include "tool/host/clock.h"
 
 #include "pub_tool_guest.h"
 #include "pub_tool_libcbase.h"
@@ -110,7 +110,7 @@ static ULong deadline_in_arguments(Limit limit, const UWord* args)
    struct vki_timespec time;
    if (limit.kind == MILLISECONDS && (Int)args[limit.where] > 0)
       return deadline_after(0, (Long)(Int)args[limit.where] * 1000);
-   if (limit.kind == TIMESPEC && ht_client_read(&time, args[limit.where], sizeof time))
+   if (limit.kind == TIMESPEC && ht_memory_read(&time, args[limit.where], sizeof time))
       return deadline_after(time.tv_sec, (time.tv_nsec + 999) / 1000);
    return NEVER;
 }

@@ -13,10 +13,4 @@ UWord ht_threads_announce(ThreadId tid, Addr start_function);
 
 void ht_threads_before_syscall(ThreadId tid, UInt number, const UWord* arguments);
 void ht_threads_after_syscall(ThreadId tid, UInt number, const UWord* arguments, SysRes result);
-/* In the child, where this thread alone goes on. */
-void ht_threads_after_fork(ThreadId tid);
-
-/* Reads the running threads' names, which any thread may have changed. */
-void ht_threads_refresh_names(void);
-
 #endif

@@ -40,12 +40,22 @@ static Bool copy(void* to, const void* from, SizeT szB)
    return True;
 }
 
-static Bool is_open(Addr start, SizeT szB, UInt protection)
+/* Reading a device can hang, or act on it. */
+Bool ht_is_device(const NSegment* segment)
 {
-   return start + szB > start && VG_(am_is_valid_for_client)(start, szB, protection);
+   if (segment->kind != SkFileC || !(VKI_S_ISCHR(segment->mode) || VKI_S_ISBLK(segment->mode)))
+      return False;
+   const HChar* path = VG_(am_get_filename)(segment);
+   return !path || !VG_STREQ(path, "/dev/zero");
 }
 
-Bool ht_client_read(void* to, Addr from, SizeT szB)
+static Bool is_open(Addr start, SizeT szB, UInt protection)
+{
+   return start + szB > start && VG_(am_is_valid_for_client)(start, szB, protection) &&
+          !ht_is_device(VG_(am_find_nsegment)(start));
+}
+
+bool ht_memory_read(void* to, uintptr_t from, size_t szB)
 {
    return is_open(from, szB, VKI_PROT_READ) && copy(to, (const void*)from, szB);
 }
@@ -62,7 +72,7 @@ Bool ht_client_string(HChar* to, Addr from, SizeT room)
    while (length < room - 1) {
       const SizeT in_page = VKI_PAGE_SIZE - (from + length) % VKI_PAGE_SIZE;
       const SizeT szB = VG_MIN(in_page, room - 1 - length);
-      if (!ht_client_read(to + length, from + length, szB))
+      if (!ht_memory_read(to + length, from + length, szB))
          break;
       to[length + szB] = '\0';
       if (VG_(strlen)(to + length) < szB)

@@ -1,17 +1,22 @@
-/* Reads what a pointer from the program points to, and survives a bad one.
+/* Follows a pointer from the program, and survives a bad one. client_memory.c also answers
+ * ht_memory_read.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
+
 #ifndef HT_TOOL_HOST_CLIENT_MEMORY_H
 #define HT_TOOL_HOST_CLIENT_MEMORY_H
 
+#include "engine/host/memory.h"
+
 #include "pub_tool_basics.h"
+#include "pub_tool_aspacemgr.h"
 
-/* Each is False if the program couldn't do the same without a fault. */
-Bool ht_client_read(void* to, Addr from, SizeT szB);
+/* False if the program couldn't do the same without a fault. */
 Bool ht_client_write(Addr to, const void* from, SizeT szB);
-
 /* Copies a string, cut where `room` or the readable memory ends. False if none of it is readable.
  */
 Bool ht_client_string(HChar* to, Addr from, SizeT room);
+
+Bool ht_is_device(const NSegment* segment);
 
 #endif

@@ -4,18 +4,18 @@
  * been written back.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "tool/host/memory.h"
+#include "engine/host/memory.h"
 
-#include "tool/compat.h"
+#include "engine/base/page_map.h"
+#include "engine/host/process.h"
 #include "engine/model/containers.h"
-#include "engine/host/port.h"
+#include "tool/compat.h"
+#include "tool/heap/heap.h"
+#include "tool/host/client_memory.h"
 
+#include "pub_tool_aspacehl.h"
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcfile.h"
-#include "pub_tool_libcsetjmp.h"
-#include "pub_tool_libcsignal.h"
-#include "pub_tool_hashtable.h"
-#include "pub_tool_signals.h"
 
 /* Less anonymous memory than this is read unasked: that is quicker, and makes no page real. */
 #define WORTH_ASKING_SZB (64 * 1024)
@@ -24,10 +24,6 @@
 #define SMALL_FILE_SZB (1024 * 1024)
 #define SMALL_FILES_SZB (16 * SMALL_FILE_SZB)
 #define PAGES_AT_ONCE 4096
-
-#define PAGE_IS_PRESENT (1ULL << 63)
-#define PAGE_IS_SWAPPED (1ULL << 62)
-#define PAGE_IS_GUARD (1ULL << 58)
 
 static Int page_map = -1;
 static Bool went_by_residence;
@@ -67,7 +63,7 @@ static void find_shared(void)
    HChar text[4096], line[128];
    SizeT length = 0;
    shared.n = whole_szB = 0;
-   const Int file = VG_(fd_open)("/proc/thread-self/maps", VKI_O_RDONLY, 0);
+   const Int file = ht_process_open("maps");
    if (file < 0)
       return;
    for (Int szB; (szB = VG_(read)(file, text, sizeof text)) > 0;)
@@ -85,8 +81,7 @@ static void find_shared(void)
 void ht_memory_open(void)
 {
    find_shared();
-   /* /proc/self has no memory once the main thread has ended. */
-   page_map = VG_(fd_open)("/proc/thread-self/pagemap", VKI_O_RDONLY, 0);
+   page_map = ht_process_open("pagemap");
    plain_start = plain_end = 0;
    went_by_residence = False;
 }
@@ -101,7 +96,7 @@ void ht_memory_close(void)
 static Bool has_nothing_in_swap(void)
 {
    HChar status[4096] = "";
-   Int file = VG_(fd_open)("/proc/thread-self/status", VKI_O_RDONLY, 0);
+   Int file = ht_process_open("status");
    if (file < 0)
       return False;
    VG_(read)(file, status, sizeof status - 1);
@@ -110,45 +105,12 @@ static Bool has_nothing_in_swap(void)
    return line && VG_(strtoll10)(line + sizeof "\nVmSwap:" - 1, NULL) == 0;
 }
 
-Bool ht_memory_may_miss_swapped(void)
+bool ht_memory_may_miss_swapped(void)
 {
    return went_by_residence && !has_nothing_in_swap();
 }
 
 /*--- What can be read ---*/
-
-static VG_MINIMAL_JMP_BUF(after_fault);
-
-static void catch_fault(Int signal, Addr address)
-{
-   vki_sigset_t blocked;
-   VG_(sigprocmask)(VKI_SIG_SETMASK, NULL, &blocked);
-   VG_(sigdelset)(&blocked, signal);
-   VG_(sigprocmask)(VKI_SIG_SETMASK, &blocked, NULL);
-   VG_MINIMAL_LONGJMP(after_fault);
-}
-
-/* A mapping can reach past its file's end, where a read raises SIGBUS. */
-static __attribute__((noinline)) Bool survives_read(Addr address)
-{
-   fault_catcher_t earlier = VG_(set_fault_catcher)(catch_fault);
-   volatile Bool survived = False;
-   if (VG_MINIMAL_SETJMP(after_fault) == 0) {
-      (void)*(const volatile UChar*)address;
-      survived = True;
-   }
-   VG_(set_fault_catcher)(earlier);
-   return survived;
-}
-
-/* Reading a device can hang, or act on it. */
-static Bool is_device(const NSegment* segment)
-{
-   if (segment->kind != SkFileC || !(VKI_S_ISCHR(segment->mode) || VKI_S_ISBLK(segment->mode)))
-      return False;
-   const HChar* path = VG_(am_get_filename)(segment);
-   return !path || !VG_STREQ(path, "/dev/zero");
-}
 
 static Bool may_read(const NSegment* segment)
 {
@@ -158,7 +120,7 @@ static Bool may_read(const NSegment* segment)
       plain_start = segment->start;
       plain_end = segment->end + 1;
    }
-   return !is_device(segment);
+   return !ht_is_device(segment);
 }
 
 static Bool is_plain(Addr start, Addr end)
@@ -166,30 +128,21 @@ static Bool is_plain(Addr start, Addr end)
    return plain_start <= start && start <= end && end <= plain_end;
 }
 
-Bool ht_memory_is_readable(Addr start, SizeT szB)
-{
-   if (is_plain(start, start + szB))
-      return True;
-   for (Addr page = VG_PGROUNDDN(start); page < start + szB; page += VKI_PAGE_SIZE)
-      if (!may_read(VG_(am_find_nsegment)(page)) || !survives_read(page))
-         return False;
-   return start + szB >= start;
-}
-
 /*--- What was touched ---*/
 
 static Bool ask_page_map(Addr first_page, SizeT count, UChar* touched)
 {
-   static ULong entries[PAGES_AT_ONCE];
-   Int szB = count * sizeof(ULong);
-   Off64T offset = (Off64T)(first_page / VKI_PAGE_SIZE) * sizeof(ULong);
-   if (page_map < 0 || VG_(lseek)(page_map, offset, VKI_SEEK_SET) != offset ||
-       VG_(read)(page_map, entries, szB) != szB)
+   static uint64_t entries[PAGES_AT_ONCE];
+   if (ht_page_map_read(page_map, first_page, count, entries) != count)
       return False;
    for (SizeT i = 0; i < count; i++)
-      touched[i] =
-         (entries[i] & (PAGE_IS_PRESENT | PAGE_IS_SWAPPED)) && !(entries[i] & PAGE_IS_GUARD);
+      touched[i] = ht_page_was_touched(entries[i]);
    return True;
+}
+
+bool ht_memory_residence(uintptr_t first_page, size_t n_pages, uint8_t* present)
+{
+   return ht_call(__NR_mincore, first_page, n_pages * VKI_PAGE_SIZE, present) == 0;
 }
 
 /* Sets the lowest bit of a byte for each page that the program may have written. */
@@ -197,7 +150,7 @@ static void find_touched(Addr first_page, SizeT count, UChar* touched)
 {
    if (ask_page_map(first_page, count, touched))
       return;
-   if (sr_isError(ht_syscall(__NR_mincore, first_page, count * VKI_PAGE_SIZE, touched)))
+   if (!ht_memory_residence(first_page, count, touched))
       VG_(memset)(touched, 1, count);
    else
       went_by_residence = True;
@@ -218,6 +171,11 @@ static void add_shared(Addr first_page, SizeT count, UChar* touched)
    }
 }
 
+static inline void visit_in_place(Addr start, Addr end, HtWordsVisitor* visit)
+{
+   visit((const uintptr_t*)start, (end - start) / sizeof(Addr), start);
+}
+
 static void visit_touched(Addr start, Addr end, HtWordsVisitor* visit)
 {
    static UChar touched[PAGES_AT_ONCE];
@@ -228,18 +186,18 @@ static void visit_touched(Addr start, Addr end, HtWordsVisitor* visit)
       add_shared(page, count, touched);
       for (SizeT i = 0; i < count; i++, start = page) {
          page += VKI_PAGE_SIZE;
-         if (touched[i] & 1 && survives_read(start))
-            visit((const Addr*)start, (const Addr*)VG_MIN(page, end));
+         if (touched[i] & 1 && ht_memory_read(&(UChar){0}, start, 1))
+            visit_in_place(start, VG_MIN(page, end), visit);
       }
    }
 }
 
-void ht_memory_visit(Addr start, Addr end, HtWordsVisitor* visit)
+void ht_memory_visit(uintptr_t start, uintptr_t end, HtWordsVisitor* visit)
 {
    start = VG_ROUNDUP(start, sizeof(Addr));
    end = VG_ROUNDDN(end, sizeof(Addr));
    if (HT_LIKELY(end - start < WORTH_ASKING_SZB && is_plain(start, end))) {
-      visit((const Addr*)start, (const Addr*)end);
+      visit_in_place(start, end, visit);
       return;
    }
    while (start < end) {
@@ -248,10 +206,42 @@ void ht_memory_visit(Addr start, Addr end, HtWordsVisitor* visit)
       Addr stop = VG_MIN(last, end - 1) + 1;
       if (may_read(segment)) {
          if (segment->kind == SkAnonC && stop - start < WORTH_ASKING_SZB)
-            visit((const Addr*)start, (const Addr*)stop);
+            visit_in_place(start, stop, visit);
          else
             visit_touched(start, stop, visit);
       }
       start = stop;
    }
+}
+
+/*--- Regions ---*/
+
+bool ht_memory_region_at(uintptr_t address, HtRegion* region)
+{
+   const NSegment* segment = VG_(am_find_nsegment)(address);
+   if (!segment || !(segment->kind & (SkAnonC | SkFileC | SkShmC)))
+      return false;
+   const Bool is_file = segment->kind == SkFileC;
+   /* Pages of the heap that the program once mapped over have lost isCH. */
+   *region = (HtRegion){.start = segment->start,
+                        .end = segment->end + 1,
+                        .readable = segment->hasR,
+                        .writable = segment->hasW,
+                        .executable = segment->hasX,
+                        .is_heap = segment->isCH || ht_heap_owns(segment->start),
+                        .is_file = is_file,
+                        .offset = segment->offset,
+                        .path = is_file ? VG_(am_get_filename)(segment) : NULL};
+   return true;
+}
+
+void ht_memory_each_region(void (*visit)(const HtRegion* region))
+{
+   Int count;
+   Addr* starts = VG_(get_segment_starts)(SkAnonC | SkFileC | SkShmC, &count);
+   HtRegion region;
+   for (Int i = 0; i < count; i++)
+      if (ht_memory_region_at(starts[i], &region))
+         visit(&region);
+   ht_free(starts);
 }

@@ -8,6 +8,7 @@
 
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_mallocfree.h"
+#include "pub_tool_stacktrace.h"
 #include "pub_tool_xarray.h"
 
 /* A cut stack and a whole one can have the same frames. */
@@ -50,10 +51,24 @@ uint32_t ht_stack_count(void)
 HtStackFrames ht_stack_frames(HtStack stack)
 {
    if (stack == 0)
-      return (HtStackFrames){.epoch = VG_(current_DiEpoch)()};
+      return (HtStackFrames){.epoch = ht_symbols_epoch()};
    ExeContext* context = *(ExeContext**)VG_(indexXA)(contexts, stack - 1);
-   return (HtStackFrames){.ips = VG_(get_ExeContext_StackTrace)(context),
+   return (HtStackFrames){.ips = (const uintptr_t*)VG_(get_ExeContext_StackTrace)(context),
                           .n_ips = VG_(get_ExeContext_n_ips)(context),
-                          .epoch = VG_(get_ExeContext_epoch)(context),
+                          .epoch = VG_(get_ExeContext_epoch)(context).n,
                           .cut = numbers_of(context)->cut == stack};
+}
+
+HtStack ht_stack_without_innermost(HtStack stack, uint32_t n_dropped)
+{
+   const HtStackFrames frames = ht_stack_frames(stack);
+   return ht_number_stack((const Addr*)frames.ips + n_dropped, frames.n_ips - n_dropped,
+                          frames.cut);
+}
+
+void ht_stack_show(HtStack stack)
+{
+   const HtStackFrames frames = ht_stack_frames(stack);
+   if (frames.n_ips > 0)
+      VG_(pp_StackTrace)((DiEpoch){frames.epoch}, (Addr*)(Addr)frames.ips, frames.n_ips);
 }

@@ -1,5 +1,5 @@
-/* Gives each distinct stack its ExeContext and its number. numbers.c also answers ht_stack_count
- * and ht_stack_frames.
+/* Gives each distinct stack its ExeContext and its number. numbers.c also answers the
+ * engine's questions about a stack.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_TOOL_HOST_NUMBERS_H

@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/host/port.h"
 
+#include "engine/base/format.h"
 #include "tool/compat.h"
 
 #include "pub_tool_basics.h"
@@ -129,10 +130,15 @@ void ht_show(const char* text)
 
 void ht_refuse(const char* option, const char* why)
 {
+   /* The core marks only the first line as its own. */
+   char* lines = NULL;
+   for (const char* end; (end = ht_strchr(why, '\n')); why = end + 1)
+      ht_append(&lines, "%.*s\nvalgrind: ", (int)(end - why), why);
+   ht_append(&lines, "%s", why);
    if (option)
-      VG_(fmsg_bad_option)(option, "%s\n", why);
+      VG_(fmsg_bad_option)(option, "%s\n", lines);
    else
-      VG_(fmsg)("heapthr: %s\n", why);
+      VG_(fmsg)("heapthr: %s\n", lines);
    VG_(exit)(1);
 }
 

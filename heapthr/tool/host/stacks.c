@@ -6,7 +6,6 @@
 
 #include "tool/host/code.h"
 #include "tool/host/numbers.h"
-#include "engine/track/pushed.h"
 #include "unwind/walk.h"
 
 #include "pub_tool_aspacemgr.h"
@@ -17,8 +16,6 @@
 enum { MAX_MISMATCHES_SHOWN = 5 };
 
 static Bool checking;
-/* Whether stacks are checked or a frame was ever pushed. Otherwise, this test is all those cost. */
-static Bool roundabout;
 static Addr* ips; /* for the trace in hand */
 static ULong n_remembered, n_walked, n_by_core, n_mismatches;
 
@@ -118,7 +115,7 @@ static void show(const HChar* title, HtStack stack)
    const HtStackFrames frames = ht_stack_frames(stack);
    VG_(umsg)(" %s stack %u%s:\n", title, stack, frames.cut ? ", cut" : "");
    for (UInt i = 0; i < frames.n_ips; i++)
-      VG_(umsg)("   %s\n", VG_(describe_IP)(frames.epoch, frames.ips[i], NULL));
+      VG_(umsg)("   %s\n", VG_(describe_IP)((DiEpoch){frames.epoch}, frames.ips[i], NULL));
 }
 
 /* Compares numbers, not addresses, so that a stack of an unloaded library's epoch is caught too. */
@@ -135,7 +132,7 @@ static __attribute__((noinline)) HtStack checked(ThreadId tid, Bool in_script, H
 
 void ht_stacks_init(Bool check)
 {
-   roundabout = checking = check;
+   checking = check;
    ips = ht_alloc("ht.stacks.trace", VG_(clo_backtrace_size)* sizeof *ips);
    ht_code_init();
 }
@@ -150,9 +147,9 @@ static inline __attribute__((always_inline)) HtStack find(ThreadId tid, Bool in_
    return HT_UNLIKELY(check) ? checked(tid, in_script, stack) : stack;
 }
 
-static __attribute__((noinline)) HtStack find_roundabout(ThreadId tid)
+static __attribute__((noinline)) HtStack find_by_slow_path(ThreadId tid, Bool in_script)
 {
-   return find(tid, ht_pushed_settle(tid), checking);
+   return find(tid, in_script, checking);
 }
 
 void ht_stacks_code_runs(Bool runs)
@@ -161,20 +158,10 @@ void ht_stacks_code_runs(Bool runs)
    kept_start = kept_szB = 0;
 }
 
-HtStack ht_stack_of_allocation(ThreadId tid)
+HtStack ht_stack_of_event(HtSlot tid, bool in_script)
 {
-   return HT_UNLIKELY(roundabout) ? find_roundabout(tid) : find(tid, False, False);
-}
-
-HtStack ht_stack_of_host(ThreadId tid)
-{
-   roundabout = True;
-   return find(tid, True, checking);
-}
-
-HtStack ht_stack_of_thread(ThreadId tid)
-{
-   return tid == VG_INVALID_THREADID ? 0 : ht_stack_of_allocation(tid);
+   return HT_UNLIKELY(in_script || checking) ? find_by_slow_path(tid, in_script)
+                                             : find(tid, False, False);
 }
 
 static void forget_memos(void)

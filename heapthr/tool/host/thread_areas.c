@@ -5,7 +5,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/host/thread_areas.h"
 
-#include "tool/host/memory.h"
+#include "engine/host/memory.h"
 #include "engine/model/threads.h"
 
 #include "pub_tool_aspacemgr.h"
@@ -31,7 +31,7 @@ typedef struct Ended {
 
 typedef struct {
    Addr first_sp;
-   UInt row;
+   HtRecordId record;
 } Slot;
 
 static VgHashTable* ended_threads;
@@ -71,11 +71,17 @@ static Bool starts_with_stack(const NSegment* segment)
           (below->kind == SkResvn || (below->kind == SkAnonC && !below->hasR && !below->hasW));
 }
 
+/* The record of the thread that has this ThreadId, or had it last. */
+static HtRecordId record_of(ThreadId tid)
+{
+   return ht_threads[tid].record ? ht_threads[tid].record->id : slots[tid].record;
+}
+
 static HtThreadAreas areas_of(ThreadId tid)
 {
    Addr sp = VG_(get_SP)(tid), end = VG_(thread_get_stack_max)(tid) + 1;
-   HtThreadAreas areas = {
-      end, end, slots[tid].first_sp, end, thread_pointer_of(tid), ht_thread_areas_row(tid)};
+   HtThreadAreas areas = {end,           end, slots[tid].first_sp, end, thread_pointer_of(tid),
+                          record_of(tid)};
    const NSegment* segment = VG_(am_find_nsegment)(end - 1);
    if (!segment)
       return areas;
@@ -93,12 +99,13 @@ static HtThreadAreas areas_of(ThreadId tid)
 
 void ht_thread_areas_start(ThreadId tid)
 {
-   slots[tid] = (Slot){VG_(get_SP)(tid), ht_threads[tid].row->index};
+   slots[tid] = (Slot){VG_(get_SP)(tid), ht_threads[tid].record->id};
 }
 
 void ht_thread_areas_end(ThreadId tid)
 {
-   if (!ht_threads[tid].row || ht_threads[tid].row->index != slots[tid].row || !slots[tid].first_sp)
+   if (!ht_threads[tid].record || ht_threads[tid].record->id != slots[tid].record ||
+       !slots[tid].first_sp)
       return; /* it never ran */
    HtThreadAreas areas = areas_of(tid);
    Addr start = VG_(get_SP)(tid);
@@ -128,7 +135,7 @@ static ThreadId next_running(ThreadId tid)
 {
    Addr lowest, highest;
    while (VG_(thread_stack_next)(&tid, &lowest, &highest))
-      if (ht_threads[tid].row)
+      if (ht_threads[tid].record)
          return tid;
    return 0;
 }
@@ -149,11 +156,13 @@ void ht_thread_areas_init(void)
 
 static Bool is_still_there(const Ended* ended)
 {
-   return ht_memory_is_readable(ended->witness_start, ended->witness_szB) &&
-          VG_(memcmp)(ended->witness, (const void*)ended->witness_start, ended->witness_szB) == 0;
+   UChar now[WITNESS_SZB];
+   return ended->witness_szB == 0 ||
+          (ht_memory_read(now, ended->witness_start, ended->witness_szB) &&
+           VG_(memcmp)(ended->witness, now, ended->witness_szB) == 0);
 }
 
-void ht_thread_areas_each(void (*visit)(const HtThreadAreas* areas))
+void ht_memory_each_thread(void (*visit)(const HtThreadAreas* areas))
 {
    for (ThreadId tid = next_running(0); tid; tid = next_running(tid))
       ht_free(VG_(HT_remove)(ended_threads, VG_(thread_get_stack_max)(tid) + 1));
@@ -167,7 +176,15 @@ void ht_thread_areas_each(void (*visit)(const HtThreadAreas* areas))
    }
 }
 
-UInt ht_thread_areas_row(ThreadId tid)
+static void (*register_visitor)(HtRecordId record, uintptr_t value);
+
+static void visit_register(ThreadId tid, const HChar* name, UWord value)
 {
-   return ht_threads[tid].row ? ht_threads[tid].row->index : slots[tid].row;
+   register_visitor(record_of(tid), value);
+}
+
+void ht_memory_each_register(void (*visit)(HtRecordId record, uintptr_t value))
+{
+   register_visitor = visit;
+   VG_(apply_to_GP_regs)(visit_register);
 }

@@ -3,9 +3,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/instrument/bypasses.h"
 
-#include "tool/compat.h"
 #include "engine/control/options.h"
 #include "engine/model/notes.h"
+#include "tool/compat.h"
 
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcprint.h"

@@ -5,10 +5,10 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/instrument/shortcut.h"
 
-#include "engine/track/backlog.h"
-#include "engine/track/interpreters.h"
-#include "tool/instrument/ir.h"
 #include "engine/host/port.h"
+#include "engine/track/backlog.h"
+#include "tool/hooks/interpreters.h"
+#include "tool/instrument/ir.h"
 
 #if defined(VGA_amd64)
 

@@ -9,21 +9,19 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/instrument/triggers.h"
 
-#include "tool/compat.h"
-#include "engine/track/collect.h"
-#include "engine/frames/function_names.h"
-#include "engine/control/verbs.h"
-#include "tool/instrument/ir.h"
-#include "engine/model/notes.h"
+#include "engine/frames/patterns.h"
 #include "engine/model/snapshots.h"
+#include "engine/track/collect.h"
+#include "engine/track/track.h"
+#include "tool/compat.h"
+#include "tool/host/clock.h"
+#include "tool/instrument/ir.h"
 
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_libcprint.h"
 #include "pub_tool_machine.h"
-#include "pub_tool_mallocfree.h"
 #include "pub_tool_options.h"
 #include "pub_tool_threadstate.h"
-#include "pub_tool_xarray.h"
 
 /* What a call instruction pushes. */
 #if defined(VGA_amd64) || defined(VGA_x86)
@@ -32,25 +30,13 @@ enum { RETURN_ADDRESS_szB = sizeof(Addr) };
 enum { RETURN_ADDRESS_szB = 0 };
 #endif
 
-static const HChar* const options[HT_N_TRIGGER_KINDS] = {
-   [HT_SNAPSHOT_BEFORE] = "--snapshot-before",
-   [HT_SNAPSHOT_AFTER] = "--snapshot-after",
-   [HT_TOGGLE_COLLECT] = "--toggle-collect",
-};
-
-typedef struct {
-   HtTriggerKind kind;
-   const HChar* pattern;
-   Bool matched;
-} Trigger;
-
 /* Stack pointers can only be compared within one stack. */
 typedef enum { THREAD_STACK, SIGNAL_STACK, OTHER_STACK } StackKind;
 
 typedef struct {
    HtText function; /* its full name, which its clones share */
    HtText label;    /* for its snapshots */
-   UInt kinds;      /* a bit for each HtTriggerKind */
+   UInt kinds;      /* a set of HtPatternUse */
    Addr caller_sp;
    StackKind stack;
 } Call;
@@ -58,16 +44,8 @@ typedef struct {
 /* Outermost first. No function is there twice. */
 typedef HT_VECTOR(Call) Calls;
 
-static HT_VECTOR(Trigger) triggers;
 static Calls* calls_by_thread;
 static Int sp_offset;
-
-void ht_triggers_add(HtTriggerKind kind, const HChar* pattern)
-{
-   *ht_push(triggers) = (Trigger){.kind = kind, .pattern = pattern};
-   /* Each call and jump must end its block, where the stack pointer is up to date. */
-   VG_(clo_vex_control).guest_chase = False;
-}
 
 /*--- While the program runs ---*/
 
@@ -96,7 +74,8 @@ static void take_snapshot(ThreadId tid, const HChar* prefix, const Call* call)
 {
    HChar name[HT_SNAPSHOT_NAME_szB];
    VG_(snprintf)(name, sizeof name, "%s-%s", prefix, ht_text(call->label));
-   ht_verb_run(HT_VERB_SNAPSHOT, &(HtVerbCall){.tid = tid, .text = name});
+   ht_clock_tell();
+   ht_track_snapshot(name);
 }
 
 static void on_entry(UWord function, UWord label, UWord kinds, Addr sp)
@@ -110,9 +89,9 @@ static void on_entry(UWord function, UWord label, UWord kinds, Addr sp)
    Call* call = ht_push(*calls);
    *call = (Call){function, label, kinds, sp + RETURN_ADDRESS_szB, stack_at(tid, sp)};
    set_limit(tid);
-   if (kinds & 1u << HT_SNAPSHOT_BEFORE)
+   if (kinds & HT_SNAPSHOT_BEFORE)
       take_snapshot(tid, "before", call);
-   if (kinds & 1u << HT_TOGGLE_COLLECT)
+   if (kinds & HT_TOGGLE_COLLECT)
       ht_collect_enter_toggle(tid);
 }
 
@@ -120,9 +99,9 @@ static void leave_innermost(ThreadId tid)
 {
    Calls* calls = &calls_by_thread[tid];
    const Call* call = &calls->at[--calls->n];
-   if (call->kinds & 1u << HT_TOGGLE_COLLECT)
+   if (call->kinds & HT_TOGGLE_COLLECT)
       ht_collect_leave_toggle(tid);
-   if (call->kinds & 1u << HT_SNAPSHOT_AFTER)
+   if (call->kinds & HT_SNAPSHOT_AFTER)
       take_snapshot(tid, "after", call);
 }
 
@@ -181,17 +160,33 @@ typedef struct {
    HtText full, bare; /* the first name that matched */
 } Match;
 
+/* The other symbols of the function that starts at `address`, mangled: NULL, or a list that ends
+ * with NULL. The core keeps an object's symbols in order of address. */
+static const HChar** aliases_at(Addr address)
+{
+   const DebugInfo* object = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), address);
+   for (Int low = 0, high = object ? VG_(DebugInfo_syms_howmany)(object) : 0; low < high;) {
+      const Int middle = low + (high - low) / 2;
+      Addr addresses[3]; /* the symbol's own, and on some platforms two more */
+      const HChar** aliases;
+      VG_(DebugInfo_syms_getidx)(object, middle, addresses, NULL, NULL, &aliases, NULL, NULL, NULL);
+      if (addresses[0] == address)
+         return aliases;
+      if (addresses[0] < address)
+         low = middle + 1;
+      else
+         high = middle;
+   }
+   return NULL;
+}
+
 static void match_symbol(Match* match, const HChar* symbol)
 {
    HtFunctionName name = ht_function_name_parse(symbol);
-   for (SizeT i = 0; i < triggers.n; i++) {
-      if (!ht_function_name_matches(&name, triggers.at[i].pattern))
-         continue;
-      if (match->kinds == 0)
-         *match = (Match){.full = ht_text_of(name.full), .bare = ht_text_of(name.bare)};
-      match->kinds |= 1u << triggers.at[i].kind;
-      triggers.at[i].matched = True;
-   }
+   const UInt kinds = ht_patterns_match(HT_ANY_TRIGGER, &name, false);
+   if (kinds != 0 && match->kinds == 0)
+      *match = (Match){.full = ht_text_of(name.full), .bare = ht_text_of(name.bare)};
+   match->kinds |= kinds;
    ht_function_name_free(&name);
 }
 
@@ -202,7 +197,7 @@ static void add_entry_if_matched(IRSB* block, Addr address, const VexGuestLayout
       return;
    Match match = {0};
    match_symbol(&match, symbol);
-   for (const HChar** alias = ht_function_aliases_at(address); alias && *alias; alias++) {
+   for (const HChar** alias = aliases_at(address); alias && *alias; alias++) {
       VG_(demangle)(True, False, *alias, &symbol);
       match_symbol(&match, symbol);
    }
@@ -235,11 +230,6 @@ static void add_limit_check(IRSB* block, const VexGuestLayout* layout)
    addStmtToIRSB(block, IRStmt_Dirty(call));
 }
 
-Bool ht_triggers_exist(void)
-{
-   return triggers.n > 0;
-}
-
 IRSB* ht_triggers_instrument(IRSB* block, const VexGuestLayout* layout)
 {
    if (calls_by_thread == NULL) {
@@ -256,22 +246,4 @@ IRSB* ht_triggers_instrument(IRSB* block, const VexGuestLayout* layout)
    }
    add_limit_check(result, layout);
    return result;
-}
-
-void ht_triggers_note_unmatched(void)
-{
-   XArray* text = VG_(newXA)(VG_(malloc), "ht.triggers", VG_(free), sizeof(HChar));
-   for (SizeT i = 0; i < triggers.n; i++) {
-      const Trigger* trigger = &triggers.at[i];
-      if (!trigger->matched)
-         VG_(xaprintf)(text, "%s=%s never matched. ", options[trigger->kind], trigger->pattern);
-   }
-   if (VG_(sizeXA)(text) > 0) {
-      VG_(xaprintf)(text, "The function was not called in this process, has no symbol, or may have "
-                          "been inlined: check its name, mark it noinline, or use the requests of "
-                          "heapthr.h.");
-      VG_(addToXA)(text, "");
-      ht_note_set("unmatched", VG_(indexXA)(text, 0));
-   }
-   VG_(deleteXA)(text);
 }

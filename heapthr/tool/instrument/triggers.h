@@ -10,26 +10,11 @@
 #include "pub_tool_basics.h"
 #include "pub_tool_tooliface.h"
 
-typedef enum {
-   HT_SNAPSHOT_BEFORE,
-   HT_SNAPSHOT_AFTER,
-   HT_TOGGLE_COLLECT,
-   HT_N_TRIGGER_KINDS
-} HtTriggerKind;
-
-/* Call while the options are read. `pattern` is kept, not copied. */
-void ht_triggers_add(HtTriggerKind kind, const HChar* pattern);
-
-Bool ht_triggers_exist(void);
-
 /* Call only if triggers exist, and before ht_shortcut_instrument. */
 IRSB* ht_triggers_instrument(IRSB* block, const VexGuestLayout* layout);
 
 void ht_triggers_thread_started(ThreadId tid);
 /* Call before ht_thread_end. A thread that vanishes in a fork needs no call. */
 void ht_triggers_thread_ended(ThreadId tid);
-
-/* Call at exit, before the write: leaves a note on the patterns that never matched. */
-void ht_triggers_note_unmatched(void);
 
 #endif

@@ -2,63 +2,51 @@
  * filtered share one.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "engine/formats/log.h"
+#include "engine/store/log.h"
 
-#include "tool/host/clock.h"
-#include "engine/model/sites.h"
-#include "engine/store/log_file.h"
 #include "engine/formats/sink.h"
 #include "engine/frames/tree.h"
-
-#include "pub_tool_clientstate.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_libcproc.h"
+#include "engine/host/process.h"
+#include "engine/model/settings.h"
+#include "engine/model/sites.h"
+#include "engine/store/log_file.h"
 
 enum { VERSION = 1 };
 
 typedef struct {
    HtStack stack;
    HtTag tag;
-   uint32_t node;
+   HtNodeId node;
 } KnownStack;
 
 static HT_VECTOR(KnownStack) known;
 static HtIndex by_key;
-static ULong least_szB;
 
 /* What each process says anew. */
-static Int pid;
-static Bool has_started;
-static HT_VECTOR(Bool) is_spelled; /* by node */
+static int pid;
+static bool has_started;
+static HT_VECTOR(bool) is_spelled; /* by node */
 
-static void put_key(const HChar* key)
+static void put_key(const char* key)
 {
    ht_put(",\"");
    ht_put(key);
    ht_put("\":");
 }
 
-static void put_number(const HChar* key, uint64_t number)
+static void put_number(const char* key, uint64_t number)
 {
    put_key(key);
    ht_put_number(number);
 }
 
-static void put_string(const HChar* string)
-{
-   if (string)
-      ht_put_json_string(string);
-   else
-      ht_put("null");
-}
-
-static void put_text(const HChar* key, HtText text)
+static void put_text(const char* key, HtText text)
 {
    put_key(key);
-   put_string(ht_text(text));
+   ht_put_json_string(ht_text(text));
 }
 
-static void put_optional(const HChar* key, uint64_t number, Bool is_known)
+static void put_optional(const char* key, uint64_t number, bool is_known)
 {
    put_key(key);
    if (is_known)
@@ -67,7 +55,7 @@ static void put_optional(const HChar* key, uint64_t number, Bool is_known)
       ht_put("null");
 }
 
-static void begin_line(const HChar* event)
+static void begin_line(const char* event)
 {
    ht_put("{\"event\":\"");
    ht_put(event);
@@ -77,26 +65,21 @@ static void begin_line(const HChar* event)
 
 static void put_start(void)
 {
-   has_started = True;
+   has_started = true;
    begin_line("start");
    put_number("version", VERSION);
-   put_number("parent_pid", VG_(getppid)());
-   put_number("start_unix_us", ht_clock_start_unix_us());
-   put_number("min_size", least_szB);
+   put_number("parent_pid", ht_process_parent_pid());
+   put_number("start_unix_us", ht_process()->start_unix_us);
+   put_number("min_size", ht_clo.log_min_szB);
    put_key("command");
-   ht_put_char('[');
-   put_string(VG_(args_the_exename));
-   for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_client)); i++) {
-      ht_put_char(',');
-      put_string(*(HChar**)VG_(indexXA)(VG_(args_for_client), i));
-   }
-   ht_put("]}\n");
+   ht_put_json_words(ht_process()->command);
+   ht_put("}\n");
 }
 
 static void put_frame(const HtFrame* frame)
 {
    ht_put("{\"function\":");
-   put_string(ht_text(frame->function));
+   ht_put_json_string(ht_text(frame->function));
    put_text("file", frame->file);
    put_optional("line", frame->line, frame->line != 0);
    put_text("object", frame->object == HT_NONE ? 0 : ht_object(frame->object)->path);
@@ -108,27 +91,27 @@ static void put_frame(const HtFrame* frame)
 static void spell_once(uint32_t innermost)
 {
    while (is_spelled.n <= innermost)
-      *ht_push(is_spelled) = False;
+      *ht_push(is_spelled) = false;
    if (is_spelled.at[innermost])
       return;
-   is_spelled.at[innermost] = True;
+   is_spelled.at[innermost] = true;
    begin_line("stack");
    put_number("stack", innermost);
    put_key("frames");
-   for (uint32_t node = innermost; node != HT_NONE; node = ht_node(node).caller) {
+   for (HtNodeId node = innermost; node != HT_NONE; node = ht_node(node).caller) {
       ht_put_char(node == innermost ? '[' : ',');
       put_frame(ht_frame(ht_node(node).frame));
    }
    ht_put("]}\n");
 }
 
-static uint32_t node_of(HtStack stack, HtTag tag)
+static HtNodeId node_of(HtStack stack, HtTag tag)
 {
    const uint32_t hash = ht_hash(stack, tag);
    for (HtProbe probe = ht_index_probe(&by_key, hash); ht_index_next(&probe);)
       if (known.at[probe.number].stack == stack && known.at[probe.number].tag == tag)
          return known.at[probe.number].node;
-   const uint32_t node = ht_node_of(stack, tag);
+   const HtNodeId node = ht_node_of(stack, tag);
    ht_frames_end_lookups();
    ht_index_add(&by_key, hash, (uint32_t)known.n);
    *ht_push(known) = (KnownStack){stack, tag, node};
@@ -140,8 +123,8 @@ void ht_log_change(const HtThread* thread, HtStack stack, HtSource source, const
 {
    if (!ht_log_file_is_open())
       return;
-   const uint64_t now_us = ht_clock_now_us();
-   const uint32_t node = node_of(stack, thread->tag);
+
+   const HtNodeId node = node_of(stack, thread->tag);
    ht_sink_open(ht_log_file_add);
    if (!has_started)
       put_start();
@@ -149,8 +132,8 @@ void ht_log_change(const HtThread* thread, HtStack stack, HtSource source, const
       spell_once(node);
 
    begin_line(!old ? "alloc" : new ? "realloc" : "free");
-   put_number("time_us", now_us);
-   put_number("thread", thread->row->number);
+   put_number("time_us", ht_timeline.now_us);
+   put_number("thread", thread->record->number);
    put_number("address", (new ?: old)->address);
    put_number("size", (new ?: old)->szB);
    put_optional("stack", node, node != HT_NONE);
@@ -159,7 +142,7 @@ void ht_log_change(const HtThread* thread, HtStack stack, HtSource source, const
       put_number("old_size", old->szB);
    }
    if (old)
-      put_number("owner", ht_row(ht_site(old->site)->row)->number);
+      put_number("owner", ht_record(ht_site(old->site)->record)->number);
    if (source != HT_FROM_MALLOC)
       ht_put(source == HT_FROM_POOL ? ",\"source\":\"pool\"" : ",\"source\":\"pages\"");
    ht_put("}\n");
@@ -167,13 +150,13 @@ void ht_log_change(const HtThread* thread, HtStack stack, HtSource source, const
    ht_log_file_end_line();
 }
 
-void ht_log_init(const HChar* pattern, ULong min_szB, Bool after_exec)
+void ht_log_init(void)
 {
-   if (!pattern)
+   if (!ht_clo.log_allocs)
       return;
-   least_szB = min_szB;
-   pid = VG_(getpid)();
-   ht_log_file_open(pattern, after_exec);
+
+   pid = ht_process_pid();
+   ht_log_file_open(ht_clo.log_allocs, ht_clo.lineage != NULL);
    ht_sink_open(ht_log_file_add);
    put_start();
    ht_sink_close();
@@ -181,8 +164,8 @@ void ht_log_init(const HChar* pattern, ULong min_szB, Bool after_exec)
 
 void ht_log_after_fork(void)
 {
-   pid = VG_(getpid)();
-   has_started = False;
+   pid = ht_process_pid();
+   has_started = false;
    is_spelled.n = 0;
    ht_log_file_after_fork();
 }

@@ -1,8 +1,8 @@
 /* A line on the terminal that shows how far a slow write has come, and is then erased.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_STORE_PROGRESS_H
-#define HT_ENGINE_STORE_PROGRESS_H
+#ifndef HT_BASE_PROGRESS_H
+#define HT_BASE_PROGRESS_H
 
 #include "engine/host/port.h"
 

@@ -1,8 +1,8 @@
 /* The requests by which an interpreter tells of its script's frames.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ENGINE_TRACK_INTERPRETERS_H
-#define HT_ENGINE_TRACK_INTERPRETERS_H
+#ifndef HT_TOOL_HOOKS_INTERPRETERS_H
+#define HT_TOOL_HOOKS_INTERPRETERS_H
 
 #include "pub_tool_basics.h"
 

@@ -1,41 +1,40 @@
 /* Notes on what the run didn't see or didn't keep.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "tool/hooks/caveats.h"
+#include "engine/track/caveats.h"
 
-#include "engine/control/options.h"
-#include "tool/hooks/operator_bindings.h"
+#include "engine/base/format.h"
+#include "engine/host/process.h"
 #include "engine/model/accounting.h"
 #include "engine/model/notes.h"
+#include "engine/model/settings.h"
 #include "engine/model/snapshots.h"
 
-#include "pub_tool_clientstate.h"
-#include "pub_tool_libcprint.h"
-
-static void note_if(Bool holds, const HChar* kind, const HChar* format, ...) PRINTF_CHECK(3, 4);
-static void note_if(Bool holds, const HChar* kind, const HChar* format, ...)
+static void note_if(bool holds, const char* kind, const char* format, ...) HT_PRINTF(3, 4);
+static void note_if(bool holds, const char* kind, const char* format, ...)
 {
-   HChar text[1000];
+
    va_list arguments;
    va_start(arguments, format);
-   VG_(vsnprintf)(text, sizeof text, format, arguments);
+   char* text = holds ? ht_vformat(format, arguments) : NULL;
    va_end(arguments);
-   ht_note_set(kind, holds ? text : NULL);
+   ht_note_set(kind, text);
+   ht_free(text);
 }
 
-static Bool saw_no_allocation(void)
+static bool saw_no_allocation(void)
 {
-   for (uint32_t site = 0; site < ht_site_count(); site++)
+   for (HtSiteId site = 0; site < ht_site_count(); site++)
       if (ht_site(site)->allocs)
-         return False;
-   return True;
+         return false;
+   return true;
 }
 
 static void explain_empty_profile(void)
 {
-   const HChar* program = VG_(args_the_exename);
-   Bool empty = saw_no_allocation();
-   Bool blind = !ht_originals_are_bound() && !ht_clo.pages_as_heap;
+   const char* program = ht_process()->command.at[0];
+   bool empty = saw_no_allocation();
+   bool blind = !ht_process_allocator_is_seen() && !ht_clo.pages_as_heap;
    note_if(
       empty && blind, "static",
       "Saw no allocation: %s is statically linked, or ended while it was loading, so its malloc "
@@ -68,10 +67,11 @@ void ht_caveats_refresh(void)
            "%'llu threads came after the first %'u, and share one row for each stack that created "
            "them. Totals are exact, but frees within a shared row don't count as handoffs. Raise "
            "--max-thread-rows to tell them apart.",
-           (ULong)ht_threads_sharing(), ht_clo.max_thread_rows);
+           (unsigned long long)ht_threads_sharing(), ht_clo.max_thread_rows);
    note_if(ht_snapshots_refused() > 0, "snapshot-limit",
            "%'llu named snapshots were not taken: a run keeps %'d of one name, and %'d in all.",
-           (ULong)ht_snapshots_refused(), HT_MOST_SNAPSHOTS_OF_A_NAME, HT_MOST_NAMED_SNAPSHOTS);
+           (unsigned long long)ht_snapshots_refused(), HT_MOST_SNAPSHOTS_OF_A_NAME,
+           HT_MOST_NAMED_SNAPSHOTS);
    note_if(ht_snapshots_slowed(), "snapshot-pace",
            "Timed snapshots were thinned, since a run keeps at most %'d of them. A longer "
            "--snapshot-interval keeps its pace.",

@@ -3,15 +3,16 @@
  * engine/track/pushed.h.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "engine/track/interpreters.h"
+#include "tool/hooks/interpreters.h"
 
 #include "client/heapthr.h"
 #include "client/python/requests.h"
-#include "tool/host/client_memory.h"
 #include "engine/control/verbs.h"
 #include "engine/model/notes.h"
 #include "engine/model/threads.h"
 #include "engine/track/pushed.h"
+#include "tool/host/client_memory.h"
+#include "tool/host/stacks.h"
 
 #include "pub_tool_threadstate.h"
 
@@ -45,9 +46,9 @@ static void name_thread(ThreadId caller, UWord lwp, Addr address)
 {
    HChar name[NAME_szB];
    for (ThreadId tid = 1; tid < VG_N_THREADS; tid++)
-      if (lwp ? ht_threads[tid].row && ht_threads[tid].lwp == lwp : tid == caller)
+      if (lwp ? ht_threads[tid].record && ht_threads[tid].lwp == lwp : tid == caller)
          ht_verb_run(HT_VERB_THREAD_NAME,
-                     &(HtVerbCall){.tid = tid, .text = fetch(name, sizeof name, address)});
+                     &(HtVerbCall){.slot = tid, .text = fetch(name, sizeof name, address)});
 }
 
 static void note(Addr kind_address, Addr text_address)
@@ -55,16 +56,6 @@ static void note(Addr kind_address, Addr text_address)
    HChar kind[NAME_szB], text[PATH_szB];
    if (fetch(kind, sizeof kind, kind_address) && fetch(text, sizeof text, text_address))
       ht_note_set(kind, text);
-}
-
-static void note_stray_pop(void)
-{
-   static Bool noted;
-   if (!noted)
-      ht_note_set("stray-pop", "A thread called HEAPTHR_POP_FRAME with no frame of its own to pop, "
-                               "so its stacks may lack frames. Pop each frame once, in the thread "
-                               "that pushed it.");
-   noted = True;
 }
 
 Bool ht_interpreter_quick_request(ThreadId tid, const UWord* arguments, UWord* result)
@@ -89,8 +80,7 @@ Bool ht_interpreter_quick_request(ThreadId tid, const UWord* arguments, UWord* r
       *result = 0;
       return True;
    case VG_USERREQ__HEAPTHR_POP_FRAME:
-      if (!ht_pushed_leave(tid, 0))
-         note_stray_pop();
+      ht_pushed_pop(tid);
       *result = 0;
       return True;
    default:

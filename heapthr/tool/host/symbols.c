@@ -2,10 +2,11 @@
  * The XML form of that description is the one that has the folder, and that no name can confuse.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "tool/host/inlines.h"
+#include "engine/host/symbols.h"
 
-#include "tool/compat.h"
 #include "engine/model/containers.h"
+#include "engine/model/texts.h"
+#include "tool/compat.h"
 
 #include "pub_tool_libcbase.h"
 #include "pub_tool_options.h"
@@ -27,6 +28,12 @@ static const HChar* take_scratch(void)
    return scratch.at;
 }
 
+/* A copy that outlasts the next string. The engine is about to store the same text. */
+static const HChar* kept(const HChar* string)
+{
+   return ht_text(ht_text_of(string));
+}
+
 /* Where the content of an element starts, or NULL. */
 static const HChar* content_of(const HChar* xml, const HChar* opening_tag)
 {
@@ -46,18 +53,18 @@ static void append_unescaped(const HChar* content)
    }
 }
 
-static HtText inlined_function(const HChar* xml)
+static const HChar* inlined_function(const HChar* xml)
 {
    const HChar* content = content_of(xml, "<fn>");
    if (!content)
-      return 0;
+      return NULL;
    append_unescaped(content);
    const HChar* name = take_scratch();
    /* The core's words for a name that it couldn't read. */
    if (!*name || VG_STREQ(name, "UnknownInlinedFun") || VG_STREQ(name, "AbsOriFnNameNotFound"))
-      return 0;
+      return NULL;
    VG_(demangle)(True, False, name, &name);
-   return ht_text_of(name);
+   return kept(name);
 }
 
 static HtLevel described_level(DiEpoch epoch, Addr ip, const InlIPCursor* cursor)
@@ -77,7 +84,7 @@ static HtLevel described_level(DiEpoch epoch, Addr ip, const InlIPCursor* cursor
       append("/");
    }
    append_unescaped(file);
-   level.file = ht_text_of(take_scratch());
+   level.file = kept(take_scratch());
    level.line = (uint32_t)VG_(strtoull10)(content_of(xml, "<line>"), NULL);
    return level;
 }
@@ -93,24 +100,25 @@ static HtLevel plain_level(DiEpoch epoch, Addr ip)
       append("/");
    }
    append(file);
-   return (HtLevel){.file = ht_text_of(take_scratch()), .line = line};
+   return (HtLevel){.file = kept(take_scratch()), .line = line};
 }
 
-/* Without its symbol's version, as in fopen@@GLIBC_2.2.5. */
-static HtText function_around(DiEpoch epoch, Addr ip)
+/* The core's name has the symbol's version, as in fopen@@GLIBC_2.2.5. */
+const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip)
 {
    const HChar* name;
-   if (!VG_(get_fnname)(epoch, ip, &name) || !*name)
-      return 0;
+   if (!VG_(get_fnname)((DiEpoch){epoch}, ip, &name) || !*name)
+      return NULL;
    do
       *ht_push(scratch) = *name++;
    while (*name && *name != '@');
-   return ht_text_of(take_scratch());
+   return kept(take_scratch());
 }
 
-HtLevels ht_levels_at(DiEpoch epoch, Addr ip)
+HtLevels ht_symbols_levels_at(HtEpoch number, uintptr_t ip)
 {
-   const HtText real_function = function_around(epoch, ip);
+   const DiEpoch epoch = {number};
+   const HChar* real_function = ht_symbols_function_at(number, ip);
 
    levels.n = 0;
    const HtLevel innermost = plain_level(epoch, ip);
@@ -125,4 +133,27 @@ HtLevels ht_levels_at(DiEpoch epoch, Addr ip)
    }
    levels.at[levels.n - 1].function = real_function;
    return (HtLevels){levels.at, (uint32_t)levels.n};
+}
+
+HtEpoch ht_symbols_epoch(void)
+{
+   return VG_(current_DiEpoch)().n;
+}
+
+uintptr_t ht_symbols_variable_start(uintptr_t address)
+{
+   const HChar* name;
+   PtrdiffT offset;
+   return VG_(get_datasym_and_offset)(VG_(current_DiEpoch)(), address, &name, &offset)
+             ? address - offset
+             : 0;
+}
+
+const char* ht_symbols_variable_name(uintptr_t address)
+{
+   const HChar* name;
+   PtrdiffT offset;
+   VG_(get_datasym_and_offset)(VG_(current_DiEpoch)(), address, &name, &offset);
+   VG_(demangle)(True, False, name, &name);
+   return name;
 }

@@ -1,0 +1,85 @@
+/* Blocks of malloc, one event at a time.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+
+#include "engine/track/allocations.h"
+
+#include "engine/model/pieces.h"
+#include "engine/track/blocks.h"
+#include "engine/track/pools.h"
+#include "engine/track/resident.h"
+#include "engine/track/track.h"
+
+HtSiteId ht_track_site(HtSlot slot, size_t szB)
+{
+   return ht_site_of_block(slot, ht_track_stack, szB);
+}
+
+/* As in Massif, a block that --ignore-fn has left out stays out. */
+HtSiteId ht_track_site_of_resize(HtSlot slot, const HtBlock* old, size_t szB)
+{
+   return old->site == HT_FILTERED ? HT_FILTERED : ht_track_site(slot, szB);
+}
+
+uint64_t ht_track_birth(uintptr_t address)
+{
+   return HT_UNLIKELY(ht_clo.lifetimes) ? *ht_heap_birth(address) : 0;
+}
+
+static void observe(HtSlot slot, const HtBlock* old, uint64_t birth_us, const HtBlock* new)
+{
+   birth_us = ht_blocks_observe(slot, HT_FROM_MALLOC, old, birth_us, new);
+   if (ht_clo.lifetimes && new)
+      *ht_heap_birth(new->address) = birth_us;
+   if (ht_clo.resident)
+      ht_resident_follow(old, new);
+}
+
+void ht_track_allocation(HtSlot slot, const HtBlock* block)
+{
+   if (HT_UNLIKELY(ht_blocks_are_watched))
+      observe(slot, NULL, 0, block);
+   ht_account_allocate(&ht_threads[slot], block->site, block->address, block->szB);
+}
+
+void ht_track_free(HtSlot slot, const HtBlock* block, uint64_t birth_us)
+{
+   if (HT_UNLIKELY(ht_blocks_are_watched)) {
+      ht_pools_memory_gone(slot, block->address, block->szB);
+      observe(slot, block, birth_us, NULL);
+   }
+   ht_account_free(&ht_threads[slot], block->site, block->address, block->szB);
+}
+
+/* Returns whether it has done the accounting too, as it must for a block that holds pieces. */
+static __attribute__((noinline)) bool after_watched_resize(HtSlot slot, HtBlock old,
+                                                           uint64_t birth_us, HtBlock new)
+{
+   const size_t kept_szB = new.address == old.address ? HT_MIN(old.szB, new.szB) : 0;
+   ht_pools_memory_gone(slot, old.address + kept_szB, old.szB - kept_szB);
+   observe(slot, &old, birth_us, &new);
+   HtPiece* chunk = ht_chunk_at(old.address);
+   if (chunk)
+      ht_chunk_resize(&ht_threads[slot], chunk, new.szB, new.site);
+   return chunk != NULL;
+}
+
+void ht_track_resize(HtSlot slot, const HtBlock* old, uint64_t birth_us, const HtBlock* new)
+{
+   if (HT_UNLIKELY(ht_blocks_are_watched) && after_watched_resize(slot, *old, birth_us, *new))
+      return;
+   ht_account_free(&ht_threads[slot], old->site, old->address, old->szB);
+   ht_account_allocate(&ht_threads[slot], new->site, new->address, new->szB);
+}
+
+static void count_age(const HtBlock* block, void* context)
+{
+   const HtPiece* chunk = ht_chunk_at(block->address);
+   const HtBlock own = {block->address, block->szB - (chunk ? chunk->inner.szB : 0), block->site};
+   ht_blocks_count_age(HT_FROM_MALLOC, &own, ht_track_birth(block->address));
+}
+
+void ht_allocations_count_ages(void)
+{
+   ht_heap_each(count_age, NULL);
+}
