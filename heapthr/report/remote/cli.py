@@ -5,17 +5,18 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import datetime
 import json
 import os
-import shlex
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from functools import partial
+from typing import Any, NoReturn
 
 from .. import VERSION, units
 from ..errors import ReportError, suggest
 from ..symbols.names import printable
-from . import process, receive, status, top, vgdb
+from . import process, receive, status, top, tree, vgdb
 
 DONE, FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
 _DAY_S = 86400
@@ -48,30 +49,70 @@ def _snapshot_name(text: str) -> str:
 
 def _list(options: argparse.Namespace) -> None:
     rows = [
-        [str(found.pid), process.user_name(found.users.effective), shlex.join(found.command)]
-        for found in process.all_under_heapthr()
+        [str(m.process.pid), process.user_name(m.process.users.effective), m.indented_title]
+        for m in tree.members()
     ]
     lines = status.table([["PID", "USER", "COMMAND"], *rows], left=(1, 2))
     print("\n".join(map(printable, lines)) if rows else "no program runs under heapthr")
 
 
-def _status(options: argparse.Namespace) -> None:
-    found = status.ask(options.pid, options.wait)
-    print(json.dumps(dataclasses.asdict(found)) if options.json else "\n".join(status.lines(found)))
+def _status(options: argparse.Namespace) -> int:
+    if not options.tree:
+        one = status.ask(options.pid, options.wait)
+        print(json.dumps(dataclasses.asdict(one)) if options.json else "\n".join(status.lines(one)))
+        return DONE
+    answers = tree.call(options.pid, lambda pid: status.ask(pid, options.wait))
+    whole = tree.summed(options.pid, answers)
+    if options.json:
+        each = [
+            {
+                "parent_pid": m.process.parent_pid,
+                "title": m.process.title,
+                **dataclasses.asdict(one),
+            }
+            for m, one in answers.given
+        ]
+        print(json.dumps({"pid": whole.pid, "live_bytes": whole.live_bytes, "processes": each}))
+    elif answers.given:
+        print("\n".join([whole.headline(), "", *status.holdings(whole.HEADS, whole.threads)]))
+    return _tell_refusals(answers)
 
 
-def _forward(options: argparse.Namespace) -> None:
-    command = f"{options.verb.replace('-', '_')} {getattr(options, 'name', None) or ''}"
-    for line in vgdb.call(options.pid, command.strip(), options.wait).rstrip().split("\n"):
-        print(printable(line))
+def _forward(options: argparse.Namespace) -> int:
+    name = getattr(options, "name", "")
+    if name is None and options.tree:
+        # A report takes snapshots of one name for one moment, and processes number theirs apart.
+        name = f"{options.verb}-{datetime.datetime.now().astimezone():%H:%M:%S}"
+    command = f"{options.verb.replace('-', '_')} {name or ''}".strip()
+
+    def call(pid: int) -> list[str]:
+        return list(map(printable, vgdb.call(pid, command, options.wait).rstrip().split("\n")))
+
+    if not options.tree:
+        print("\n".join(call(options.pid)))
+        return DONE
+    answers = tree.call(options.pid, call)
+    for member, lines in answers.given:
+        print("\n".join(f"{member.process.pid}: {line}" for line in lines))
+    return _tell_refusals(answers)
+
+
+def _tell_refusals(answers: tree.Answers[Any]) -> int:
+    for member, error in answers.refused:
+        print(printable(f"heapthr_control: {member.process.pid}: {error}"), file=sys.stderr)
+    if not answers.refused:
+        return DONE
+    began = answers.given or any(isinstance(error, vgdb.Failed) for _, error in answers.refused)
+    return FAILED if began else REFUSED
 
 
 def _top(options: argparse.Namespace) -> None:
-    top.run(options.pid, options.wait, options.interval, options.count, options.sort)
+    ask = partial(tree.ask if options.tree else status.ask, options.pid, options.wait)
+    top.run(options.pid, ask, options.interval, options.count, options.sort)
 
 
 _VERBS: dict[str, tuple[str, str, Callable[[argparse.Namespace], int | None]]] = {
-    "list": ("", "show the programs that run under heapthr", _list),
+    "list": ("", "show the tree of processes that run under heapthr", _list),
     "status": ("PID", "show what each thread holds", _status),
     "top": ("PID", "show a live table of threads and their growth", _top),
     "snapshot": ("PID [NAME]", "take a snapshot, and write the profile", _forward),
@@ -91,6 +132,7 @@ def _verb_parser(verb: str) -> _Parser:
     if "PID" in operands:
         add("pid", metavar="PID", type=_positive, help="see `heapthr_control list`")
         add("--wait", metavar="SECONDS", type=_seconds, help="wait this long for a blocked program")
+        add("--tree", action="store_true", help="the process and all of its descendants")
     if "NAME" in operands:
         add("name", metavar="NAME", nargs="?", type=_snapshot_name, help="for the snapshot")
     if verb == "status":

@@ -3,9 +3,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import pwd
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +15,8 @@ from typing import NamedTuple
 from ..errors import ReportError
 
 _TOOL_FILE = re.compile(r"([\w-]+)-\w+-linux(?: \(deleted\))?")
+_TITLE_FILE = "/memfd:heapthr-title (deleted)"
+_TITLE_BYTES = 4096
 
 
 class Ended(ReportError):
@@ -37,6 +41,26 @@ class Process:
     @property
     def folder(self) -> Path:
         return Path("/proc", str(self.pid))
+
+    @property
+    def parent_pid(self) -> int:
+        return int(self.status["PPid"])
+
+    @property
+    def title(self) -> str:
+        """What ps would show without Valgrind, which hides a title that the program has set. The
+        tool keeps a copy in a memory file, which only the process's user and root may read."""
+        with contextlib.suppress(OSError):
+            for link in (self.folder / "fd").iterdir():
+                with contextlib.suppress(OSError):
+                    if os.readlink(link) == _TITLE_FILE:
+                        with open(link, "rb") as file:
+                            return os.fsdecode(file.read(_TITLE_BYTES).partition(b"\0")[0])
+        return shlex.join(self.command)
+
+    @property
+    def is_profiled(self) -> bool:
+        return self.tool == "heapthr"
 
     @property
     def users(self) -> Ids:
@@ -118,15 +142,11 @@ def read(pid: int) -> Process:
     return Process(pid, status, words)
 
 
-def all_under_heapthr() -> list[Process]:
+def everyone() -> list[Process]:
     found = []
     for pid in sorted(int(name) for name in os.listdir("/proc") if name.isdigit()):
-        try:
-            process = read(pid)
-        except Ended:
-            continue
-        if process.tool == "heapthr":
-            found.append(process)
+        with contextlib.suppress(Ended):
+            found.append(read(pid))
     return found
 
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, ClassVar
 
 from .. import units
 from ..errors import ReportError
@@ -36,6 +36,8 @@ class Thread:
 
 @dataclass(frozen=True)
 class Status:
+    HEADS: ClassVar[Sequence[str]] = ("thread", "LWP", "name", "collect")
+
     pid: int
     time_us: int
     live_bytes: int
@@ -43,23 +45,26 @@ class Status:
     snapshots: int
     file: str
     threads: list[Thread]
+    # In a forked child: what it still holds of what it inherited, and figures without that.
+    inherited_bytes: int = 0
+    inherited_blocks: int = 0
+    own_peak_bytes: int = 0
+    own_allocs: int = 0
 
     def headline(self) -> str:
         running = sum(thread.running for thread in self.threads)
         collecting = sum(thread.collecting for thread in self.threads)
         state = {0: "off", running: "on"}.get(collecting, f"on in {collecting:,}")
+        inherited = f" ({units.size(self.inherited_bytes)} inherited)" * bool(self.inherited_bytes)
         return (
             f"process {self.pid} at {units.duration(self.time_us)}: "
-            f"{units.size(self.live_bytes)} live, peak {units.size(self.peak_bytes)}, "
+            f"{units.size(self.live_bytes)} live{inherited}, peak {units.size(self.peak_bytes)}, "
             f"{units.plural(running, 'thread')}, collection {state}"
         )
 
 
-THREAD_HEADS = ["thread", "LWP", "name", "collect"]
-
-
 def _known(kind: type, values: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: values[field.name] for field in fields(kind)}
+    return {field.name: values[field.name] for field in fields(kind) if field.name in values}
 
 
 def ask(pid: int, wait_s: float | None) -> Status:
@@ -84,12 +89,17 @@ def table(rows: Sequence[Sequence[str]], left: Sequence[int] = (2, 3)) -> list[s
     ]
 
 
-def lines(status: Status) -> list[str]:
-    rows = [[*THREAD_HEADS, "live", "blocks", "own peak", "allocs"]]
-    for thread in sorted(status.threads, key=lambda thread: -thread.live_bytes):
+def holdings(heads: Sequence[str], threads: Sequence[Thread]) -> list[str]:
+    rows = [[*heads, "live", "blocks", "own peak", "allocs"]]
+    for thread in threads:
         figures = [units.size(thread.live_bytes), units.count(thread.live_blocks)]
         figures += [units.size(thread.thread_peak_bytes), units.count(thread.allocs)]
         rows.append(thread.cells() + figures)
+    return table(rows)
+
+
+def lines(status: Status) -> list[str]:
+    largest_first = sorted(status.threads, key=lambda thread: -thread.live_bytes)
     written = f"last written to {printable(status.file)}" if status.file else "not written yet"
     profile = f"{units.plural(status.snapshots, 'named snapshot')}; profile {written}"
-    return [status.headline(), profile, "", *table(rows)]
+    return [status.headline(), profile, "", *holdings(status.HEADS, largest_first)]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A live table of threads and their growth. On a terminal it redraws; elsewhere it appends."""
+"""A live table of threads or processes, and their growth. Only on a terminal does it redraw."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import sys
 import termios
 import time
 import tty
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .. import units
 from ..errors import ReportError
@@ -39,7 +39,7 @@ def frame(first: Status, previous: Status, now: Status, order: str) -> list[str]
         by = {"live": 0, "grown": grown[thread.number], "allocs": allocs[thread.number]}
         return -by[order], -thread.live_bytes
 
-    rows = [[*status.THREAD_HEADS, "live", "grown", "growth/s", "allocs/s"]]
+    rows = [[*now.HEADS, "live", "grown", "growth/s", "allocs/s"]]
     for thread in sorted(now.threads, key=rank):
         number = thread.number
         figures = ["-"] * 3
@@ -69,7 +69,7 @@ def _screen() -> Iterator[None]:
 def _draw(lines: list[str], footer: str) -> None:
     width, height = shutil.get_terminal_size()
     room = max(height - 2, 1)
-    hidden = f"{len(lines) - room:,} more threads" if len(lines) > room else ""
+    hidden = f"{len(lines) - room:,} more rows" if len(lines) > room else ""
     shown = [line[: width - 1] + _CLEAR_LINE for line in [*lines[:room], hidden, footer]]
     print(_HOME + "\n".join(shown) + _CLEAR_BELOW, end="", flush=True)
 
@@ -80,8 +80,10 @@ def _key_before(deadline: float) -> str | None:
     return os.read(sys.stdin.fileno(), 1).decode(errors="replace") or "q"
 
 
-def run(pid: int, wait_s: float | None, interval_s: float, count: int | None, order: str) -> None:
-    first = previous = now = status.ask(pid, wait_s)
+def run(
+    pid: int, ask: Callable[[], Status], interval_s: float, count: int | None, order: str
+) -> None:
+    first = previous = now = ask()
     interactive = count is None and sys.stdin.isatty() and sys.stdout.isatty()
     remark = ""
     with _screen() if interactive else contextlib.nullcontext():
@@ -102,7 +104,7 @@ def run(pid: int, wait_s: float | None, interval_s: float, count: int | None, or
                 print()
                 time.sleep(interval_s)
             try:
-                previous, now, remark = now, status.ask(pid, wait_s), ""
+                previous, now, remark = now, ask(), ""
             except vgdb.Unanswered:
                 remark = "no new figures: the program is blocked, or busy with another call"
             except ReportError:
