@@ -75,9 +75,9 @@ def _folder(value: str) -> str:
 def _parser() -> _Parser:
     parser = _Parser(
         prog="heapthr_print",
-        usage="%(prog)s [options] FILE",
+        usage="%(prog)s [options] FILE... | FOLDER",
         description="Shows a profile from valgrind --tool=heapthr. FILE may be gzipped, or - for\n"
-        "standard input.",
+        "standard input. Several files, or a folder, give one report of all their processes.",
         epilog=_epilog(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -90,13 +90,14 @@ def _parser() -> _Parser:
     def repeated(option: str, dest: str, kind: Callable[[str], str], name: str, text: str) -> None:
         add(option, dest=dest, type=kind, metavar=name, action="append", help=f"{text}; repeatable")
 
-    add("file", nargs="*", help=argparse.SUPPRESS)
+    add("files", nargs="*", help=argparse.SUPPRESS)
     add("--version", action="version", version=f"heapthr_print {VERSION}")
     choice("--format", FORMATS, "see below [by the suffix of -o, or text]")
     add("-o", "--output", metavar="FILE", type=os.path.expanduser, help="write to this file")
     choice("--metric", METRICS, "see below [peak; live with --at, --from or --to]")
     choice("--by", GROUPINGS, "how to group the sites")
     repeated("--thread", "threads", str, "WHICH", "only this NUMBER, lwp:LWP or NAME-GLOB")
+    repeated("--process", "processes", str, "WHICH", "only this PID or TITLE-GLOB")
     repeated("--focus", "focus", _function, "FN", "only the stacks that pass through this function")
     repeated("--ignore-fn", "ignore_fns", _function, "FN", "drop what this function allocates")
     repeated("--alloc-fn", "alloc_fns", _function, "FN", "charge this function's callers")
@@ -105,7 +106,7 @@ def _parser() -> _Parser:
     add("--at", metavar="WHEN", help="the figures at a snapshot")
     add("--from", dest="start", metavar="WHEN", help="the change since a snapshot [start]")
     add("--to", dest="end", metavar="WHEN", help="the change up to a snapshot [end]")
-    add("--diff", metavar="BASE", type=os.path.expanduser, help="this profile minus another")
+    add("--diff", metavar="BASE", type=os.path.expanduser, help="minus another profile or folder")
     gate = "exit with 1 if 'METRIC>SIZE' holds for a thread, or 'total:METRIC>SIZE' for their sum"
     repeated("--fail-if", "fail_if", str, "LIMIT", gate)
     add("--threshold", type=_percent, metavar="PERCENT", help="leave out what is smaller [text: 1]")
@@ -125,15 +126,10 @@ def parse(words: Sequence[str]) -> Options:
         if word.startswith("-") and word != "-":
             option, known = word.partition("=")[0], parser._option_string_actions
             raise ReportError(f"there is no option {option}. {suggest(option, known)}")
-    files = [*parsed.file, *rest]
-    if len(files) > 1:
-        raise ReportError(
-            f"give one profile, not {len(files)}: {' '.join(files[:3])}{' ...' * (len(files) > 3)}."
-            " To compare two, use --diff=BASE."
-        )
+    files = [*parsed.files, *rest]
     if not files and (sys.stdin is None or sys.stdin.isatty()):
         raise ReportError("give a profile, as in: heapthr_print heapthr.out.1234. See --help.")
-    parsed.file = files[0] if files else "-"
+    parsed.files = files or ["-"]
     if parsed.format is None and parsed.output is not None:
         parsed.format = _FORMAT_OF_SUFFIX.get(os.path.splitext(parsed.output)[1].lower())
     if parsed.inclusive and (parsed.snapshots or parsed.by not in (None, *FRAME_GROUPINGS)):
@@ -145,8 +141,8 @@ def parse(words: Sequence[str]) -> Options:
         raise ReportError(
             "--at is one moment, and --from and --to a window: give one or the other."
         )
-    if options.file == options.diff == "-":
-        raise ReportError("only one of the two profiles can come from standard input.")
+    if [*options.files, options.diff].count("-") > 1:
+        raise ReportError("only one of the profiles can come from standard input.")
     if options.snapshots and options.format not in ("text", "json", "csv"):
         raise ReportError(f"--snapshots is a list: use text, json or csv, not {options.format}.")
     if options.snapshots and options.diff is not None:

@@ -14,8 +14,8 @@ from typing import TextIO
 from . import arguments, formats, progress
 from .errors import ReportError
 from .findings import gate
+from .join import joint
 from .options import Options
-from .profile import reader
 from .profile.model import Profile
 from .query import narrowing, selection
 from .symbols import debug_files, entry_functions
@@ -46,10 +46,12 @@ def main(words: Sequence[str] | None = None) -> int:
 
 def _run(options: Options) -> tuple[int, list[str]]:
     limits = [gate.parse(text) for text in options.fail_if]
-    profile = _load(options.file, options)
-    base = None if options.diff is None else _load(options.diff, options)
-    narrowing.narrow([profile] if base is None else [profile, base], options)
-    view = selection.select(profile, options, base)
+    profiles = joint.read(options)
+    for profile in profiles:
+        _name(profile, options)
+    narrowing.narrow(profiles, options)
+    view = selection.select(profiles[0], options, *profiles[1:])
+    _protect(profiles, options.output)
     broken = [lines for limit in limits if (lines := gate.check(view, limit))]
     with _output(options) as out:
         formats.write(view, out)
@@ -63,19 +65,25 @@ def _run(options: Options) -> tuple[int, list[str]]:
     return LIMIT_MET if broken else DONE, messages
 
 
-def _load(path: str, options: Options) -> Profile:
-    profile = reader.read(path)
+def _name(profile: Profile, options: Options) -> None:
     if options.debug_dirs:
         debug_files.name_frames(profile, options.debug_dirs)
     entry_functions.name_entries(profile)
-    return profile
+
+
+def _protect(profiles: Sequence[Profile], output: str | None) -> None:
+    if output is None or output == "-" or not os.path.exists(output):
+        return
+    for source in (file for profile in profiles for file in profile.files):
+        if os.path.exists(source) and os.path.samefile(output, source):
+            raise ReportError(f"-o {output} would overwrite the profile: choose another name.")
 
 
 @contextlib.contextmanager
 def _output(options: Options) -> Iterator[TextIO]:
     path = None if options.output == "-" else options.output
     try:
-        with _standard_output(options) if path is None else _file(path, options) as out:
+        with _standard_output(options) if path is None else _file(path) as out:
             yield out
     except BrokenPipeError:
         pass  # The reader has seen enough.
@@ -106,12 +114,9 @@ def _standard_output(options: Options) -> Iterator[TextIO]:
 
 
 @contextlib.contextmanager
-def _file(path: str, options: Options) -> Iterator[TextIO]:
+def _file(path: str) -> Iterator[TextIO]:
     """A regular file appears whole or not at all, and an older one stays until then."""
     exists = os.path.exists(path)
-    for source in (options.file, options.diff):
-        if exists and source and os.path.exists(source) and os.path.samefile(path, source):
-            raise ReportError(f"-o {path} would overwrite the profile: choose another name.")
     direct = exists and (not os.path.isfile(path) or path.startswith(("/dev/std", "/dev/fd/")))
     target = os.path.realpath(path)
     draft = path if direct else os.path.join(os.path.dirname(target), f".heapthr.{os.getpid()}")

@@ -6,19 +6,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-GROUPINGS = ("thread", "thread-name", "function", "line", "object", "type", "size", "lifetime")
+GROUPINGS = (
+    *("thread", "thread-name", "process"),
+    *("function", "line", "object", "type", "size", "lifetime"),
+)
 FRAME_GROUPINGS = ("function", "line", "object")
 TABLE_FORMATS = ("text", "json", "csv")  # They list groups; the others hold whole stacks.
 
 
 @dataclass(frozen=True)
 class Options:
-    file: str = "-"
+    files: Sequence[str] = ("-",)  # Or folders.
     output: str | None = None
     format: str = "text"
     metric: str | None = None
     by: str | None = None
     threads: Sequence[str] = ()
+    processes: Sequence[str] = ()
     focus: Sequence[str] = ()
     ignore_fns: Sequence[str] = ()
     alloc_fns: Sequence[str] = ()

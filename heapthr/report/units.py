@@ -69,7 +69,7 @@ def amount(value: int, unit: str, signed: bool = False) -> str:
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if abs(number) == 1 else 's'}"
+    return f"{number:,} {noun}{'' if abs(number) == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def duration(microseconds: float) -> str:

@@ -224,7 +224,8 @@ def write(view: View, out: TextIO) -> None:
     out.writelines(f"desc: Note: {printable(note.text)}\n" for note in view.notes)
     for done, part in enumerate(parts):
         progress.step("writing parts", done, len(parts))
-        out.write(f"\npid: {header.pid}\n")
+        process = part.threads[0].process if part.number else None
+        out.write(f"\npid: {(process or header).pid}\n")
         if part.number is not None:
             out.write(f"thread: {part.number}\n")
         out.write(f"desc: Trigger: {part.title}\npositions: line\n")

@@ -12,7 +12,8 @@ from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from .. import progress
-from ..query import groups, snapshots
+from ..profile.model import Thread
+from ..query import groups, processes, snapshots
 from ..query.view import View
 from ..symbols import names
 
@@ -49,14 +50,22 @@ def _counters(view: View, rows: Sequence[int]) -> list[int | None]:
     return [view.sum(counter.key, rows) for counter in view.counters]
 
 
+def _thread_columns(view: View) -> list[str]:
+    return ["pid", "title"] * bool(view.profile.processes) + ["thread", "lwp", "thread_name"]
+
+
+def _thread_cells(thread: Thread) -> Row:
+    process = (thread.process.pid, thread.process.title) if thread.process else ()
+    return *process, thread.number, thread.lwp, thread.name
+
+
 def _thread(view: View, site: int) -> Row:
-    thread = view.all_threads[view.site_thread[site]]
-    return thread.number, thread.lwp, thread.name
+    return _thread_cells(view.all_threads[view.site_thread[site]])
 
 
 def _sites(view: View) -> Iterator[Row]:
     place = ["function", "file", "line", "object"]
-    yield ["thread", "lwp", "thread_name", *place, "type", *_keys(view), "stack"]
+    yield [*_thread_columns(view), *place, "type", *_keys(view), "stack"]
     label, values = names.labeller(view.stacks, view.options.full_names, lines=True), view.values
     sites = sorted(view.sites(), key=lambda rows: -abs(sum(map(values.__getitem__, rows))))
     for done, rows in enumerate(sites):
@@ -76,12 +85,25 @@ def _sites(view: View) -> Iterator[Row]:
 
 def _groups(view: View, by: str) -> Iterator[Row]:
     if by == "thread":
-        yield ["thread", "lwp", "thread_name", *_keys(view)]
+        yield [*_thread_columns(view), *_keys(view)]
         totals = [view.thread_totals(key) for key in _keys(view)]
         metric = view.thread_totals(view.metric.key) or []
         for thread in sorted(view.threads, key=lambda thread: -abs(metric[thread.row])):
             sums = [column[thread.row] if column else None for column in totals]
-            yield [thread.number, thread.lwp, thread.name, *sums]
+            yield [*_thread_cells(thread), *sums]
+        return
+    if by == "process":
+        yield ["pid", "parent_pid", "title", *_keys(view)]
+        owned = processes.threads_of(view.threads).items()
+        for p, own in sorted(
+            owned, key=lambda e: -abs(processes.total(view, view.metric.key, e[1]) or 0)
+        ):
+            yield [
+                p.pid,
+                p.parent_pid,
+                p.title,
+                *(processes.total(view, k, own) for k in _keys(view)),
+            ]
         return
     yield [by.replace("-", "_"), *_keys(view)]
     for group in groups.group(view, by):
@@ -94,9 +116,7 @@ def _lifetimes(view: View) -> Iterator[Row]:
         "lifetime",
         "from_us",
         "under_us",
-        "thread",
-        "lwp",
-        "thread_name",
+        *_thread_columns(view),
         "site",
         "blocks",
         "bytes",

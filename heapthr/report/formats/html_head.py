@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .. import units
 from ..profile.model import Thread
-from ..query import selection, thread_groups
+from ..query import processes, selection, thread_groups
 from ..query.diff import Diff
 from ..query.view import View, snapshot_label
 from ..symbols import names
@@ -56,7 +56,7 @@ def head(view: View) -> Json:
     chosen = printable(" ".join(view.options.threads))
     return {
         "command": printable(" ".join(header.command)),
-        "origin": f"process {header.pid}, {selection.ending(view.profile)}",
+        "origin": f"{processes.headline(view).replace('pid', 'process')}, {selection.ending(view.profile)}",
         "facts": _facts(view),
         "metric": view.metric.key,
         "compared": view.base is not None,
@@ -89,7 +89,7 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
     shown: list[Json] = [
         {
             "label": names.thread_label(thread),
-            "name": printable(thread.name),
+            "name": names.thread_name(thread),
             "number": thread.number,
             "lwp": f"{thread.threads:,} threads" if thread.threads > 1 else thread.lwp,
             "peakTime": thread.peak_time_us,

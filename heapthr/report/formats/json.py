@@ -13,9 +13,9 @@ from typing import Any, TextIO
 
 from .. import progress
 from ..findings import growth, kept
-from ..profile.model import Snapshot
+from ..profile.model import Snapshot, Thread
 from ..profile.stacks import Frame
-from ..query import groups, recording, snapshots
+from ..query import groups, processes, recording, snapshots
 from ..query.view import View
 
 _KINDS = ("call", "inlined", "interpreted", "cut")
@@ -49,6 +49,9 @@ def write(view: View, out: TextIO) -> None:
         "growing": (json.dumps(report.growth(site)) for site in rising if not site.doubles),
         "doubling": (json.dumps(report.growth(site)) for site in rising if site.doubles),
     }
+    if view.profile.processes:
+        head["least_peak_bytes"] = view.profile.least_peak_bytes
+        lists = {"processes": map(json.dumps, report.processes()), **lists}
     if view.options.snapshots:
         sums = snapshots.totals(view)[1:-1]
         lists["snapshots"] = (json.dumps({**_snapshot(when), **figures}) for when, figures in sums)
@@ -72,6 +75,10 @@ def _ms(microseconds: int | None) -> float | None:
     if microseconds is None:
         return None
     return microseconds / 1000 if microseconds % 1000 else microseconds // 1000
+
+
+def _pid(thread: Thread) -> Json:
+    return {} if thread.process is None else {"pid": thread.process.pid}
 
 
 def _snapshot(snapshot: Snapshot) -> Json:
@@ -105,10 +112,30 @@ class _Report:
             for key, column in self.columns.items()
         }
 
+    def processes(self) -> Iterator[Json]:
+        view = self.view
+        for process, threads in processes.threads_of(view.threads).items():
+            keys = (key for key in self.columns if key != "thread_peak_bytes")
+            yield {
+                "pid": process.pid,
+                "parent_pid": process.parent_pid,
+                "title": process.title,
+                **{key: processes.total(view, key, threads) for key in keys},
+                "own_peak_bytes": process.own_peak_bytes if processes.has_own_peaks(view) else None,
+                "inherited_bytes": process.inherited_bytes,
+                "processes": process.count,
+                "command": process.command,
+                "files": process.files,
+                "reason": process.reason,
+                "start_ms": _ms(process.start_us),
+                "end_ms": _ms(process.last_write_us if process.ended else None),
+            }
+
     def threads(self) -> Iterator[Json]:
         totals = {key: self.view.thread_totals(key) for key in self.columns}
         for thread in self.view.threads:
             yield {
+                **_pid(thread),
                 "number": thread.number,
                 "lwp": thread.lwp,
                 "name": thread.name,
@@ -130,7 +157,7 @@ class _Report:
             progress.step("writing", done, len(self.site_rows))
             sizes = {view.site_block_size[row] for row in rows}
             fields = {
-                "thread": self._number(rows[0]),
+                **self._thread(rows[0]),
                 "type": view.site_types[rows[0]],
                 **self.counters(rows),
                 "block_size": sizes.pop() if len(sizes) == 1 else None,
@@ -138,17 +165,26 @@ class _Report:
             frames = ", ".join(map(frame_text, view.stacks.frame_rows(view.site_node[rows[0]])))
             yield f'{json.dumps(fields)[:-1]}, "frames": [{frames}]}}'
 
-    def _number(self, row: int) -> int:
-        return self.view.all_threads[self.view.site_thread[row]].number
+    def _thread(self, row: int) -> Json:
+        thread = self.view.all_threads[self.view.site_thread[row]]
+        return {**_pid(thread), "thread": thread.number}
 
     def handoffs(self) -> Iterator[Json]:
         for owner, freer, blocks, size in self.view.handoffs():
-            yield {"from": owner.number, "to": freer.number, "blocks": blocks, "bytes": size}
+            yield {
+                **_pid(owner),
+                "from": owner.number,
+                "to": freer.number,
+                "blocks": blocks,
+                "bytes": size,
+            }
 
     def growth(self, found: growth.Growth) -> Json:
+        pids = [thread.process.pid for thread in found.threads if thread.process]
         return {
             "name": groups.site_label(self.view, found.site),
             "threads": [thread.number for thread in found.threads],
+            **({"pids": pids} if pids else {}),
             "sites": self._sites(found.rows),
             "bytes": found.bytes,
             "bytes_per_second": round(found.bytes_per_second, 3),
@@ -159,6 +195,7 @@ class _Report:
         for entry in kept.kept(self.view):
             root, via = entry.root, entry.via
             yield {
+                **_pid(entry.thread),
                 "thread": entry.thread.number,
                 "site": self.index.get(entry.site),
                 "root": {**root._asdict(), "thread": root.thread and root.thread.number},
@@ -176,13 +213,15 @@ class _Report:
             entry: Json = {"name": group.label}
             if by == "type":
                 entry["type"] = self.view.site_types[group.rows[0]]
+            elif by == "process":
+                entry["pid"] = self._thread(group.rows[0])["pid"]
             elif by == "size":
                 bounds = groups.size_range(self.view.site_bucket[group.rows[0]])
                 entry.update(zip(("min_size", "max_size"), bounds))
             counters = self.counters(group.rows)
             if any(counters.values()):
                 threads = [
-                    {"thread": self._number(part.rows[0]), **self.counters(part.rows)}
+                    {**self._thread(part.rows[0]), **self.counters(part.rows)}
                     for part in groups.group(self.view, "thread", group.rows)
                 ]
                 yield {**entry, **counters, "threads": threads, "sites": self._sites(group.rows)}
@@ -194,8 +233,8 @@ class _Report:
         for bucket in groups.lifetimes(self.view.lifetimes(), self.view.ages()):
             threads: dict[int, Json] = {}
             for span in bucket.spans:
-                number = self._number(span.site)
-                sums = threads.setdefault(number, {"thread": number, "blocks": 0, "bytes": 0})
+                empty = {**self._thread(span.site), "blocks": 0, "bytes": 0}
+                sums = threads.setdefault(self.view.site_thread[span.site], empty)
                 sums["blocks"] += span.blocks
                 sums["bytes"] += span.bytes
             yield {

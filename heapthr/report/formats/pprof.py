@@ -67,6 +67,9 @@ class _Encoder:
         labels = self._number_label("thread", thread.number) + self._label(
             "thread_name", thread.name
         )
+        if thread.process is not None:
+            labels += self._label("pid", str(thread.process.pid))
+            labels += self._label("process", thread.process.title)
         return labels if thread.lwp is None else labels + self._number_label("lwp", thread.lwp)
 
     def _samples(self) -> Iterator[bytes]:

@@ -8,8 +8,9 @@ from ..query.view import View
 
 
 def grouping(view: View, *possible: str) -> None:
-    """Refuses any --by but these."""
+    """Refuses any --by but these. Where threads are apart, so are processes."""
     options = view.options
+    possible += ("process",) * ("thread" in possible and "process" not in possible)
     if options.by is not None and options.by not in possible:
         raise ReportError(
             f"--format={options.format} can't group by {options.by}, only by"

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from ..profile.model import Thread
+from ..query import processes
 from ..query.metrics import METRICS
 from ..query.view import View
 from ..symbols import names
@@ -27,6 +28,13 @@ def _timeline_tracks(view: View) -> Iterator[tuple[Thread | None, _Points]]:
     timeline, bins = view.profile.timeline, moments.bins(view)
     *_, (_, final) = moments.thread_levels(view, "live_bytes")
     rows = [thread.row for thread in view.threads]
+    for thread in view.threads:
+        if (
+            (process := thread.process)
+            and process.ended
+            and process.last_write_us < view.end.time_us
+        ):
+            final[thread.row] = 0
 
     def points(series: Sequence[int], last: int) -> _Points:
         before_end = [(time, series[number]) for number, time in bins if time < view.end.time_us]
@@ -48,17 +56,20 @@ def _snapshot_tracks(view: View) -> Iterator[tuple[Thread | None, _Points]]:
 def _events(view: View) -> Iterator[_Event]:
     header = view.profile.header
 
-    def event(phase: str, name: str, lwp: int | None, time_us: int, /, **args: object) -> _Event:
-        where = {"pid": header.pid, "tid": lwp or header.pid}
+    def event(phase: str, name: str, of: Thread | None, time_us: int, /, **args: object) -> _Event:
+        pid = ((of and of.process) or header).pid
+        where = {"pid": pid, "tid": (of and of.lwp) or pid}
         when = header.start_monotonic_us + time_us
         return {"ph": phase, "cat": "heapthr", "name": name, **where, "ts": when, "args": args}
 
     start_us = moments.snapshots(view)[0].time_us
     program = names.base_name(next(iter(header.command), ""))
     yield event("M", "process_name", None, start_us, name=names.printable(program))
+    for process, (first, *_) in processes.threads_of(view.threads).items():
+        yield event("M", "process_name", first, start_us, name=names.title(process.title))
     for thread in view.threads:
         if thread.lwp is not None:
-            yield event("M", "thread_name", thread.lwp, start_us, name=names.printable(thread.name))
+            yield event("M", "thread_name", thread, start_us, name=names.printable(thread.name))
 
     on_timeline = view.metric.key in moments.ON_TIMELINE
     metric = METRICS["live"] if on_timeline else view.metric
@@ -68,7 +79,7 @@ def _events(view: View) -> Iterator[_Event]:
         name = f"heap of {names.thread_label(owner) if owner else everyone}:"
         for number, (time_us, value) in enumerate(points):
             if number in (0, len(points) - 1) or value != points[number - 1][1]:
-                yield event("C", name, owner.lwp if owner else None, time_us, **{series: value})
+                yield event("C", name, owner, time_us, **{series: value})
 
     for snapshot in moments.snapshots(view):
         if snapshot.name not in (None, "start", "end"):

@@ -12,6 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from . import older
+from .processes import Process
 from .schema import CHANGES, Tables
 from .stacks import Frame, Object, Stacks
 from .timeline import Timeline
@@ -66,6 +67,7 @@ class Thread(NamedTuple):
     threads: int  # More than 1 in a shared row, and for a thread pool in a diff.
     peak_time_us: int
     entry_function: str | None = None  # Not in the file: see symbols/entry_functions.py.
+    process: Process | None = None  # In a joint profile, where `number` counts within it.
 
 
 class Snapshot(NamedTuple):
@@ -81,6 +83,10 @@ class Profile:
     ) -> None:
         self.name, self.header, self.tables = name, header, tables
         self.counters, self.notes = counters, notes
+        self.files = [name]
+        # A joint profile has processes, and its header's peak is an upper bound: see join/.
+        self.processes: list[Process] = []
+        self.least_peak_bytes = header.peak_bytes
         self.strings: Sequence[str] = tables["strings"]["text"]
         self.timeline = Timeline(tables["timeline"], header.time_us)
         self.objects = [

@@ -42,6 +42,14 @@ class _RefusalError(Exception):
     """The end of a sentence that starts with the file's name."""
 
 
+class _ForeignError(_RefusalError):
+    """The same, for a file of another kind."""
+
+
+class NoProfileError(ReportError):
+    """The file is of another kind, as opposed to a profile that is damaged or out of reach."""
+
+
 def read(path: str) -> Profile:
     """The profile in a file, plain or gzipped; `-` is standard input."""
     name = "standard input" if path == "-" else path
@@ -53,7 +61,8 @@ def read(path: str) -> Profile:
     except (DamageError, zlib.error, UnicodeError) as error:
         raise ReportError(f"{name} is damaged: {error}. Copy it again, or profile again.") from None
     except _RefusalError as error:
-        raise ReportError(f"{name} {error}.") from None
+        kind = NoProfileError if isinstance(error, _ForeignError) else ReportError
+        raise kind(f"{name} {error}.") from None
 
 
 def _raw_blocks(file: BinaryIO) -> Iterator[bytes]:
@@ -92,12 +101,12 @@ def _text_blocks(file: BinaryIO) -> Iterator[bytes]:
     start = first.removeprefix(codecs.BOM_UTF8)
     first = start.lstrip()
     if not first:
-        raise _RefusalError("is empty")
+        raise _ForeignError("is empty")
     if not first.startswith((b"# callgrind format", _MARK)) and b"\n" + _MARK not in first:
         if b"# callgrind format".startswith(first):
             raise _RefusalError(_CUT)
         why = foreign.explain(start)
-        raise _RefusalError("is not a heapthr profile" + (f": {why}" if why else ""))
+        raise _ForeignError("is not a heapthr profile" + (f": {why}" if why else ""))
     if b"\n" not in first:
         return (block.replace(b"\r", b"\n") for block in chain([first], blocks))
     return chain([first], blocks)
@@ -108,7 +117,7 @@ def _record_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
     for block in chain(blocks, [b"\n"]):
         if not size:
             creator = re.search(rb"^creator: *(.*)\n", block[:4096], re.MULTILINE)
-            other_tool = creator is not None and not creator[1].startswith(b"heapthr")
+            other_tool = creator is not None and creator[1].split()[:1] != [b"heapthr"]
         size += len(block)
         if size > MAX_FILE_BYTES:
             raise _RefusalError(f"is larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
@@ -124,7 +133,7 @@ def _record_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
                     found = True
                     yield line[len(_MARK) :]
     if other_tool and not found:
-        raise _RefusalError("is not a heapthr profile, but another tool's callgrind file")
+        raise _ForeignError("is not a heapthr profile, but another tool's callgrind file")
 
 
 def _check_nesting(line: bytes) -> None:

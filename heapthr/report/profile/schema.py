@@ -30,6 +30,7 @@ class Column(NamedTuple):
 
 _NUMBER, _OPTIONAL = Column(), Column(nullable=True)
 _TIME, _COUNT = Column(most=MAX_TIME_US), Column(most=2**62)
+_OPTIONAL_COUNT = Column(nullable=True, most=2**62)
 _BUCKET = Column(most=MAX_BUCKET)
 _TEXT, _OPTIONAL_TEXT = Column(rows_of="strings"), Column(nullable=True, rows_of="strings")
 _AMOUNTS = {"blocks": _NUMBER, "bytes": _NUMBER}
@@ -76,6 +77,7 @@ _SCHEMA: dict[str, dict[str, Column]] = {
         "type": _OPTIONAL_TEXT,
         "size_bucket": _BUCKET,
         "block_size": Column(nullable=True, most=2**64),
+        "inherited": _COUNT,
     },
     "handoffs": {"from": Column(rows_of="threads"), "to": Column(rows_of="threads"), **_AMOUNTS},
     "lifetimes": _HISTOGRAM,
@@ -87,6 +89,28 @@ _SCHEMA: dict[str, dict[str, Column]] = {
         "high": _NUMBER,
         "at_high": _NUMBER,
         "end": _NUMBER,
+        "low": _OPTIONAL_COUNT,
+    },
+    "process": {
+        "title": _OPTIONAL_TEXT,
+        "run": _TIME,
+        "parent_pid": _COUNT,
+        "own_peak_time_us": _TIME,
+    },
+    "forks": {"pid": _COUNT, "time_us": _TIME, "thread": Column(rows_of="threads")},
+    "own_peaks": {
+        "site": Column(rows_of="sites"),
+        "peak_bytes": _NUMBER,
+        "thread_peak_bytes": _NUMBER,
+    },
+    "own_timeline": {
+        "start_us": _TIME,
+        "width_us": _TIME,
+        **dict.fromkeys(("high", "low", "end", "inherited"), _COUNT),
+    },
+    "shared_mappings": {
+        "site": Column(rows_of="sites"),
+        **dict.fromkeys(("device", "inode", "offset", "bytes"), _COUNT),
     },
     "snapshots": {
         "name": _OPTIONAL_TEXT,

@@ -17,6 +17,7 @@ def notes(view: View) -> list[Note]:
     """Those that apply, but for any kind that the file has a note of."""
     kinds = {
         "checkpoint": _checkpoint,
+        "forked": _forked,
         "shared-rows": _shared_rows,
         "unnamed": _unnamed,
         "earlier-search": _earlier_search,
@@ -37,6 +38,24 @@ def _checkpoint(view: View) -> str | None:
         f"This is a checkpoint, written {units.duration(header.time_us)} into the run."
         " The program was still running, and what it did later is not here."
     )
+
+
+def _forked(view: View) -> str | None:
+    profile, forks = view.profile, view.profile.tables["forks"]
+    fork = next((snapshot for snapshot in profile.snapshots if snapshot.name == "fork"), None)
+    if fork is None or not view.has("live_bytes") or not view.has("mapped_bytes"):
+        return None
+    live, mapped = (sum(profile.column_at(fork, key)) for key in ("live_bytes", "mapped_bytes"))
+    text = (
+        f"This is a child of process {forks['pid'][-1] if len(forks) else profile.header.parent_pid},"
+        f" forked at {units.duration(fork.time_us)}. Its figures include what it inherited:"
+        f" {units.size(live)} live" + f" and {units.size(mapped)} mapped" * bool(mapped)
+    )
+    if len(forks):
+        sites = profile.tables["sites"]
+        held = sum(size for size, old in zip(sites["live_bytes"], sites["inherited"]) if old)
+        text += f"; {units.size(held)} of those blocks are still live"
+    return f"{text}. Give its parent's profile too, or their folder, to see its own blocks alone."
 
 
 def _inclusive(view: View) -> str | None:

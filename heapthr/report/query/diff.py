@@ -19,7 +19,7 @@ from ..symbols import cxx
 from ..symbols.block_types import Types
 from ..symbols.names import base_name
 from ..symbols.patterns import own_name, spellings
-from . import groups
+from . import groups, processes
 from .view import Handoff, Span, View
 
 _CLONE = re.compile(r" \[clone [^]]*\]|\.(?:isra|constprop|part|cold|lto_priv|llvm)(?:\.\d+)?")
@@ -65,11 +65,12 @@ def _frame_key(frame: Frame, same_builds: set[str], whole_names: dict[Frame, str
 
 def _name_patterns(view: View) -> list[str | None]:
     """A thread that only has its program's name matches one with the other program's name."""
-    program = base_name(next(iter(view.profile.header.command), ""))
-    return [
-        None if thread.name in (program, program[:15]) else groups.name_pattern(thread)
-        for thread in view.all_threads
-    ]
+
+    def pattern(thread: Thread) -> str | None:
+        program = base_name(next(iter((thread.process or view.profile.header).command), ""))
+        return None if thread.name in (program, program[:15]) else groups.name_pattern(thread)
+
+    return list(map(pattern, view.all_threads))
 
 
 def _thread_keys(new: View, base: View) -> list[list[Hashable]]:
@@ -104,7 +105,7 @@ def _thread_keys(new: View, base: View) -> list[list[Hashable]]:
             entry = own_name(spellings(entry).bare)  # One build may have inlined it.
         return name, entry
 
-    return [[key(name, thread) for name, thread in side] for side in sides]
+    return [[(key(name, t), t.process and t.process.kind) for name, t in side] for side in sides]
 
 
 class Diff(View):
@@ -142,7 +143,7 @@ class Diff(View):
                     alike = thread.name == merged[row].name
                     name = thread.name if alike else groups.name_pattern(thread)
                     merged[row] = merged[row]._replace(name=name, lwp=None, threads=members)
-        self.all_threads = merged
+        self.all_threads = processes.pooled(merged, self._new.profile, self.base.profile)
         return maps
 
     def _match_stacks(self) -> list[Sequence[int]]:

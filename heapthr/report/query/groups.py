@@ -16,6 +16,7 @@ from typing import NamedTuple
 from .. import units
 from ..options import FRAME_GROUPINGS, TABLE_FORMATS
 from ..profile.model import Thread
+from ..profile.processes import Process
 from ..profile.stacks import CUT, Frame
 from ..symbols import libraries, names
 from ..symbols.names import printable
@@ -198,6 +199,15 @@ def _by_thread(view: View) -> _Grouping:
     return threads.__getitem__, lambda row: names.thread_label(view.all_threads[threads[row]])
 
 
+def _by_process(view: View) -> _Grouping:
+    def process(row: int) -> Process:
+        found = view.all_threads[view.site_thread[row]].process
+        assert found is not None  # --by=process always reads a joint profile.
+        return found
+
+    return process, lambda row: names.process_label(process(row))
+
+
 def _by_thread_name(view: View) -> _Grouping:
     labels = {}
     for name, members in thread_pools(view.threads).items():
@@ -264,6 +274,7 @@ def _by_size(view: View) -> _Grouping:
 _GROUPINGS: dict[str, Callable[[View], _Grouping]] = {
     "thread": _by_thread,
     "thread-name": _by_thread_name,
+    "process": _by_process,
     "function": partial(_by_charged_frame, by="function"),
     "line": partial(_by_charged_frame, by="line"),
     "object": _by_object,

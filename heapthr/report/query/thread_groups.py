@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..profile.model import Thread
 from ..symbols import names
-from . import groups
+from . import groups, processes
 from .view import View
 
 _FEW_THREADS = 12  # Up to this many are all shown alone.
@@ -18,9 +18,12 @@ _SMALLEST_THREAD_POOL = 3
 class ThreadGroup(NamedTuple):
     name: str  # Raw, with * for the numbers that differ.
     members: list[Thread]
+    by_process: bool = False  # If so, these are the threads of a process, or of a pool of them.
 
     @property
     def label(self) -> str:
+        if self.by_process:
+            return processes.label(self.name, list(processes.threads_of(self.members)))
         if len(self.members) == 1:
             return names.thread_label(self.members[0])
         return groups.thread_pool_label(self.name, self.members)
@@ -28,9 +31,16 @@ class ThreadGroup(NamedTuple):
     @property
     def brief(self) -> str:
         first, *others = self.members
+        if self.by_process:
+            return self.label.removeprefix("process ")
         if others or first.threads > 1:
             return groups.thread_pool_label(self.name, self.members)
-        return f"{first.number} {names.printable(first.name)}"
+        return f"{first.number} {names.thread_name(first)}"
+
+    @property
+    def size(self) -> int:
+        """How many threads, or processes."""
+        return len(processes.threads_of(self.members) if self.by_process else self.members)
 
     def sum(self, totals: list[int]) -> int:
         return sum(totals[thread.row] for thread in self.members)
@@ -46,6 +56,8 @@ class ThreadGroup(NamedTuple):
 def form(view: View, threads: Iterable[Thread] | None = None) -> list[ThreadGroup]:
     """Unnamed threads all have the program's name, so a thread pool also shares its entry function."""
     threads = list(view.threads if threads is None else threads)
+    if processes.shown_by_process(view):
+        return [ThreadGroup(g.title, g.threads, True) for g in processes.tree(view, threads)]
     if view.options.by == "thread-name":
         return [ThreadGroup(*pool) for pool in groups.thread_pools(threads).items()]
     if view.options.by == "thread" or len(threads) <= _FEW_THREADS:

@@ -11,10 +11,12 @@ from collections.abc import Callable
 from functools import cache
 
 from ..profile.model import Thread
+from ..profile.processes import Process
 from ..profile.stacks import INLINED, Frame, Stacks
 from .cxx import shorten
 
 NO_FRAMES = "(no frames)"
+_LONGEST_TITLE = 72
 
 
 def printable(text: str) -> str:
@@ -35,9 +37,37 @@ def base_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
+def process_label(process: Process) -> str:
+    """`process 1234 postgres: checkpointer`."""
+    if process.count > 1:
+        return process_pool_label(process.title, process.count)
+    return f"process {process.pid} {title(process.title)}"
+
+
+def process_pool_label(pattern: str, count: int) -> str:
+    return f"{title(pattern)} ({count:,} processes)"
+
+
+def title(text: str) -> str:
+    """A process's title, which is its whole command unless it has set one."""
+    program, space, rest = text.partition(" ")
+    text = (base_name(program) if program.startswith("/") else program) + space + rest
+    return printable(text if len(text) <= _LONGEST_TITLE else f"{text[: _LONGEST_TITLE - 3]}...")
+
+
+def thread_name(thread: Thread) -> str:
+    """In a joint profile, with its process."""
+    name, process = printable(thread.name), thread.process
+    return (
+        name if process is None else f"{name} in {process_label(process).removeprefix('process ')}"
+    )
+
+
 def thread_label(thread: Thread) -> str:
     """As in the tool's own file: `thread 2 worker (LWP 1235)`."""
     label = f"thread {thread.number} {printable(thread.name)}"
+    if thread.process is not None:
+        label = f"{process_label(thread.process)}, {label}"
     if thread.threads > 1:
         return f"{label} ({thread.threads} threads)"
     return label if thread.lwp is None else f"{label} (LWP {thread.lwp})"

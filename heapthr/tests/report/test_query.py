@@ -135,7 +135,7 @@ def test_a_time_moves_to_the_nearest_snapshot_and_says_so(server, time):
         ("--treshold=1", "Did you mean '--threshold'?"),
         ("--threshold=nan", "not a percentage"),
         ("--source-dir=/no/such/folder", "no folder"),
-        ("another-file", "--diff"),
+        ("another-file", "No such file"),
     ],
 )
 def test_a_bad_call_gets_one_line_with_the_way_out(server, options, words):

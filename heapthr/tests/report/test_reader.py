@@ -143,7 +143,7 @@ def test_a_bad_file_gets_one_line_that_names_the_cause(tmp_path, cause):
 
 def test_a_missing_file_and_a_folder_are_refused(tmp_path):
     assert "No such file" in refusal(tmp_path / "absent")
-    assert "Is a directory" in refusal(tmp_path)
+    assert "no heapthr profile" in refusal(tmp_path)
 
 
 def test_input_past_the_limits_of_size_is_refused(tmp_path, monkeypatch):

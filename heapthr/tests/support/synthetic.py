@@ -26,7 +26,7 @@ LEAK_COUNTERS = [
     for kind in ("lost", "indirectly_lost", "possibly_lost", "reachable")
     for unit in ("bytes", "blocks")
 ]
-TEXT_COLUMNS = {"path", "build_id", "function", "file", "name", "start_function", "type"}
+TEXT_COLUMNS = {"title", "path", "build_id", "function", "file", "name", "start_function", "type"}
 NULLABLE = {"mtime_s", "line", "object", "offset", "lwp", "creator", "creation_node", "end_us"}
 NULLABLE |= {"node", "block_size", "via", "thread", *TEXT_COLUMNS}
 

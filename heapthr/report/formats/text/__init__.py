@@ -8,9 +8,10 @@ from typing import TextIO
 
 from ... import progress, units
 from ...query import selection, snapshots
+from ...query.processes import headline, shown_by_process
 from ...query.view import View
 from ...symbols.names import printable
-from . import findings, graph, grouped, threads, trees
+from . import findings, graph, grouped, processes, threads, trees
 from .page import BOLD, YELLOW, Heading, Page
 from .thread_groups import ThreadGroups
 
@@ -39,7 +40,10 @@ def _body(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     else:
         if view.base is None:
             graph.draw(page, view, thread_groups)
-        threads.table(page, view, thread_groups)
+        if shown_by_process(view):
+            processes.table(page, view)
+        else:
+            threads.table(page, view, thread_groups)
         threads.handoffs(page, view, thread_groups)
         findings.growing(page, view, thread_groups)
         findings.lost(page, view, thread_groups)
@@ -53,7 +57,7 @@ def _summary(page: Page, view: View) -> None:
     header = view.profile.header
     page.line(printable(shlex.join(header.command)), BOLD)
     count = sum(thread.threads for thread in view.profile.threads)
-    run = f"pid {header.pid}, {units.plural(count, 'thread')}, {selection.ending(view.profile)}"
+    run = f"{headline(view)}, {units.plural(count, 'thread')}, {selection.ending(view.profile)}"
     facts = {
         "Run": run,
         "Counted": view.counted,

@@ -76,7 +76,8 @@ def _layers(view: View, thread_groups: ThreadGroups) -> list[_Layer]:
         layers.append(_Layer(group.brief, symbol, colour, series))
     rest = [thread.row for group in ranked[len(_SYMBOLS) :] for thread in group.members]
     if rest:
-        label = units.plural(len(rest), "other thread")
+        count = sum(group.size for group in ranked[len(_SYMBOLS) :])
+        label = units.plural(count, "other process" if ranked[0].by_process else "other thread")
         layers.append(_Layer(label, ".", "37", timeline.series(rest, figure)))
     return layers
 

@@ -38,7 +38,7 @@ class ThreadGroups:
         members: dict[int, list[Thread]] = {}
         for row in rows:
             members.setdefault(self.index[row], []).append(self._view.all_threads[row])
-        thread_groups = [ThreadGroup(self.all[group].name, part) for group, part in members.items()]
+        thread_groups = [self.all[group]._replace(members=part) for group, part in members.items()]
         more = sum(len(group.members) for group in thread_groups[2:])
         return ", ".join(group.brief for group in thread_groups[:2]) + (
             f" and {more:,} more" if more else ""

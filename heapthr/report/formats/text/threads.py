@@ -28,7 +28,7 @@ def table(page: Page, view: View, thread_groups: ThreadGroups) -> None:
 
     def row(group: ThreadGroup, indent: str = "") -> list[str]:
         first, alone = group.members[0], len(group.members) == 1
-        name = names.printable(first.name) if alone and first.threads == 1 else group.brief
+        name = names.thread_name(first) if alone and first.threads == 1 else group.brief
         starts = {thread.entry_function or thread.start_function for thread in group.members}
         start = starts.pop() if len(starts) == 1 else None
         cells = figures.cells([group.figure(view, key) for key in figures.keys], largest=not alone)

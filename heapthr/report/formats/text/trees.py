@@ -57,11 +57,12 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
                 most -= 1
                 drawing.tree(root)
         else:
-            rest.append((len(group.members), sum(values[row] for row in rows)))
+            rest.append((group.size, sum(values[row] for row in rows)))
     if rest:
         page.line()
-        threads, value = map(sum, zip(*rest))
-        drawing.line(value, "", f"in {units.plural(threads, 'more thread')}; see --thread", DIM)
+        count, value = map(sum, zip(*rest))
+        unit = "process" if parts[0][0].by_process else "thread"
+        drawing.line(value, "", f"in {units.plural(count, f'more {unit}')}; see --{unit}", DIM)
     remarks = ["--full-stacks shows the frames that are folded here."] * drawing.folded
     if cut := _cut_share(view):
         text = (
