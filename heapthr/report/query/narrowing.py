@@ -13,7 +13,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from .. import progress
+from .. import progress, units
 from ..errors import ReportError, suggest
 from ..options import Options
 from ..profile.model import Note, Profile
@@ -82,9 +82,8 @@ def narrow(profiles: Sequence[Profile], options: Options) -> None:
         profiles[0].notes += [Note("unmatched", text) for text in _warnings(each, profiles)]
     if focus.patterns or ignore.patterns:
         text = (
-            "Peaks are what the chosen stacks held when the whole process, or their whole thread,"
-            " was at its highest. The timeline and handoffs have no stacks: the heap over time is"
-            " drawn from the snapshots and the peak alone, and handoffs are left out."
+            "Peaks are the chosen stacks' share of the process's or the thread's peak. The heap"
+            " over time is drawn from snapshots, and handoffs are left out: they have no stacks."
         )
         profiles[0].notes.append(Note("narrowed", text))
 
@@ -110,6 +109,7 @@ def _narrow(profile: Profile, focus: _Filter, ignore: _Filter, alloc: _Filter) -
         for up, frame in zip(stacks.node_up, stacks.node_frame):
             through.append(focus.applies(frame) or bool(up and through[-up]))
         keep = [node is not None and bool(through[node]) for node in profile.site_node]
+        profile.notes += _cut_stacks(profile, keep)
     if alloc.patterns:
         charged = cache(lambda node: _past_wrappers(stacks, node, alloc))
         profile.site_node = list(map(charged, profile.site_node))
@@ -121,6 +121,24 @@ def _narrow(profile: Profile, focus: _Filter, ignore: _Filter, alloc: _Filter) -
     if focus.patterns or ignore.patterns:
         _clear_sites(profile, keep)
         profile.timeline = _timeline_from_snapshots(profile)
+
+
+def _cut_stacks(profile: Profile, keep: Sequence[bool]) -> list[Note]:
+    """A note if --focus left out stacks whose outer frames, and perhaps its function, are missing."""
+    stacks, sites = profile.stacks, profile.tables["sites"]
+    marks = {row for row, frame in enumerate(stacks.frames) if frame.kind == CUT}
+    if not marks or "allocated_bytes" not in sites.schema:
+        return []
+    cut = bytearray()
+    for up, frame in zip(stacks.node_up, stacks.node_frame):
+        cut.append(cut[-up] if up else frame in marks)
+    rows = zip(profile.site_node, keep, sites["allocated_bytes"])
+    unsure = sum(size for node, kept, size in rows if not kept and node is not None and cut[node])
+    text = (
+        f"--focus may miss some: {units.size(unsure)} were allocated in stacks that are cut short,"
+        " and so may lack the function. A higher --num-callers records deeper stacks."
+    )
+    return [Note("focus-cut", text)] if unsure else []
 
 
 def _nodes(stacks: Stacks, node: int | None) -> Iterator[tuple[int, int]]:

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The hint for a program whose blocks all seem to come from `xmalloc`: which --alloc-fn to give.
 
-A wrapper, here, is a function that calls the allocator and has many callers. One that only a single
-function calls counts if that function is a wrapper, as with `malloc_or_null` inside `xmalloc`.
+A wrapper, here, is a function that calls the allocator or another wrapper, and either has many
+callers or is named like an allocator. The hint is given if most of the metric comes through
+wrappers, and they have many callers between them.
 """
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections import Counter
 from functools import cache
@@ -22,6 +24,7 @@ _MANY_CALLERS = 5
 _LONGEST_CHAIN = 4
 _MOST_NAMED = 8
 _SMALLEST_SHARE = 0.01
+_ALLOCATOR_NAME = re.compile(r"(?:m|c|re)alloc|memalign|strn?dup|memdup|alloc0?$", re.IGNORECASE)
 
 _Path = tuple[str, ...]  # Functions from the allocator's caller outward.
 
@@ -50,6 +53,18 @@ def _paths(view: View) -> Counter[_Path]:
     return paths
 
 
+def _chain(path: _Path, callers: dict[str, set[str]]) -> _Path:
+    """The wrappers at the inner end of a path. A wrapper's private helper goes with it."""
+    length = 0
+    while length < len(path) - 1 and _ALLOCATOR_NAME.search(spellings(path[length]).bare):
+        length += 1
+    if length:
+        return path[:length]
+    while length < len(path) - 2 and len(callers[path[length]]) == 1:
+        length += 1
+    return path[: length + 1] if path[1:] and len(callers[path[length]]) >= _MANY_CALLERS else ()
+
+
 def hint(view: View) -> list[Note]:
     """A note if most of the metric comes through wrappers."""
     options = view.options
@@ -64,19 +79,15 @@ def hint(view: View) -> list[Note]:
             callers.setdefault(callee, set()).add(caller)
     chains: Counter[_Path] = Counter()
     for path, value in paths.items():
-        for length, name in enumerate(path[:-1], 1):
-            if len(callers[name]) >= _MANY_CALLERS:
-                chains[path[:length]] += value
-                break
-            if len(callers[name]) > 1:
-                break
+        if chain := _chain(path, callers):
+            chains[chain] += value
     whole = sum(paths.values())
     large = [c for c, value in chains.most_common(_MOST_NAMED) if value > whole * _SMALLEST_SHARE]
     part = sum(chains[chain] for chain in large)
-    if part * 2 <= whole:
-        return []
-    wrappers = list(dict.fromkeys(spellings(chain[-1]).bare for chain in large))
     count = len(set().union(*(callers[chain[-1]] for chain in large)))
+    if part * 2 <= whole or count < _MANY_CALLERS:
+        return []
+    wrappers = dict.fromkeys(spellings(chain[-1]).bare for chain in large)
     functions = dict.fromkeys(spellings(name).bare for chain in large for name in chain)
     words = " ".join(f"--alloc-fn={shlex.quote(name)}" for name in functions)
     text = (
