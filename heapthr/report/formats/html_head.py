@@ -29,7 +29,7 @@ def _facts(view: View) -> list[tuple[str, str, str]]:
     facts = []
     if view.has("peak_bytes"):
         when = "" if view.base else f"at {units.duration(view.profile.header.peak_time_us)}"
-        name = "Peak" if view.whole_process else "Held at the process's peak"
+        name = "Peak" if view.whole_process and view.all_stacks else "Held at the process's peak"
         facts.append((name, figure("peak_bytes"), when))
     moment = printable(view.end.name or units.duration(view.end.time_us))
     live = "Change in live" if view.start else f"Live at {moment}"
@@ -54,14 +54,17 @@ def head(view: View) -> Json:
     if view.base is not None:
         scope.append(f"minus {printable(view.base.profile.name)}")
     chosen = printable(" ".join(view.options.threads))
+    threads = f"in threads {chosen}" if chosen else "in all threads"
+    process = processes.headline(view).replace("pid", "process")
     return {
         "command": printable(" ".join(header.command)),
-        "origin": f"{processes.headline(view).replace('pid', 'process')}, {selection.ending(view.profile)}",
+        "origin": f"{process}, {selection.ending(view.profile)}; counting {view.counted}",
         "facts": _facts(view),
         "metric": view.metric.key,
         "compared": view.base is not None,
         "windowed": view.start is not None,
-        "threadScope": f"in threads {chosen}" if chosen else "in all threads",
+        "threadScope": threads,
+        "stackScope": ", ".join(view.narrowing),
         "timeScope": ", ".join(scope),
     }
 

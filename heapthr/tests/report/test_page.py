@@ -133,6 +133,10 @@ def test_page_follows_the_command_lines_selection(page):
     assert page.rows("handoffs") == [[LOADER, "worker #3", 30_000, 30]]
     page.drag(7, 9.9)  # Of the way from 4 s to 10 s.
     assert page.total == 22_000
+    page.open(server(), "--focus=load")
+    assert (page.total, "under load" in page.text("#selection")) == (40_000, True)
+    assert page.text("#facts dt") == "Held at the process's peak"
+    assert "counting malloc blocks" in page.text("#origin")
     page.open(server(), "--at=served")
     assert (page.total, page.rows("leaks")) == (17_000, [])
 

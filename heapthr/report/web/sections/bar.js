@@ -53,6 +53,7 @@ function draw() {
     isSumOfPeaks() && muted("Sum of separate peaks, not held at once:"),
     el("b", { id: "total" }, total),
     threadsChip(),
+    data.stackScope && muted(data.stackScope),
     timeChip(),
   ];
   byId("selection").replaceChildren(...parts.filter(Boolean));
