@@ -86,7 +86,7 @@ void ht_status_print(HtPrinter* print, bool as_json)
    uint32_t n_printed = 0;
    for (uint32_t i = 0; i < ht_record_count(); i++) {
       const HtThreadRecord* record = ht_record(i);
-      if (record->n_running == 0 && record->track.live_bytes == 0)
+      if (record->n_running == 0 && record->series.live_bytes == 0)
          continue;
       if (as_json && n_printed++ > 0)
          add(",");

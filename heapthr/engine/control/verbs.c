@@ -93,7 +93,7 @@ static uintptr_t name_thread(const HtVerbCall* call)
 
 static uintptr_t thread_live_bytes(const HtVerbCall* call)
 {
-   return ht_threads[call->slot].record->track.live_bytes;
+   return ht_threads[call->slot].record->series.live_bytes;
 }
 
 static HtTag tag_with_type(HtSiteId site, const char* type)

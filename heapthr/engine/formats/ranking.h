@@ -6,7 +6,7 @@
 
 #include "engine/model/threads.h"
 
-/* The index of every record, highest own peak first. The caller gives the array to ht_free. */
+/* The id of every thread record, highest own peak first. The caller gives the array to ht_free. */
 uint32_t* ht_records_by_peak(void);
 
 #endif

@@ -237,11 +237,11 @@ static void write_timeline(void)
                NUMBER("high"), NUMBER("at_high"), NUMBER("end"));
    const uint64_t width_us = ht_timeline_width_us();
    for (uint32_t i = 0; i <= ht_record_count(); i++) {
-      const HtTrack* track = i == 0 ? NULL : &ht_record(i - 1)->track;
-      for (uint32_t j = 0, length = ht_track_length(track); j < length; j++) {
-         const HtPoint point = ht_track_point(track, j);
-         ADD_ROW(track ? i - 1 : HT_NULL, point.bin * width_us, width_us, point.high, point.at_high,
-                 point.end);
+      const HtSeries* series = i == 0 ? NULL : &ht_record(i - 1)->series;
+      for (uint32_t j = 0, length = ht_series_length(series); j < length; j++) {
+         const HtPoint point = ht_series_point(series, j);
+         ADD_ROW(series ? i - 1 : HT_NULL, point.bin * width_us, width_us, point.high,
+                 point.at_high, point.end);
       }
    }
    ht_table_end();

@@ -1,5 +1,6 @@
-/* The buffer that a profile is written through, and its numbers and strings. One is written at a
- * time. After an error the rest is dropped, so writers need no checks of their own.
+/* The sink is the one buffer that a profile, the log and the status are written through, one at a
+ * time. It empties into a drain, which is a function that takes bytes. After an error the rest is
+ * dropped, so writers need no checks of their own.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_FORMATS_SINK_H

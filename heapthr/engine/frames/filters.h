@@ -13,12 +13,13 @@
 
 void ht_filters_init(void);
 
-/* How many of an address's levels go, from the innermost, if all that it calls has gone. */
+/* How many of the functions at an address are left out as allocators, from the innermost. It
+ * applies only where every frame inside this address was left out too. */
 uint32_t ht_filters_levels_left_out(HtLevels levels);
 
 enum { HT_UNJUDGED, HT_COUNTED, HT_IGNORED };
 
-/* Open to the hot path. */
+/* Public only so that ht_stack_is_ignored can be inlined. */
 extern struct HtFilters {
    bool any_ignored;
    HT_VECTOR(uint8_t) verdicts; /* by stack */

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
    HtFrameId first;
    uint16_t n;
-   uint16_t n_left_out; /* by the filters, where this address is innermost */
+   uint16_t n_left_out; /* how many --alloc-fn removes, where this address is innermost */
 } HtFrameRun;
 
 HtFrameRun ht_frames_at(HtEpoch epoch, uintptr_t ip);

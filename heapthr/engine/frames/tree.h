@@ -19,7 +19,8 @@ typedef struct {
    HtFrameId frame;
 } HtNode;
 
-/* The one way from a site's key to its frames: the innermost, or HT_NONE if none is left. */
+/* The node of the innermost frame of a stack, with the script frames of `tag` placed in it.
+ * HT_NONE if the filters leave no frame. */
 HtNodeId ht_node_of(HtStack stack, HtTag tag);
 
 /* Gives every site, and every thread's creation, its node. */

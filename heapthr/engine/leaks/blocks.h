@@ -1,5 +1,5 @@
-/* The blocks that a search classes: the heap's, and the pieces of annotated pools. As in Memcheck,
- * whatever holds pieces gives way to them, and is no block itself. Private to leaks/.
+/* The blocks that a leak search classifies: the heap's, and the pieces of annotated pools. As in
+ * Memcheck, a block that holds pieces is not classified itself. Private to leaks/.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_LEAKS_BLOCKS_H

@@ -23,14 +23,14 @@ static inline void change_live(HtSiteId number, HtSite* site, HtThreadRecord* re
    save_share(&site->thread_peak_bytes, &site->thread_peak_stamp, record->peak_bytes,
               site->live_bytes);
    site->live_bytes += change;
-   ht_track_change(&record->track, change);
+   ht_series_change(&record->series, change);
    ht_mark(&ht_sites.changed, number);
 }
 
 static inline void raise_peaks(HtThreadRecord* record)
 {
-   if (record->track.live_bytes > record->peak_bytes) {
-      record->peak_bytes = record->track.live_bytes;
+   if (record->series.live_bytes > record->peak_bytes) {
+      record->peak_bytes = record->series.live_bytes;
       record->peak_time_us = ht_timeline.now_us;
    }
    if (ht_timeline.live_bytes > peak_bytes) {

@@ -11,7 +11,8 @@
 #include "engine/model/tally.h"
 #include "engine/model/threads.h"
 
-/* `site` is one of the thread's record, or isn't counted. The address only tells blocks apart. */
+/* `site` belongs to the thread's record, or is one of the two that aren't counted. The address only
+ * tells blocks apart. */
 void ht_account_allocate(HtThread* thread, HtSiteId site, uintptr_t address, uint64_t szB);
 /* `freer` is any running thread, and `site` the block's own. */
 void ht_account_free(HtThread* freer, HtSiteId site, uintptr_t address, uint64_t szB);
@@ -28,11 +29,11 @@ void ht_account_adjust(HtSiteId site, int64_t change);
  * peak. */
 HtSiteId ht_account_retag(HtSiteId site, HtTag tag, uintptr_t address, uint64_t szB);
 
-/* The same three for what is more than a plain block: a run of pages, or a block that holds pieces.
- */
+/* Allocate, free and retag, for a run of pages or for a block that holds pool pieces. */
 typedef struct {
    uint64_t blocks, szB; /* the size is each block's */
-   uint64_t taken_szB;   /* by pieces: allocated and freed here, but live at their sites */
+   uint64_t
+      taken_szB; /* what pool pieces inside it hold; those bytes are live at the pieces' sites */
 } HtBlockRun;
 
 void ht_account_allocate_run(HtThread* thread, HtSiteId site, uintptr_t address, HtBlockRun run);
@@ -43,11 +44,12 @@ HtSiteId ht_account_retag_run(HtSiteId site, HtTag tag, uintptr_t address, HtBlo
 uint64_t ht_peak_bytes(void);
 uint64_t ht_peak_time_us(void);
 
-/* Frees by another record than the owner: by the owner's index, then the freer's. */
+/* Blocks that another thread freed than the one that allocated them: by the owner's HtRecordId,
+ * then the freer's. */
 extern HtTally ht_handoffs;
 /* Freed blocks by site, then by ht_time_bucket of their lifetime. */
 extern HtTally ht_lifetimes;
-/* The same for live blocks and their age, counted anew for each write. */
+/* Live blocks by site, then by ht_time_bucket of their age, counted anew for each write. */
 extern HtTally ht_ages;
 
 /* 0 below 10 microseconds, 1 below 100, and so on. */

@@ -1,4 +1,5 @@
-/* A packed list of the entries of a table that changed, each with its values at that moment.
+/* What a snapshot stores of one table: a packed list of the entries that changed since the snapshot
+ * before, each with its values at that moment.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_CHANGES_H

@@ -116,7 +116,7 @@ void ht_counts_check(void)
    uint64_t live_sum = 0, peak_sum = 0;
    for (uint32_t i = 0; i < ht_record_count(); i++) {
       const uint64_t* sums = records[i].of;
-      ht_assert(sums[HT_LIVE_BYTES] == ht_record(i)->track.live_bytes);
+      ht_assert(sums[HT_LIVE_BYTES] == ht_record(i)->series.live_bytes);
       ht_assert(sums[HT_THREAD_PEAK_BYTES] == ht_record(i)->peak_bytes);
       ht_assert(sums[HT_TEMPORARY] <= sums[HT_FREES] && sums[HT_FREES] <= sums[HT_ALLOCS]);
       live_sum += sums[HT_LIVE_BYTES];

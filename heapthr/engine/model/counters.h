@@ -64,7 +64,7 @@ typedef struct {
 } HtCounts;
 
 HtCounts ht_site_counts(HtSiteId site);
-/* The sum of each record's sites, by the record's index. The caller gives the array to ht_free. */
+/* The sum of each record's sites, by HtRecordId. The caller gives the array to ht_free. */
 HtCounts* ht_counts_by_record(void);
 void ht_counts_add(HtCounts* sum, const HtCounts* counts);
 

@@ -1,4 +1,5 @@
-/* The blocks that a program cuts from memory of its own, and the pools that they belong to.
+/* Pieces and pools. A pool is an allocator of the program's own, which it describes by annotations,
+ * and a piece is a block that a pool hands out.
  *
  * Pieces nest by address. A chunk, which is a block of malloc that holds pieces, takes part for as
  * long as it does. Each keeps live at its site only the bytes that no inner piece has taken over,
@@ -23,7 +24,7 @@ typedef struct {
    bool nests; /* one of its pieces may hold a smaller one */
 } HtPool;
 
-/* Others only read it, but for `birth_us`. */
+/* Other modules may set `birth_us`, and only read the rest. */
 struct HtPiece {
    HtRange range;  /* its size is 0 if it is loose */
    HtRanges inner; /* the pieces right inside it; `inner.szB` is what they have taken over */
@@ -48,8 +49,8 @@ typedef struct {
 } HtPlace;
 
 /* A piece that can neither hold one of `pool` at `place`, nor lie inside it; or NULL. `moving` is
- * the piece that is to go there, or NULL for a new one. The next two calls need the way to be
- * clear. */
+ * the piece that is to go there, or NULL for a new one. End every such piece before
+ * ht_piece_allocate or ht_piece_resize. */
 HtPiece* ht_piece_in_the_way(const HtPool* pool, const HtPlace* place, const HtPiece* moving);
 HtPiece* ht_piece_allocate(HtThread* thread, HtPool* pool, const HtPlace* place);
 /* A free and an allocation in one step. */
@@ -78,9 +79,9 @@ void ht_piece_retag(HtPiece* piece, HtTag tag);
 /* The most bytes that pieces outside any chunk have held at once. */
 uint64_t ht_pieces_peak_outside_chunks(void);
 
-/* The rest leaves out loose pieces, and takes in chunks. */
+/* The functions below skip loose pieces, and treat a chunk as a piece. */
 
-/* The innermost that holds this byte, or NULL. */
+/* The innermost piece that holds this byte, or NULL. */
 HtPiece* ht_piece_around(uintptr_t address);
 /* In order of address, and outer before inner. `visit` may look pieces up, but changes none. */
 void ht_pieces_each(void (*visit)(HtPiece* piece, void* context), void* context);

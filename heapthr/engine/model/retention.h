@@ -1,4 +1,5 @@
-/* What keeps the reachable blocks, as the latest leak searches found it.
+/* What keeps the reachable blocks, as the latest leak searches found it. A root is a place outside
+ * the heap that holds a pointer, such as a global variable.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_RETENTION_H
@@ -13,9 +14,10 @@ typedef struct {
    HtText kind;       /* "global", "stack", "tls" or "mapping" */
    HtText name;       /* a global's symbol, demangled, or 0 */
    HtText object;     /* the path of the object that holds a global, or 0 */
-   HtRecordId record; /* the index of the thread that a stack or TLS belongs to, or HT_NONE */
+   HtRecordId record; /* the thread that a stack or TLS belongs to, or HT_NONE */
 } HtRoot;
 
+/* The blocks of one site that one root keeps. */
 typedef struct {
    HtSiteId site;
    uint32_t root;

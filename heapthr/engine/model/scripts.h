@@ -1,4 +1,5 @@
-/* The functions and stacks of scripts, which interpreters tell of. Each is stored once.
+/* The functions and stacks of scripts. A script is the code that an interpreter runs, such as
+ * Python's, and the interpreter reports its frames by pushing them. Each is stored once.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_SCRIPTS_H

@@ -1,4 +1,5 @@
-/* The table of sites: one for each thread record, stack, tag and size bucket.
+/* The table of sites. A site is what blocks are charged to: there is one for each thread record,
+ * stack, tag and size bucket that has allocated.
  *
  * The bucket is part of the key so that every counter, in every window, is also known by size.
  * Only accounting.c changes a site's counts; read them through counters.h.
@@ -13,9 +14,9 @@
 #include "engine/model/containers.h"
 #include "engine/model/tags.h"
 
-/* Two sites take the blocks that are not counted, and their counters stay 0. A resize tells them
- * apart: a block from while collection was off is counted from then on, one that --ignore-fn left
- * out never. */
+/* Two sites take the blocks that are not counted, and their counters stay 0. HT_UNCOUNTED has those
+ * allocated while collection was off, which count once they are resized. HT_FILTERED has those
+ * that --ignore-fn left out, which never do. */
 enum { HT_UNCOUNTED, HT_FILTERED };
 
 static inline bool ht_is_counted(HtSiteId site)
@@ -27,11 +28,11 @@ static inline bool ht_is_counted(HtSiteId site)
 #define HT_MIXED_SIZES UINT32_MAX
 
 typedef struct {
-   uint32_t record : 26; /* its index */
+   HtRecordId record : 26;
    uint32_t size_bucket : 6;
-   uint32_t stack;
+   HtStack stack;
    HtTag tag;
-   uint32_t block_szB;
+   uint32_t block_szB;  /* of every one of its blocks, or HT_MIXED_SIZES */
    uint64_t live_bytes; /* allocated less freed, less what pool pieces have taken over */
    /* A peak is stamped with its own height, which only ever rises. While the site's stamp differs
     * from the peak, the site hasn't changed since, so its share of the peak is `live_bytes`. At
@@ -43,7 +44,7 @@ typedef struct {
 
 enum { HT_SITES_PER_CHUNK = 1024 };
 
-/* Open to the hot path. Sites never move. */
+/* Sites never move. This is public only so that the functions below can be inlined. */
 extern struct HtSites {
    HT_VECTOR(HtSite*) chunks;
    HtIndex by_key;
@@ -54,13 +55,14 @@ extern struct HtSites {
 void ht_sites_init(void);
 
 typedef struct {
-   uint32_t record, stack;
+   HtRecordId record;
+   HtStack stack;
    HtTag tag;
    uint32_t size_bucket; /* up to 16 bytes, up to 32, up to 64, and so on */
    uint32_t hash;
 } HtSiteKey;
 
-static inline HtSiteKey ht_site_key(HtRecordId record, uint32_t stack, HtTag tag, uint64_t szB)
+static inline HtSiteKey ht_site_key(HtRecordId record, HtStack stack, HtTag tag, uint64_t szB)
 {
    const uint32_t bucket = 60 - (uint32_t)__builtin_clzll((szB - (szB != 0)) | 15);
    /* A stack's buckets lie side by side in the index, since they are often used together. */
@@ -71,7 +73,7 @@ static inline HtSiteKey ht_site_key(HtRecordId record, uint32_t stack, HtTag tag
 /* These find or make a site. */
 HtSiteId ht_site_by_key(const HtSiteKey* key);
 
-static inline HtSiteId ht_site_for(HtRecordId record, uint32_t stack, HtTag tag, uint64_t szB)
+static inline HtSiteId ht_site_for(HtRecordId record, HtStack stack, HtTag tag, uint64_t szB)
 {
    const HtSiteKey key = ht_site_key(record, stack, tag, szB);
    return ht_site_by_key(&key);
@@ -89,7 +91,8 @@ HT_PREFETCHER ht_site_prefetch(const HtSite* site)
    __builtin_prefetch(&site->thread_peak_bytes, 1);
 }
 
-/* These two ask for the memory that ht_site_by_key will read. The second reads the first's. */
+/* These two prefetch what ht_site_by_key will read: the index's slot, then the site. Leave time
+ * between them, since the second reads that slot. */
 
 HT_PREFETCHER ht_site_prefetch_index(const HtSiteKey* key)
 {

@@ -1,4 +1,5 @@
-/* Blocks and bytes, counted by a pair of numbers. Entries count from 0 in order of first use.
+/* A tally counts blocks and bytes by a pair of numbers, such as a site and a bucket. Entries count
+ * from 0 in order of first use.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_TALLY_H

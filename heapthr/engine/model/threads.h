@@ -1,7 +1,6 @@
-/* Running threads, and the records that they are charged to.
- *
- * A record outlives its thread. Past a limit on records, new threads share one record for each
- * creating stack.
+/* Running threads, and their records. A thread record holds a thread's identity and totals, is a
+ * row of the file's `threads` table, and outlives its thread. Past --max-thread-rows, new threads
+ * share one record for each stack that creates them.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_THREADS_H
@@ -16,21 +15,20 @@
 enum { HT_MOST_OWN_RECORDS = 10000000 };
 
 typedef struct {
-   HtTrack track;             /* live bytes, now and over time */
+   HtSeries series;           /* live bytes, now and over time */
    uint64_t peak_bytes;       /* the record's own maximum */
    uint64_t peak_time_us;     /* when it first reached it */
    uint64_t start_us, end_us; /* `end_us` holds once `n_running` is 0 */
    HtRecordId id;             /* counts from 0 in order of creation */
    uint32_t number;           /* of its first thread; counts from 1 */
-   uint32_t lwp;              /* 0 if shared, or not yet known */
+   uint32_t lwp;              /* the kernel's id for the thread; 0 if shared, or not yet known */
    uint32_t creator;          /* a record's `number`, or 0 */
    HtStack creation_stack;
-   HtTag creation_tag;
+   HtTag creation_tag; /* the creator's script frames at the time */
    uint32_t n_threads, n_running;
    HtText name, start_function;
    bool shared;
-   bool named_by_request; /* its name came from the program's own request, and outranks the kernel's
-                           */
+   bool named_by_request; /* by HEAPTHR_THREAD_NAME, which outranks the kernel's name */
 } HtThreadRecord;
 
 typedef struct HtThread {
@@ -38,7 +36,8 @@ typedef struct HtThread {
    HtTag tag;              /* of the blocks that it allocates now */
    bool collecting;        /* whether they are counted */
    uint32_t lwp;
-   /* Its last allocation, for as long as that block lives. */
+   /* Its last allocation, for as long as that block lives: to free it makes it a temporary block.
+    */
    HtSiteId latest_site;
    uintptr_t latest_address;
    struct HtThread* next_latest;
@@ -58,7 +57,7 @@ void ht_thread_end(HtThread* thread);
 /* Undoes the last ht_thread_start, for a thread that never came to run. */
 void ht_thread_cancel(HtThread* thread);
 
-/* Records never move. Open to the hot path, for ht_record. */
+/* Records never move. This is public only so that ht_record can be inlined. */
 extern struct HtRecords {
    HtThreadRecord** at;
    size_t n, room;

@@ -8,24 +8,24 @@ struct HtTimeline ht_timeline = {.stamp = 1};
 static uint64_t width_us = 1000;
 static uint32_t current_bin;
 static HtPoint process[HT_TIMELINE_BINS]; /* every bin before the current one */
-static HT_VECTOR(HtTrack*) open_tracks;
-static HT_VECTOR(HtTrack*) all_tracks; /* those that were ever open */
+static HT_VECTOR(HtSeries*) open_tracks;
+static HT_VECTOR(HtSeries*) all_tracks; /* those that were ever open */
 
-void ht_track_open(HtTrack* track)
+void ht_series_open(HtSeries* series)
 {
-   if (track->points.n == 0)
-      *ht_push(all_tracks) = track;
-   *ht_push(open_tracks) = track;
-   track->open = true;
-   track->high = track->live_bytes;
+   if (series->points.n == 0)
+      *ht_push(all_tracks) = series;
+   *ht_push(open_tracks) = series;
+   series->open = true;
+   series->high = series->live_bytes;
 }
 
-static HtPoint current_point(const HtTrack* track)
+static HtPoint current_point(const HtSeries* series)
 {
-   if (!track)
+   if (!series)
       return (HtPoint){current_bin, ht_timeline.high, ht_timeline.high, ht_timeline.live_bytes};
-   uint64_t at_high = track->stamp == ht_timeline.stamp ? track->at_high : track->live_bytes;
-   return (HtPoint){current_bin, track->high, at_high, track->live_bytes};
+   uint64_t at_high = series->stamp == ht_timeline.stamp ? series->at_high : series->live_bytes;
+   return (HtPoint){current_bin, series->high, at_high, series->live_bytes};
 }
 
 static HtPoint level_point(uint32_t bin, uint64_t value)
@@ -64,9 +64,9 @@ static void stay_level_until(uint32_t bin)
 static void close_bin(void)
 {
    for (size_t i = 0; i < open_tracks.n; i++) {
-      HtTrack* track = open_tracks.at[i];
-      *ht_push(track->points) = current_point(track);
-      track->open = false;
+      HtSeries* series = open_tracks.at[i];
+      *ht_push(series->points) = current_point(series);
+      series->open = false;
    }
    open_tracks.n = 0;
    process[current_bin] = current_point(NULL);
@@ -80,7 +80,7 @@ static void double_width(void)
    stay_level_until(HT_TIMELINE_BINS);
    for (size_t i = 0; i < all_tracks.n; i++)
       all_tracks.at[i]->points.n = halve(all_tracks.at[i]->points.at, all_tracks.at[i]->points.n);
-   /* The process goes last, since the tracks consult its old bins. */
+   /* The process goes last, since the series consult its old bins. */
    current_bin = (uint32_t)halve(process, HT_TIMELINE_BINS);
    width_us *= 2;
 }
@@ -103,14 +103,14 @@ uint64_t ht_timeline_width_us(void)
    return width_us;
 }
 
-uint32_t ht_track_length(const HtTrack* track)
+uint32_t ht_series_length(const HtSeries* series)
 {
-   return track ? (uint32_t)track->points.n + track->open : current_bin + 1;
+   return series ? (uint32_t)series->points.n + series->open : current_bin + 1;
 }
 
-HtPoint ht_track_point(const HtTrack* track, uint32_t number)
+HtPoint ht_series_point(const HtSeries* series, uint32_t number)
 {
-   if (track)
-      return number < track->points.n ? track->points.at[number] : current_point(track);
+   if (series)
+      return number < series->points.n ? series->points.at[number] : current_point(series);
    return number < current_bin ? process[number] : current_point(NULL);
 }

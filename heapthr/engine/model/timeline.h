@@ -18,37 +18,38 @@ typedef struct {
    uint64_t end;     /* the last value */
 } HtPoint;
 
-/* One thread's live bytes, now and in the past. A track has points only where it changed. */
-typedef struct HtTrack {
+/* A series is one thread's live bytes, now and in the past. It has points only where it changed. */
+typedef struct HtSeries {
    uint64_t live_bytes;
-   /* The rest is the timeline's own. `at_high` is saved at the first change after a new high of
+   /* Only the timeline uses the rest. `at_high` is saved at the first change after a new high of
     * the process, and holds while `stamp` equals ht_timeline.stamp. */
    uint64_t high, at_high, stamp;
    bool open; /* changed in the current bin */
    HT_VECTOR(HtPoint) points;
-} HtTrack;
+} HtSeries;
 
-/* Open to the hot path, for ht_track_change. Others only read `live_bytes`, `now_us` and `low`. */
+/* The whole process's live bytes, and the model's clock. Other modules may read `live_bytes`,
+ * `now_us` and `low`; the rest is public only so that ht_series_change can be inlined. */
 extern struct HtTimeline {
    uint64_t live_bytes, high, stamp, now_us;
    uint64_t low; /* the least that `live_bytes` has been since ht_timeline_restart_low */
 } ht_timeline;
 
-void ht_track_open(HtTrack* track);
+void ht_series_open(HtSeries* series);
 
-/* Adds `change`, in two's complement, to a track and to the process. */
-static inline void ht_track_change(HtTrack* track, uint64_t change)
+/* Adds `change`, in two's complement, to a series and to the process. */
+static inline void ht_series_change(HtSeries* series, uint64_t change)
 {
-   if (track->stamp != ht_timeline.stamp) {
-      if (HT_UNLIKELY(!track->open))
-         ht_track_open(track);
-      track->stamp = ht_timeline.stamp;
-      track->at_high = track->live_bytes;
+   if (series->stamp != ht_timeline.stamp) {
+      if (HT_UNLIKELY(!series->open))
+         ht_series_open(series);
+      series->stamp = ht_timeline.stamp;
+      series->at_high = series->live_bytes;
    }
-   track->live_bytes += change;
+   series->live_bytes += change;
    ht_timeline.live_bytes += change;
-   if (track->live_bytes > track->high)
-      track->high = track->live_bytes;
+   if (series->live_bytes > series->high)
+      series->high = series->live_bytes;
    ht_timeline.low =
       ht_timeline.live_bytes < ht_timeline.low ? ht_timeline.live_bytes : ht_timeline.low;
    if (ht_timeline.live_bytes > ht_timeline.high) {
@@ -67,8 +68,8 @@ void ht_timeline_advance(uint64_t now_us);
 
 uint64_t ht_timeline_width_us(void);
 
-/* The points of a track, or with NULL of the process, in order, the current bin included. */
-uint32_t ht_track_length(const HtTrack* track);
-HtPoint ht_track_point(const HtTrack* track, uint32_t number);
+/* The points of a series, or with NULL of the process, in order, the current bin included. */
+uint32_t ht_series_length(const HtSeries* series);
+HtPoint ht_series_point(const HtSeries* series, uint32_t number);
 
 #endif

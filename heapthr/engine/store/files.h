@@ -1,5 +1,6 @@
 /* Puts a profile into a file, which at every moment holds either the old one or the new one. No
- * failure raises a signal in the program. Paths are absolute. Each int is 0, or an errno.
+ * failure raises a signal in the program. Paths are absolute. A function that returns an
+ * int gives 0, or an errno.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_STORE_FILES_H

@@ -7,10 +7,10 @@
 
 #include "engine/host/port.h"
 
-/* The first five are for log.c. */
+/* Only log.c calls the functions from here to ht_log_file_after_fork. */
 void ht_log_file_open(const char* pattern, bool after_exec);
 bool ht_log_file_is_open(void);
-/* An HtDrain. */
+/* The sink's drain for the log. */
 int ht_log_file_add(const char* bytes, size_t szB);
 void ht_log_file_end_line(void);
 void ht_log_file_after_fork(void);

@@ -7,7 +7,8 @@
 
 #include "engine/host/port.h"
 
-/* Ends the run for a bad pattern. A `lineage` replaces it. */
+/* Ends the run for a bad pattern. After a traced exec, `lineage` is what the program before passed
+ * on, and holds the pattern to use; otherwise it is NULL. */
 void ht_names_init(const char* pattern, const char* lineage);
 void ht_names_after_fork(void);
 

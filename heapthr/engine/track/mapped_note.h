@@ -12,8 +12,8 @@
 void ht_mapped_bytes_add(HtSiteId site, int64_t change);
 
 typedef enum {
-   HT_HOLDS_PIECES = 1, /* so the heap figures show as much of it as pieces have held */
-   HT_HOLDS_STACKS = 2  /* of threads, as came out after it had counted */
+   HT_HOLDS_PIECES = 1, /* a pool cuts pieces from it, which the heap figures show */
+   HT_HOLDS_STACKS = 2  /* a thread was later started on it */
 } HtExcuse;
 
 /* Gives the note a reason to leave out what this site maps. */

@@ -1,4 +1,4 @@
-/* Who asks the kernel for memory, as told by the stack of the system call.
+/* The mapper is the code that asks the kernel for memory. The stack of the call tells which it is.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_TRACK_MAPPERS_H
@@ -13,7 +13,7 @@ typedef enum {
    HT_MAPPER_LIBC    /* or any code of a static program, whose libc can't be told apart */
 } HtMapper;
 
-/* These two are for a thread in a system call. The stack starts at the caller of mmap, sbrk or
+/* These two are for the event of a mapping. The stack starts at the caller of mmap, sbrk or
  * their kin, just as a block's starts at the caller of malloc. */
 HtStack ht_stack_of_mapper(HtSlot slot);
 HtMapper ht_mapper_of(HtSlot slot);

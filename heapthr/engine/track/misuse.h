@@ -16,8 +16,8 @@ typedef struct {
    HtStack reported[HT_MOST_MISUSE_REPORTS];
 } HtMisuse;
 
-/* Counts a call. If it is to be reported, the caller prints a first line, and then calls the next.
- */
+/* Counts a wrong call, and returns whether to report it. If so, print a first line, and then call
+ * ht_misuse_print. */
 bool ht_misuse_count(HtMisuse* misuse, HtStack stack);
 void ht_misuse_print(const HtMisuse* misuse, HtStack stack, const char* explanation);
 

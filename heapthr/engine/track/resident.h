@@ -1,4 +1,4 @@
-/* --resident=yes: how much of each large block and each mapping the kernel has set up.
+/* --resident=yes: how much of each large block and each mapping is backed by real pages.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_TRACK_RESIDENT_H

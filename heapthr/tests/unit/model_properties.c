@@ -226,7 +226,7 @@ static void check_snapshots(void)
    ht_assert(named == n_named && timed == 100);
 }
 
-static void check_track(const HtTrack* track, unsigned column)
+static void check_track(const HtSeries* series, unsigned column)
 {
    uint64_t width_us = ht_timeline_width_us();
    unsigned event = 0, n_points = 0;
@@ -243,11 +243,11 @@ static void check_track(const HtTrack* track, unsigned column)
             want.at_high = want.end;
          }
       }
-      if (n_points < ht_track_length(track) && ht_track_point(track, n_points).bin == bin)
-         got = ht_track_point(track, n_points++);
+      if (n_points < ht_series_length(series) && ht_series_point(series, n_points).bin == bin)
+         got = ht_series_point(series, n_points++);
       ht_assert(got.high == want.high && got.at_high == want.at_high && got.end == want.end);
    }
-   ht_assert(n_points == ht_track_length(track));
+   ht_assert(n_points == ht_series_length(series));
 }
 
 int main(int argc, char** argv)
@@ -268,7 +268,7 @@ int main(int argc, char** argv)
    check_snapshots();
    check_track(NULL, ROWS);
    for (unsigned record = 0; record < ht_record_count(); record++)
-      check_track(&ht_record(record)->track, record);
+      check_track(&ht_record(record)->series, record);
    ht_assert(ht_threads_sharing() == n_identities - OWN_ROWS);
    puts("model agrees");
    return 0;

@@ -29,7 +29,7 @@ _Static_assert(SMALL_SZB <= HT_HINTED_SZB / LEAST_SLOTS, "the hint must find eve
 #define FREE UINT32_MAX
 #define NO_SLOT UINT32_MAX
 
-struct HtSlot {
+struct HtHeapSlot {
    uint32_t szB; /* as requested, or FREE */
    union {
       HtSiteId site;
@@ -96,7 +96,7 @@ static __attribute__((noinline)) HtSpan* add_slab(unsigned size_class)
    slab->reciprocal = ((uint64_t)1 << RECIPROCAL_BITS) / slot_szB + 1;
    slab->capacity = slab->szB / slot_szB;
    slab->first_free = NO_SLOT;
-   slab->slots = ht_realloc("ht.heap.slots", NULL, slab->capacity * sizeof(HtSlot));
+   slab->slots = ht_realloc("ht.heap.slots", NULL, slab->capacity * sizeof(HtHeapSlot));
    if (options.keep_births)
       slab->births = ht_alloc("ht.heap.births", slab->capacity * sizeof(uint64_t));
    ht_span_link(&classes[size_class].open, slab);
@@ -149,7 +149,7 @@ static inline uintptr_t allocate_small(unsigned size_class, size_t szB, bool zer
       slab->carved_szB += slab->slot_szB;
    else
       slab->first_free = slab->slots[index].next_free;
-   slab->slots[index] = (HtSlot){.szB = szB, .site = site};
+   slab->slots[index] = (HtHeapSlot){.szB = szB, .site = site};
    if (++slab->live == slab->capacity)
       ht_span_unlink(&class->open, slab);
    return address;
@@ -158,7 +158,7 @@ static inline uintptr_t allocate_small(unsigned size_class, size_t szB, bool zer
 static inline void free_small(HtSpan* slab, uint32_t index)
 {
    SizeClass* class = &classes[slab->size_class];
-   slab->slots[index] = (HtSlot){.szB = FREE, .next_free = slab->first_free};
+   slab->slots[index] = (HtHeapSlot){.szB = FREE, .next_free = slab->first_free};
    slab->first_free = index;
    /* The class's next block will be this one, and the program's first store to it would hold up
     * the many stores that translated code makes. */
@@ -199,7 +199,7 @@ static inline HtBlock block_at(Place place)
    const HtSpan* span = place.span;
    if (!span->slots)
       return (HtBlock){span->start, span->block_szB, span->site};
-   HtSlot slot = span->slots[place.index];
+   HtHeapSlot slot = span->slots[place.index];
    return (HtBlock){span->start + place.index * span->slot_szB, slot.szB, slot.site};
 }
 
@@ -315,7 +315,7 @@ static bool resize_in_place(Place place, size_t szB, HtSiteId site)
    if (span->slots) {
       if (last >= span->slot_szB || last < span->slot_szB / 2)
          return false;
-      span->slots[place.index] = (HtSlot){.szB = szB, .site = site};
+      span->slots[place.index] = (HtHeapSlot){.szB = szB, .site = site};
       return true;
    }
    if (last < SMALL_SZB / 2 || !ht_span_grow(span, large_room(szB), options.clear_reused))

@@ -1,7 +1,7 @@
 /* The allocator that serves the program, and the map from an address to its block.
  *
- * A block's record is found by arithmetic on its address, and lies where no overrun and no use
- * after free can reach it. heap.c also answers engine/host/blocks.h.
+ * A block's size and site are found by arithmetic on its address, and lie where no overrun and no
+ * use after free can reach them. heap.c also answers engine/host/blocks.h.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_TOOL_HEAP_HEAP_H

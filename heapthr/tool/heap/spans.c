@@ -28,16 +28,16 @@
 #define DESCRIPTIONS_AT_ONCE 128
 
 /* One mapping. Its spans tile [start, end), and the margin on each side absorbs small overruns. */
-struct HtRegion {
+struct HtHeapRegion {
    uintptr_t start, end;
    uintptr_t mapping;
    size_t mapping_szB;
-   HtRegion *next, *previous;
+   HtHeapRegion *next, *previous;
 };
 
 HtSpan** ht_span_leaves[HT_LEAVES];
 
-static HtRegion* regions;
+static HtHeapRegion* regions;
 static HtSpan* unused_descriptions;
 static HtSpan *clean_bins[BINS], *idle_bins[BINS];
 static size_t idle_szB;
@@ -110,7 +110,7 @@ static void drop_description(HtSpan* span)
    unused_descriptions = span;
 }
 
-static HtSpan* describe(HtRegion* region, uintptr_t start, size_t szB)
+static HtSpan* describe(HtHeapRegion* region, uintptr_t start, size_t szB)
 {
    if (!unused_descriptions) {
       void* memory = ht_alloc("ht.heap.spans", (DESCRIPTIONS_AT_ONCE + 1) * sizeof(HtSpan));
@@ -218,8 +218,8 @@ static HtSpan* add_region(size_t szB)
       return NULL;
    }
    uintptr_t start = round_up(mapping + 1, HT_GRANULE_SZB);
-   HtRegion* region = ht_alloc("ht.heap.region", sizeof *region);
-   *region = (HtRegion){start, start + szB, mapping, mapping_szB, regions, NULL};
+   HtHeapRegion* region = ht_alloc("ht.heap.region", sizeof *region);
+   *region = (HtHeapRegion){start, start + szB, mapping, mapping_szB, regions, NULL};
    if (regions)
       regions->previous = region;
    regions = region;
@@ -231,7 +231,7 @@ static HtSpan* add_region(size_t szB)
 
 static void remove_region(HtSpan* only_span)
 {
-   HtRegion* region = only_span->region;
+   HtHeapRegion* region = only_span->region;
    remove_free(only_span);
    drop_description(only_span);
    *(region->previous ? &region->previous->next : &regions) = region->next;
@@ -373,7 +373,7 @@ void ht_span_shrink(HtSpan* span, size_t szB)
    limit_idle_memory();
 }
 
-static HtSpan* first_span_of(const HtRegion* region)
+static HtSpan* first_span_of(const HtHeapRegion* region)
 {
    return region ? ht_span_hint(region->start) : NULL;
 }

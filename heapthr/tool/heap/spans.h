@@ -1,4 +1,6 @@
-/* The heap's address space, in spans: runs of 64 KiB granules. Private to heap/.
+/* The heap's address space. A granule is 64 KiB of it, and a span a run of granules. A span is
+ * free, or taken by heap.c: as a slab, which is cut into slots of one size, or as one large block.
+ * Private to heap/.
  *
  * Spans tile a few big mappings, which are only ever unmapped whole, so that no pattern of frees
  * can reach Valgrind's limit on segments. A span's description lies in the tool's own memory.
@@ -23,16 +25,17 @@ typedef enum {
    HT_SPAN_TAKEN
 } HtSpanState;
 
-typedef struct HtSlot HtSlot;
-typedef struct HtRegion HtRegion;
+typedef struct HtHeapSlot HtHeapSlot;
+typedef struct HtHeapRegion HtHeapRegion;
 
 /* The fields up to `was_clean` are those of the hot path, and fill one cache line. */
 typedef struct HtSpan {
    uintptr_t start;
-   struct HtSpan *next, *previous; /* in a list of free spans, or in one of the taker's */
+   struct HtSpan *next, *previous; /* in a list of free spans, or in one of heap.c's */
 
-   /* The taker's, for a slab; `slots` is NULL and `carved_szB` is 0 in any other span. */
-   HtSlot* slots;
+   /* Set by heap.c for a slab, and never read by spans.c. `slots` is NULL and `carved_szB` is 0 in
+    * any other span. */
+   HtHeapSlot* slots;
    uint64_t reciprocal;
    uint32_t slot_szB;
    uint32_t carved_szB; /* the slots beyond have never been used */
@@ -43,9 +46,9 @@ typedef struct HtSpan {
    bool was_clean; /* when it was taken */
    uint8_t state;  /* an HtSpanState */
    size_t szB;
-   HtRegion* region;
+   HtHeapRegion* region;
 
-   /* The taker's. */
+   /* Set by heap.c, which took this span; spans.c never reads these. */
    uint64_t* births;    /* of a slab */
    size_t first_number; /* see ht_heap_number_blocks */
    size_t block_szB;    /* of a large block, as are the next two */
@@ -55,7 +58,7 @@ typedef struct HtSpan {
    bool altered; /* see ht_heap_note_altered */
 } __attribute__((aligned(64))) HtSpan;
 
-/* A span of at least `szB` bytes, which is not 0, with the taker's fields cleared; or NULL. */
+/* A span of at least `szB` bytes, which is not 0, with heap.c's fields cleared; or NULL. */
 HtSpan* ht_span_take(size_t szB, size_t alignment);
 void ht_span_give_back(HtSpan* span);
 /* Grows a taken span, where it lies, to at least `szB` bytes, which are zeros if `zeroed`. */

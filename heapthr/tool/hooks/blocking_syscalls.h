@@ -11,7 +11,7 @@
 
 #define HT_FOREVER UINT64_MAX
 
-/* These two are quick: they ask the kernel nothing. */
+/* These two go by the call's number and arguments alone, so they are quick. */
 Bool ht_call_may_wait(UInt number);
 Bool ht_call_only_wakes(UInt number, const UWord* args);
 /* Whether a futex call with these arguments sleeps while the word has the value that it names. */
