@@ -7,6 +7,7 @@
 #include "engine/base/linux.h"
 #include "engine/formats/ranking.h"
 #include "engine/formats/sink.h"
+#include "engine/frames/libraries.h"
 #include "engine/frames/tree.h"
 #include "engine/host/process.h"
 #include "engine/leaks/leaks.h"
@@ -128,15 +129,6 @@ static void print_threads(void)
    ht_free(counts);
 }
 
-/* A template's name starts with its result's type. */
-static bool is_in_namespace(const char* function, const char* prefix)
-{
-   const char* end = function + ht_strcspn(function, "<(");
-   while (end > function && end[-1] != ' ')
-      end--;
-   return ht_starts_with(end, prefix);
-}
-
 /* The frames of containers would fill every line with the same words. Of the C library's, only the
  * function that the program called says much. */
 static bool is_library_detail(HtNode node)
@@ -145,16 +137,9 @@ static bool is_library_detail(HtNode node)
    if (ht_frame_is_in_runtime(frame) && node.caller != HT_NONE &&
        ht_frame_is_in_runtime(ht_frame(ht_node(node.caller).frame)))
       return true;
-   const char* file = ht_text(frame->file);
-   const char* function = ht_text(frame->function);
-   /* Where debug information misses an inlined call, the user's own function has a header's line.
-    */
-   const bool is_users = frame->kind == HT_FRAME_REAL && function && function[0] != '_' &&
-                         !ht_strstr(function, "std::") && !ht_starts_with(function, "operator");
-   return (file &&
-           ((ht_strstr(file, "/include/c++/") && !is_users) || ht_starts_with(file, "/rustc/"))) ||
-          (function &&
-           (is_in_namespace(function, "std::") || is_in_namespace(function, "__gnu_cxx::")));
+   return frame->kind != HT_FRAME_SCRIPT &&
+          ht_is_standard_library(ht_text(frame->function), ht_text(frame->file),
+                                 frame->kind == HT_FRAME_INLINED);
 }
 
 static void print_frame(const char* lead, const HtFrame* frame)

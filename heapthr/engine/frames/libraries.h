@@ -18,6 +18,11 @@ typedef enum {
 /* For a path, a file name or a soname. NULL is of the other kind. */
 HtLibraryKind ht_library_kind(const char* path);
 
+/* Whether a frame is one of the layers that C++'s or Rust's library compiles into the user's code.
+ * Either text may be NULL. report/symbols/libraries.py has the same rule, for frames that are named
+ * after the run. */
+bool ht_is_standard_library(const char* function, const char* file, bool inlined);
+
 /* What follows a path's last slash. */
 const char* ht_last_component(const char* path);
 

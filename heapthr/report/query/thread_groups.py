@@ -3,11 +3,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..profile.model import Thread
 from ..symbols import names
+from ..symbols.cxx import shorten
 from . import groups, processes
 from .view import View
 
@@ -62,16 +64,29 @@ def form(view: View, threads: Iterable[Thread] | None = None) -> list[ThreadGrou
         return [ThreadGroup(*pool) for pool in groups.thread_pools(threads).items()]
     if view.options.by == "thread" or len(threads) <= _FEW_THREADS:
         return [ThreadGroup(thread.name, [thread]) for thread in threads]
-    by_start: dict[str | None, list[Thread]] = {}
+    by_entry: dict[str | None, list[Thread]] = {}
     for thread in threads:
-        by_start.setdefault(
-            "main" if thread.number == 1 else thread.entry_function or thread.start_function, []
-        ).append(thread)
+        by_entry.setdefault("main" if thread.number == 1 else _entry(thread), []).append(thread)
     thread_groups = []
-    for alike in by_start.values():
+    for alike in by_entry.values():
         for name, members in groups.thread_pools(alike).items():
             if len(members) >= _SMALLEST_THREAD_POOL:
                 thread_groups.append(ThreadGroup(name, members))
             else:
                 thread_groups += [ThreadGroup(thread.name, [thread]) for thread in members]
-    return thread_groups
+    return _told_apart(thread_groups)
+
+
+def _entry(thread: Thread) -> str | None:
+    return thread.entry_function or thread.start_function
+
+
+def _told_apart(thread_groups: list[ThreadGroup]) -> list[ThreadGroup]:
+    """Thread pools of one name get their entry functions added: `app: read_requests`."""
+    uses = Counter(group.name for group in thread_groups if len(group.members) > 1)
+    return [
+        group._replace(name=f"{group.name}: {shorten(entry)}")
+        if len(group.members) > 1 and uses[group.name] > 1 and (entry := _entry(group.members[0]))
+        else group
+        for group in thread_groups
+    ]

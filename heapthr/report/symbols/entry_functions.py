@@ -9,15 +9,16 @@ version have it.
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
 
 from ..profile.model import Profile, Thread
-from ..profile.stacks import CALL, CUT, INLINED, Frame, Stacks
+from ..profile.stacks import CALL, CUT, INLINED, INTERPRETED, Frame, Stacks
 from . import libraries
 from .names import base_name
 
 _STACKS_PER_THREAD = 32  # Its first ones; enough to see whether a closure calls several functions.
-_CLOSURE = re.compile(r"\{closure|\{lambda|\$_\d|^operator\(\)|^<lambda>$|\.<lambda>$")
+_CLOSURE = re.compile(r"\{closure|\{lambda|\$_\d|^operator\(\)")
 
 
 def _library_starts(profile: Profile) -> set[str]:
@@ -37,25 +38,30 @@ def _name(frame: Frame) -> str | None:
     return f"{base_name(frame.object.path)}+{frame.offset:#x}"
 
 
-def _own_calls(stacks: Stacks, node: int, native: bool) -> list[Frame]:
-    """The user's frames of a stack, outermost first; none if its outer end is missing."""
-    frames = list(stacks.walk(node))
-    if frames[-1].kind == CUT:
+def _python_target(frames: list[Frame]) -> list[Frame]:
+    """What `threading` was given to run, even if it is a library's: a pool's tasks vary."""
+    pushed = [frame for frame in frames if frame.kind == INTERPRETED]
+    outside = (i for i, f in enumerate(pushed) if base_name(f.file or "") != "threading.py")
+    first = next(outside, None)
+    if first is None:
         return []
-    own = libraries.own_interpreted_frames(stacks, node)
-    if native:
-        own = [frame for frame in frames if not libraries.is_library(frame)]
-    return own[::-1]
+    # `threading` also calls other modules for its own bookkeeping, but not through `run`.
+    through_run = any((f.function or "").rpartition(".")[2] == "run" for f in pushed[: first + 1])
+    return [pushed[first]] if through_run or not first else []
 
 
-def _entries(stacks: Stacks, nodes: Iterable[int], native: bool) -> list[list[Frame]]:
-    """For each stack: its first frame of the user's, and the first after any closures."""
-    found = []
+def _entries(stacks: Stacks, nodes: Iterable[int], native: bool) -> Iterator[tuple[Frame, Frame]]:
+    """For each stack that has one: the user's first frame, and the first after any closures."""
     for node in nodes:
-        if calls := _own_calls(stacks, node, native):
-            named = (frame for frame in calls if not _CLOSURE.search(frame.function or ""))
-            found.append([calls[0], next(named, calls[0])])
-    return found
+        frames = list(stacks.walk(node))[::-1]
+        if frames[0].kind == CUT:
+            continue
+        own = (
+            [f for f in frames if not libraries.is_library(f)] if native else _python_target(frames)
+        )
+        if own:
+            named = (frame for frame in own if not _CLOSURE.search(frame.function or ""))
+            yield own[0], next(named, own[0])
 
 
 def _agreed(frames: Iterable[Frame]) -> str | None:
@@ -68,7 +74,7 @@ def _name_siblings(stacks: Stacks, nodes: list[list[int]], native: bool) -> list
 
     A closure that only ever calls one function, as `|| serve()` does, goes by that function's name.
     """
-    entries = [_entries(stacks, own, native) for own in nodes]
+    entries = [list(islice(_entries(stacks, own, native), _STACKS_PER_THREAD)) for own in nodes]
     behind: dict[str | None, list[Frame]] = {}
     for first, named in (entry for own in entries for entry in own):
         behind.setdefault(first.function, []).append(named)
@@ -88,7 +94,7 @@ def name_entries(profile: Profile) -> None:
             siblings.setdefault((thread.creation_node, thread.start_function), []).append(thread)
     nodes: dict[int, list[int]] = {t.row: [] for threads in siblings.values() for t in threads}
     for row, node in zip(profile.tables["sites"]["thread"] if nodes else (), profile.site_node):
-        if node is not None and row in nodes and len(nodes[row]) < _STACKS_PER_THREAD:
+        if node is not None and row in nodes:
             nodes[row].append(node)
     for threads in siblings.values():
         native = threads[0].start_function in library_starts

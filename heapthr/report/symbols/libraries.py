@@ -4,6 +4,8 @@
 Every report asks here. Whether a whole object is the C or C++ runtime is the recorder's decision,
 `Object.runtime`. The libraries that are compiled into the user's objects, and an interpreter's, are
 known by the names of their functions and files, which --debug-dir may supply after the run.
+engine/frames/libraries.c has the same rule for the summary at exit, and
+tests/unit/test_function_names.py holds both to one table of cases.
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Whether a pattern from the command line names a frame's function.
 
-These are the recorders' rules (engine/frames/function_names.c and filters.c), so that a name means
-the same while recording and afterwards. tests/report/test_function_patterns.py holds both to one
+These are the recorders' rules (engine/frames/function_names.c), so that a name means
+the same while recording and afterwards. tests/unit/test_function_names.py holds both to one
 table of cases.
 """
 
@@ -92,23 +92,20 @@ class Pattern:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._whole = text.partition("@")[0]  # Frames have no symbol versions.
-        # Valgrind knows an inlined function by its own name alone. With a wildcard in it, that
-        # part of the pattern can't tell one function from another.
-        own = own_name(spellings(self._whole).plain)
-        self._own = None if re.search(r"[*?]", own) else own
+        # Debug information may know an inlined function by its own name alone. That is compared
+        # literally: with a wildcard, it couldn't tell one function from another.
+        self._own = own_name(spellings(text).plain)
+        self._glob = text.partition("@")[0].replace("[", "[[]")  # Frames have no symbol versions.
         # Most of a large program's names lack this word, and need not be taken apart.
-        self._word = max(re.findall(r"\w+", self._own or self._whole), key=len, default="")
+        self._word = max(re.findall(r"\w+", self._own), key=len, default="")
 
     def names(self, symbol: str, inlined: bool = False) -> bool:
         if self._word not in symbol:
             return False
-        globs = [self._whole, self._own] if inlined and self._own else [self._whole]
-        return any(
-            fnmatchcase(spelling, glob.replace("[", "[[]"))
-            for glob in globs
-            for spelling in spellings(symbol)
-        )
+        known = spellings(symbol)
+        if inlined and self._own in (known.plain, known.bare):
+            return True
+        return any(fnmatchcase(spelling, self._glob) for spelling in known)
 
     def matches(self, frame: Frame) -> bool:
         if frame.function is None or frame.kind == CUT:

@@ -13,30 +13,6 @@ def charged(tmp_path, made, by="function"):
 
 
 @pytest.mark.parametrize(
-    ("function", "is_users"),
-    [
-        ("alloc::raw_vec::RawVecInner<A>::finish_grow", False),
-        ("<alloc::raw_vec::RawVecInner>::finish_grow", False),
-        ("<alloc::string::String as core::clone::Clone>::clone", False),
-        ("<T as alloc::slice::hack::ConvertVec>::to_vec", False),
-        ("<&str as alloc::ffi::c_str::CString::new::SpecNewImpl>::spec_new_impl", False),
-        ("<[u8]>::repeat", False),
-        ("hashbrown::raw::RawTable<T,A>::reserve_rehash", False),
-        ("__rdl_alloc", False),
-        ("<app::Index as core::clone::Clone>::clone", True),
-        ("<alloc::vec::Vec<T> as app::Load>::load", True),
-        ("<app::Index>::insert", True),
-        ("allocator::grow", True),
-        ("core::Engine::start(int) const", True),
-    ],
-)
-def test_rust_s_library_is_known_by_names_alone(tmp_path, function, is_users):
-    made = Synthetic()
-    made.held(made.thread("app"), [function, "caller"], 100)
-    assert (charged(tmp_path, made) != ["caller"]) == is_users
-
-
-@pytest.mark.parametrize(
     ("files", "expected"),
     [
         ([NUMPY, "/usr/lib/python3.12/functools.py", "/srv/app.py", "/srv/main.py"], "app.py"),
@@ -103,8 +79,14 @@ def test_python_s_threads_enter_at_their_target(tmp_path):
         return function, file, 1, None, None, INTERPRETED
 
     run = python("Thread.run", "/usr/lib/python3.12/threading.py")
-    stacks = [(["PyMem_Malloc", python(name, "app.py"), run], 1) for name in ("poll", "index")]
-    assert entries(tmp_path, threads_of(stacks, "pythread_wrapper")) == ["poll", "index"]
+    start = python("Thread._bootstrap", "/usr/lib/python3.12/threading.py")
+    worker = python("_worker", "/usr/lib/python3.12/concurrent/futures/thread.py")
+    stacks = [[python("poll", "app.py"), run], [python("Indexer.run", "app.py")]]
+    stacks += [[python(task, "app.py"), worker, run] for task in ("resize", "upload")]
+    stacks += [[python("WeakSet.add", "/usr/lib/python3.12/_weakrefset.py")]]
+    made = threads_of([(["PyMem_Malloc", *s, start], 1) for s in stacks], "pythread_wrapper")
+    expected = ["poll", "Indexer.run", "_worker", "_worker", "pythread_wrapper"]
+    assert entries(tmp_path, made) == expected
 
 
 def test_a_diff_keeps_thread_pools_apart_even_if_one_build_inlined_the_entry(tmp_path):
