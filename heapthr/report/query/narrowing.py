@@ -94,6 +94,7 @@ def _warnings(each: _Filter, profiles: Sequence[Profile]) -> Iterator[str]:
             functions = {frame.function for p in profiles for frame in p.stacks.frames}
             known = sorted({spellings(function).bare for function in functions if function})
             hint = printable(suggest(pattern.text, known))
+            hint = hint if hint.startswith("Did you mean") else ""  # A list would be too long.
             yield f"{each.spelled(pattern)} matched no function in any stack. {hint}".strip()
         elif pattern not in each.applied and each.option in _NO_EFFECT:
             yield _NO_EFFECT[each.option].format(each.spelled(pattern))
@@ -217,25 +218,24 @@ def _levels(profile: Profile) -> list[tuple[int, bool, dict[int, int]]]:
 
 
 def _timeline_from_snapshots(profile: Profile) -> Timeline:
-    """Each snapshot's level holds until the next snapshot. The peak shows in its own bin alone."""
+    """A snapshot's level holds until the next moment. After the peak comes the next snapshot's."""
     old, table = profile.timeline, Tables()["timeline"]
     if not {"live_bytes", "peak_bytes"} <= profile.tables["sites"].schema.keys():
         return Timeline(table, profile.header.time_us)
-    bins: dict[int, list[tuple[bool, dict[int, int]]]] = {}
-    for time_us, is_peak, level in _levels(profile):
-        bins.setdefault(min(old.bins - 1, time_us // old.width_us), []).append((is_peak, level))
+    moments = _levels(profile)
+    bins: dict[int, list[dict[int, int]]] = {}
+    for (time_us, is_peak, level), (*_, later) in zip(moments, [*moments[1:], moments[-1]]):
+        levels = bins.setdefault(min(old.bins - 1, time_us // old.width_us), [])
+        levels += [level, later] if is_peak else [level]
     before: dict[int, int] = {}
-    for number, moments in bins.items():
-        levels = [level for _, level in moments]
-        end = next((level for is_peak, level in reversed(moments) if not is_peak), before)
-        _add_bin(table, number * old.width_us, old.width_us, [*levels, before], end)
-        before = end
+    for number, levels in bins.items():
+        _add_bin(table, number * old.width_us, old.width_us, [before, *levels])
+        before = levels[-1]
     return Timeline(table, profile.header.time_us)
 
 
-def _add_bin(
-    table: Table, start_us: int, width_us: int, levels: list[dict[int, int]], end: dict[int, int]
-) -> None:
+def _add_bin(table: Table, start_us: int, width_us: int, levels: list[dict[int, int]]) -> None:
+    end = levels[-1]
     highest = max(levels, key=lambda level: sum(level.values()))
     threads, total = sorted(set().union(*levels)), sum(highest.values())
     columns = {

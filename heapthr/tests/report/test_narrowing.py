@@ -9,7 +9,7 @@ import pytest
 from synthetic import Synthetic, call, figures, refusal, show
 from viewer_samples import SECOND, server
 
-FORMATS = ["text", "json", "csv", "folded", "svg", "callgrind", "massif", "pprof"]
+FORMATS = ["text", "json", "csv", "folded", "svg", "html", "callgrind", "massif", "pprof"]
 CUT, INTERPRETED = 3, 2
 
 

@@ -108,7 +108,7 @@ def test_perfetto_reads_hostile_names(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["text", "csv", "folded", "svg", "callgrind", "massif", "pprof", "trace"]
+    "name", ["text", "csv", "folded", "svg", "html", "callgrind", "massif", "pprof", "trace"]
 )
 def test_every_report_says_what_was_counted_and_by_which_recorder(tmp_path, name):
     def printed(made):
