@@ -52,7 +52,8 @@ def _thread(thread: Thread) -> str:
 
 
 def _rows_at(view: View, moment: Snapshot) -> list[_Row] | None:
-    """None unless the file has the roots of a search there. The end stands for the latest."""
+    """The rows of the `kept` table at a snapshot, or None if the file has no roots for it. The
+    `end` snapshot stands for the latest search."""
     profile = view.profile
     if moment.position == 0:
         return []
@@ -81,7 +82,7 @@ def known(view: View) -> bool:
 
 
 def kept(view: View) -> list[Kept]:
-    """The largest first, and in a window the change; none unless they are `known`."""
+    """What keeps the selected threads' blocks, the largest first; in a window, the change."""
     profile, rows = view.profile, _rows(view)
     if not rows:
         return []
@@ -114,7 +115,7 @@ def kept(view: View) -> list[Kept]:
 
 
 def gains(view: View) -> list[Kept]:
-    """As `kept`, less what a window has let go."""
+    """As `kept`, but in a window only the entries that grew."""
     return [entry for entry in kept(view) if entry.bytes > 0 or not view.signed]
 
 

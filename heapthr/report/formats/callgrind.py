@@ -80,7 +80,8 @@ def _parts(view: View) -> list[_Part]:
 
 
 def _site_costs(view: View, events: Sequence[_Event]) -> dict[int, dict[int | None, int]]:
-    """By thread and node. Rows that are one site are netted before they are split by sign."""
+    """The counters by thread and node. Rows of one site are summed before gains are split from
+    losses."""
     costs: dict[int, dict[int | None, int]] = {}
     allocs = view.column("allocs") or [0] * len(view.site_thread)
     lanes = [(event.column, event.sign, _LANE_BITS * (1 + i)) for i, event in enumerate(events)]
@@ -98,7 +99,7 @@ def _site_costs(view: View, events: Sequence[_Event]) -> dict[int, dict[int | No
 
 
 class _Places:
-    """Where each node is: its function, numbered by repeat, and its line."""
+    """Gives each node a place: its function, numbered if it repeats in the stack, and its line."""
 
     def __init__(self, view: View, nodes: Iterable[int | None]) -> None:
         progress.step("naming functions")
@@ -175,7 +176,7 @@ def _graph(
 
 
 def _figures(cost: int) -> str:
-    """Zeros at the end may be left out."""
+    """The figures of a cost line. The format allows zeros at the end to be left out."""
     lanes = []
     while cost := cost >> _LANE_BITS:
         lanes.append(str(cost & _LANE_MASK))

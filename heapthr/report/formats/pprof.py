@@ -99,7 +99,8 @@ class _Encoder:
             yield _field(2, sample)  # sample
 
     def _symbols(self) -> Iterator[bytes]:
-        """pprof takes the first mapping for the program's, and looks up no mapping with names."""
+        """The mappings, locations and functions. pprof takes the first mapping for the program's,
+        and leaves alone any mapping that is marked as having names."""
         program = names.base_name(next(iter(self._view.profile.header.command), ""))
         objects = dict.fromkeys(frame.object for frame in self._locations)
         for found in sorted(objects, key=lambda o: not o or names.base_name(o.path) != program):

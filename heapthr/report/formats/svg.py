@@ -109,7 +109,7 @@ def _file(view: View, branch: Branch) -> str:
 
 
 def _figures(view: View, branch: Branch, whole: Branch) -> str:
-    """Holds no bracket, so that the script can tell where the name before it ends."""
+    """A box's figures. They hold no bracket, so that svg.js can find where the name ends."""
     text = f"{view.amount(branch.value)}, {units.percent(branch.weight, whole.weight)}"
     if abs(branch.value) == branch.weight:
         return text

@@ -39,7 +39,7 @@ _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 class _RefusalError(Exception):
-    """The end of a sentence that starts with the file's name."""
+    """Why a file can't be read. Its text completes a sentence that starts with the file's name."""
 
 
 class _ForeignError(_RefusalError):
@@ -89,7 +89,7 @@ def _gunzip(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _text_blocks(file: BinaryIO) -> Iterator[bytes]:
-    """The file's bytes, with what a mailer or a Windows shell did to them undone."""
+    """The file's bytes in blocks: gunzipped, as UTF-8 and with Unix line ends."""
     blocks = _raw_blocks(file)
     first = next(blocks, b"")
     if first.startswith(b"\x1f\x8b"):

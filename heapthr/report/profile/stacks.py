@@ -52,7 +52,7 @@ class Stacks:
         return rows
 
     def walk(self, node: int | None) -> Iterator[Frame]:
-        """A stack's frames, from the allocator's caller outward, for those who stop early."""
+        """A stack's frames, from the allocator's caller outward, made one at a time."""
         while node is not None:
             yield self.frames[self.node_frame[node]]
             node = self.caller(node)

@@ -14,7 +14,7 @@ _TYPED_FORMATS = ("json", "html", "csv", "pprof")
 
 
 def notes(view: View) -> list[Note]:
-    """Those that apply, but for any kind that the file has a note of."""
+    """The notes that apply to a view, except for any kind of note that the file already has."""
     kinds = {
         "checkpoint": _checkpoint,
         "forked": _forked,
@@ -81,7 +81,7 @@ def _shared_rows(view: View) -> str | None:
 
 
 def _earlier_search(view: View) -> str | None:
-    """A search on demand leaves figures that grow stale."""
+    """A note if the leak figures come from a search before the end, and so may be out of date."""
     search = view.profile.latest_search
     if search is None or search == view.end or view.end != view.profile.snapshots[-1]:
         return None
@@ -89,7 +89,7 @@ def _earlier_search(view: View) -> str | None:
 
 
 def _retyped(view: View) -> str | None:
-    """Only a block that changes its site can take an allocation away from one."""
+    """A note on negative allocation counts, which arise when a block is moved to another site."""
     allocs = view.column("allocs") if view.start is not None else None
     if allocs is None or min(map(allocs.__getitem__, view.rows), default=0) >= 0:
         return None
@@ -100,7 +100,8 @@ def _retyped(view: View) -> str | None:
 
 
 def _namesakes(view: View) -> str | None:
-    """Only where types are shown, since finding them reads the source."""
+    """A note on different types of one name. It is made only where types are shown, since finding
+    them reads the source."""
     if view.options.by != "type" and view.options.format not in _TYPED_FORMATS:
         return None
     namesakes = view.types.namesakes

@@ -110,7 +110,8 @@ def name_pattern(thread: Thread) -> str:
 
 
 def thread_pools(threads: Iterable[Thread]) -> dict[str, list[Thread]]:
-    """Threads by name, but for its numbers: worker-1 and worker-2 are the thread pool `worker-*`."""
+    """Threads whose names differ only in numbers: worker-1 and worker-2 are the thread pool
+    `worker-*`."""
     alike: dict[str, list[Thread]] = {}
     for thread in threads:
         alike.setdefault(name_pattern(thread), []).append(thread)
@@ -138,7 +139,7 @@ def size_label(bucket: int) -> str:
 
 
 def lifetime_range_us(bucket: int) -> tuple[int, int]:
-    """From the first, up to but not including the second."""
+    """A bucket's shortest lifetime, and the shortest of the next bucket."""
     return 10**bucket if bucket else 0, 10 ** (bucket + 1)
 
 

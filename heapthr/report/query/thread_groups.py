@@ -56,7 +56,8 @@ class ThreadGroup(NamedTuple):
 
 
 def form(view: View, threads: Iterable[Thread] | None = None) -> list[ThreadGroup]:
-    """Unnamed threads all have the program's name, so a thread pool also shares its entry function."""
+    """The groups for these threads, by default the selected ones. A thread pool shares a name and
+    an entry function, since unnamed threads all have the program's name."""
     threads = list(view.threads if threads is None else threads)
     if processes.shown_by_process(view):
         return [ThreadGroup(g.title, g.threads, True) for g in processes.tree(view, threads)]

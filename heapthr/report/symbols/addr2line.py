@@ -25,7 +25,8 @@ Answer = list[tuple["str | None", "str | None", "int | None"]]  # Function, file
 
 
 def _candidates(build_ids: set[str], folders: Sequence[str]) -> Iterator[str]:
-    """The usual places first, which spares the walk through a large folder."""
+    """Files that may hold symbols. The `.build-id` paths come first, and may spare a walk through a
+    large folder."""
     for folder in folders:
         for name in sorted(filter(str.isalnum, build_ids)):
             yield os.path.join(folder, ".build-id", name[:2], f"{name[2:]}.debug")
@@ -38,7 +39,8 @@ def _candidates(build_ids: set[str], folders: Sequence[str]) -> Iterator[str]:
 def find_files(
     build_ids: set[str], folders: Sequence[str], paths: Sequence[str] = ()
 ) -> dict[str, str]:
-    """For each build ID, the most telling file among `paths` and under `folders`, if any."""
+    """For each build ID, the file with the most debug information among `paths` and under
+    `folders`."""
     best: dict[str, tuple[int, str]] = {}
     open_ids = set(build_ids)
     for path in filter(os.path.isfile, chain(paths, _candidates(build_ids, folders))):

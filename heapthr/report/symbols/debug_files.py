@@ -84,7 +84,7 @@ def _bare_starts(profile: Profile) -> dict[str, dict[int, str]]:
 
 
 def _frames(bare: Frame, answer: addr2line.Answer) -> list[Frame]:
-    """Outermost first."""
+    """The frames that take the place of an unnamed one, outermost first."""
     if bare.kind == INLINED:  # Older cores can't name some of these, but do know their lines.
         functions = {function for function, _, line in answer[:-1] if line == bare.line}
         return [bare._replace(function=functions.pop() if len(functions) == 1 else None)]

@@ -74,7 +74,8 @@ def thread_label(thread: Thread) -> str:
 
 
 def function_label(frame: Frame, full: bool = False) -> str:
-    """A real frame with no name goes by its object and offset, so that it stays apart from others."""
+    """A frame's function. A real frame with no name goes by its object and offset, to keep it apart
+    from others."""
     if frame.function:
         return printable(frame.function if full else shorten(frame.function))
     if frame.kind == INLINED and frame.file:
@@ -98,6 +99,6 @@ def line_label(frame: Frame, full: bool = False) -> str:
 
 
 def labeller(stacks: Stacks, full: bool = False, lines: bool = False) -> Callable[[int], str]:
-    """A remembering function from an index of `stacks.frames` to its function or line label."""
+    """A cached function from an index of `stacks.frames` to its function or line label."""
     label = line_label if lines else function_label
     return cache(lambda row: label(stacks.frames[row], full))

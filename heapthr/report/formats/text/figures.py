@@ -21,7 +21,8 @@ def threshold(view: View) -> float:
 
 
 def limit(view: View, values: Sequence[int], usual: int) -> int:
-    """How many of these values, largest first, to show: unless asked, a short list is whole."""
+    """How many of these values, which come largest first, to show. Without --threshold, a short
+    list is shown whole."""
     least = sum(map(abs, values)) * threshold(view) / 100
     large = sum(abs(value) >= least and bool(value or not threshold(view)) for value in values)
     if view.options.threshold is not None:
@@ -30,7 +31,8 @@ def limit(view: View, values: Sequence[int], usual: int) -> int:
 
 
 class Figures:
-    """The metric and its share, then those other counters that the view has."""
+    """A table's columns of figures: the metric, its share, and any of the other counters that the
+    view has."""
 
     def __init__(self, view: View, keys: Iterable[str]) -> None:
         self._view = view

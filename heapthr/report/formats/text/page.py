@@ -59,7 +59,8 @@ class Page:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
 
     def clip(self, text: str, room: int) -> str:
-        """Drops the callers in `f < g < h`; then the middle, since a name's ends tell more."""
+        """Shortens a text to a width: first by the callers in `f < g < h`, then in the middle,
+        since a name's ends say most."""
         if not self.clips or width_of(text) <= room:
             return text
         if " < " in text:
@@ -110,7 +111,8 @@ class Page:
             self.line(text, "" if index else DIM)
 
     def _fit(self, headings: Sequence[Heading], wanted: list[int]) -> dict[int, int]:
-        """The widths of the columns that stay. Spare ones go before a name gets short."""
+        """The widths of the columns that fit. Columns marked `spare` are dropped before names are
+        clipped."""
         widths = dict(enumerate(wanted))
 
         def excess() -> int:

@@ -141,12 +141,14 @@ class _Drawing:
         return self.view.stacks.frames[branch.frame or 0]
 
     def _leads_to_interpreted(self, run: list[Branch]) -> bool:
-        """Whether the first interpreted frame, which is the one that its users want, lies further."""
+        """Whether a stack's first interpreted frame, which a reader wants to see, lies beyond this
+        run."""
         kinds = (self._frame(branch).kind for _, branch in run[-1].walk())
         return all(self._frame(b).kind != INTERPRETED for b in run) and INTERPRETED in kinds
 
     def _fork(self, parent: Branch, indent: str, forks: int) -> list[tuple[Branch, str, str, int]]:
-        """What to draw under a branch, last first."""
+        """The branches to draw under one, in reverse order, each with its prefix, indent and
+        depth."""
         branches = list(parent.children)
         if parent.own:
             text = names.NO_FRAMES if parent.frame is None else "(no caller)"
@@ -189,7 +191,7 @@ class _Drawing:
         return run
 
     def _repeated(self, run: list[Branch]) -> int:
-        """How many outer frames of a stack's last run were shown already, under the one before."""
+        """How many outer frames of a stack's last run were already shown for an earlier stack."""
         if self.view.options.full_stacks or run[-1].children or run[-1].hidden:
             return 0
         labels = tuple(branch.label for branch in run)

@@ -119,7 +119,8 @@ def _header(frame: Frame) -> str:
 
 
 def type_of(stack: Iterable[Frame]) -> str | None:
-    """For an array, the type of its elements."""
+    """The user's type that a stack of library frames allocates; for an array, that of its
+    elements."""
     name = _allocated(list(takewhile(libraries.is_standard_library, stack)))
     return name and re.sub(r"( ?\[\d*\])+$", "", name)
 
