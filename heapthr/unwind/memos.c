@@ -3,53 +3,60 @@
  * found in its place leads to a child. The child shares all earlier witnesses, so the check goes on
  * from there. No load depends on another, which makes this several times quicker than a walk.
  *
+ * Forgetting starts a new generation, which overwrites the store under any search in progress. So a
+ * search is safe whatever the store holds, and its answer counts only if the generation is still
+ * the one in which it began.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "unwind/memos.h"
 
-#if defined(VGA_amd64)
+#if defined(__x86_64__)
 
-#include "pub_tool_libcbase.h"
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
 
 enum {
-   STORE_szB = 24 << 20,
+   STORE_WORDS = (24 << 20) / sizeof(uint64_t),
    FIRST_BUCKET_BITS = 10,
    MAX_BUCKET_BITS = 18,
-   OFFSET_MASK = (1 << HT_OFFSET_BITS) - sizeof(Addr),
-   /* Any link, added to a stack pointer of so many bits, still fits in a witness. */
-   SP_BITS = 63 - HT_OFFSET_BITS,
-   /* Coroutines that share a mapping differ in depth. Past this one they count as equal. */
-   FOREIGN_REACH_szB = 128 << 10,
    WITNESSES_PER_LINE = 8,
-   DETAIL_BITS = 16,
-   DETAIL_MASK = (1 << DETAIL_BITS) - 1,
-   FAR_BP = DETAIL_MASK,
+   FAR_BP = UINT16_MAX,
 };
 
-/* Of a root: the ip; the reach and bp's offset. Of a child: its parent; the word and its index. */
+/* Of a root: the ip and the shape. Of a child: the word that led to it, then its parent's place and
+ * the index of that word's witness. */
 typedef struct {
-   UWord from, by;
+   uint64_t word;
+   uint32_t from;
+   uint32_t shared; /* witnesses that must hold for a search to come here; 0 in a root */
 } Key;
 
-typedef UInt Place; /* of a memo in the store, in words; 0 for none */
+typedef uint32_t Place; /* of a memo in the store, in words; 0 for none */
+
+typedef enum { PLAIN, WITH_LINKS, FAR } Form;
 
 typedef struct {
    Key key;
-   Place next;   /* in its bucket */
-   Place recent; /* in a root: the memo of its tree that served last */
-   HtStack stack;
-   UShort n_witnesses;
-   Bool has_links;
-   Addr sp; /* already added to its links, so that a check need not tell them from the rest */
-   HtWitness witnesses[];
+   Place next; /* in its bucket; always a lower place */
+   uint32_t stack;
+   uint16_t n_witnesses;
+   uint16_t form;
+   HtWitness witnesses[]; /* in the FAR form, a byte for each follows: see HtEvidence */
 } Memo;
 
-static UWord store[STORE_szB / sizeof(UWord)];
-static Place store_end = 1;
-static UInt n_memos;
+/* The margin holds whatever a search can read of an overwritten memo. */
+static uint64_t store[STORE_WORDS + 2 * UINT16_MAX];
 /* Only as many buckets as the memos need are in use, so that they stay in the processor's cache. */
 static Place buckets[1 << MAX_BUCKET_BITS];
-static UInt bucket_bits = FIRST_BUCKET_BITS;
-static Key missing; /* where the last search ended */
+
+static struct {
+   uint64_t generation;
+   uint32_t bucket_bits;
+} __attribute__((aligned(64))) seldom_written = {1, FIRST_BUCKET_BITS};
+
+static Place store_end = 1;
+static uint32_t n_memos;
 
 static inline Memo* memo_at(Place place)
 {
@@ -58,171 +65,242 @@ static inline Memo* memo_at(Place place)
 
 static inline Place place_of(const Memo* memo)
 {
-   return (const UWord*)memo - store;
+   return (Place)((const uint64_t*)memo - store);
 }
 
-static UInt size_in_words(UInt n_witnesses)
+static uint32_t size_in_words(uint32_t n_witnesses, Form form)
 {
-   return sizeof(Memo) / sizeof(UWord) + n_witnesses;
+   return sizeof(Memo) / sizeof(uint64_t) + n_witnesses + (form == FAR ? (n_witnesses + 7) / 8 : 0);
 }
 
-/* The highest offset that a memo may read. It is in the root's key, so a search needs no bounds. */
-static UWord reach_of(const HtOrigin* origin)
+static inline uint32_t bp_offset_of(const HtOrigin* origin)
 {
-   const UWord room = ht_origin_last_word(origin) - origin->registers.sp;
-   return VG_MIN(room, origin->own_stack ? OFFSET_MASK : FOREIGN_REACH_szB);
+   const uintptr_t offset = origin->registers.bp - origin->registers.sp;
+   return offset < FAR_BP ? (uint32_t)offset : FAR_BP;
 }
 
-static UWord bp_offset_of(const HtOrigin* origin)
+static inline Key root_key(const HtOrigin* origin, bool in_script)
 {
-   return VG_MIN(origin->registers.bp - origin->registers.sp, FAR_BP);
+   const uint32_t depth = (uint32_t)(origin->depth / sizeof(uintptr_t));
+   return (Key){origin->registers.ip, (depth << 1 | in_script) << 16 | bp_offset_of(origin), 0};
+}
+
+static inline uint64_t hash_of(Key key)
+{
+   return key.word * 0x9E3779B97F4A7C15u +
+          ((uint64_t)key.shared << 32 | key.from) * 0xC2B2AE3D27D4EB4Fu;
 }
 
 static inline Place* bucket_of(Key key)
 {
-   const UWord hash = key.from * 0x9E3779B97F4A7C15u + key.by * 0xC2B2AE3D27D4EB4Fu;
-   return &buckets[hash >> (64 - bucket_bits)];
+   return &buckets[hash_of(key) >> (64 - LOAD(seldom_written.bucket_bits))];
 }
 
-static inline Memo* look_up(Key key)
+static inline const Memo* look_up(Key key)
 {
-   for (Place place = *bucket_of(key); place != 0; place = memo_at(place)->next) {
-      Memo* memo = memo_at(place);
-      if (memo->key.from == key.from && memo->key.by == key.by)
+   Place above = STORE_WORDS;
+   for (Place place = LOAD(*bucket_of(key)); place != 0 && place < above;) {
+      const Memo* memo = memo_at(place);
+      if (memo->key.word == key.word && memo->key.from == key.from &&
+          memo->key.shared == key.shared)
          return memo;
+      above = place;
+      place = LOAD(memo->next);
    }
-   missing = key;
    return NULL;
 }
 
-static __attribute__((noinline)) void move_links(Memo* memo, Addr sp)
+ALWAYS_INLINE size_t offset_of(const Memo* memo, size_t i, HtWitness witness, Form form)
 {
-   const HtWitness shift = (sp - memo->sp) << HT_OFFSET_BITS;
-   for (UInt i = 0; i < memo->n_witnesses; i++)
-      memo->witnesses[i] += (memo->witnesses[i] & 1) * shift;
-   memo->sp = sp;
+   const uint8_t* far_parts = (const uint8_t*)&memo->witnesses[memo->n_witnesses];
+   return (uint16_t)witness | (form == FAR ? (size_t)LOAD(far_parts[i]) << HT_LINK_SHIFT : 0);
 }
 
-static inline UWord word_at(HtWitness witness, Addr sp)
+/* What a witness that is a link takes away from the word. */
+ALWAYS_INLINE uintptr_t base_of(HtWitness witness, const uintptr_t* sp, Form form)
 {
-   return *(const UWord*)(sp + (witness & OFFSET_MASK));
+   return form == PLAIN ? 0 : (uintptr_t)sp & -(witness >> HT_LINK_SHIFT & 1);
 }
 
-static inline Bool holds(HtWitness witness, Addr sp)
+ALWAYS_INLINE bool holds(const Memo* memo, size_t i, const uintptr_t* sp, size_t reach, Form form)
 {
-   return word_at(witness, sp) == witness >> HT_OFFSET_BITS;
+   const HtWitness witness = __atomic_load_n(&memo->witnesses[i], __ATOMIC_RELAXED);
+   const size_t offset = offset_of(memo, i, witness, form);
+   return HT_LIKELY(offset < reach) &&
+          HT_LIKELY(sp[offset] - base_of(witness, sp, form) == witness >> HT_VALUE_SHIFT);
 }
 
-/* The first witness from `i` on that doesn't hold, or their number. */
-static inline UWord first_failure(Memo* memo, UWord i, Addr sp)
+ALWAYS_INLINE size_t failure_in(const Memo* memo, size_t i, size_t n, const HtOrigin* origin,
+                                Form form)
 {
-   if (HT_UNLIKELY(memo->sp != sp) && memo->has_links)
-      move_links(memo, sp);
-   const HtWitness* w = memo->witnesses;
-   const UWord n = memo->n_witnesses;
-   while (i + 4 <= n && HT_LIKELY(holds(w[i], sp) && holds(w[i + 1], sp) && holds(w[i + 2], sp) &&
-                                  holds(w[i + 3], sp)))
+   const uintptr_t* sp = (const uintptr_t*)origin->registers.sp;
+   const size_t reach = (origin->last_word + sizeof *sp - origin->registers.sp) / sizeof *sp;
+   while (i + 4 <= n && holds(memo, i, sp, reach, form) && holds(memo, i + 1, sp, reach, form) &&
+          holds(memo, i + 2, sp, reach, form) && holds(memo, i + 3, sp, reach, form))
       i += 4;
-   while (i < n && holds(w[i], sp))
+   while (i < n && holds(memo, i, sp, reach, form))
       i++;
    return i;
 }
 
-static inline Memo* child_for(const Memo* memo, UWord i, Addr sp)
+static __attribute__((noinline)) size_t far_failure(const Memo* memo, size_t i, size_t n,
+                                                    const HtOrigin* origin)
 {
-   const HtWitness failed = memo->witnesses[i];
-   const UWord word = word_at(failed, sp) - (failed & 1) * sp;
-   const Key key = {(UWord)memo, word << DETAIL_BITS | i};
-   /* The child's check goes on from here, and it is most likely about as deep. */
-   const HtWitness* next = memo_at(*bucket_of(key))->witnesses;
-   for (UWord ahead = i; ahead < memo->n_witnesses; ahead += WITNESSES_PER_LINE)
-      __builtin_prefetch(&next[ahead]);
-   return look_up(key);
+   return failure_in(memo, i, n, origin, FAR);
 }
 
-static inline __attribute__((always_inline)) HtStack find(const HtOrigin* origin, Bool in_script)
+/* The first witness from `i` on that doesn't hold or isn't known to be readable, or else `n`. */
+ALWAYS_INLINE size_t first_failure(const Memo* memo, size_t i, size_t n, const HtOrigin* origin)
 {
-   const Addr sp = origin->registers.sp;
-   const UWord reach = (UWord)in_script << HT_OFFSET_BITS | reach_of(origin);
-   Memo* root = look_up((Key){origin->registers.ip, reach << DETAIL_BITS | bp_offset_of(origin)});
-   if (!root || sp >> SP_BITS)
-      return HT_UNSURE;
+   if (memo->form == PLAIN)
+      return failure_in(memo, i, n, origin, PLAIN);
+   return HT_LIKELY(memo->form == WITH_LINKS) ? failure_in(memo, i, n, origin, WITH_LINKS)
+                                              : far_failure(memo, i, n, origin);
+}
 
-   Memo* memo = memo_at(root->recent);
-   UWord i = first_failure(memo, 0, sp);
-   if (HT_LIKELY(i == memo->n_witnesses))
-      return memo->stack;
-   /* A search from the root would pass through this memo only if its own branch holds. */
-   if (memo != root && i <= (memo->key.by & DETAIL_MASK)) {
-      memo = root;
-      i = first_failure(memo, 0, sp);
+/* Goes down the tree from witness `i` of a memo. Returns the memo that holds whole. If there is
+ * none, `missing` is the key that it would have, or has no `shared` if a word can't be read. */
+ALWAYS_INLINE const Memo* descend(const Memo* memo, size_t i, HtOrigin* origin, Key* missing)
+{
+   const uintptr_t* sp = (const uintptr_t*)origin->registers.sp;
+   for (;; i = first_failure(memo, i + 1, memo->n_witnesses, origin)) {
+      const size_t n = memo->n_witnesses;
+      if (i >= n)
+         return memo;
+      const HtWitness witness = LOAD(memo->witnesses[i]);
+      const uintptr_t* source = &sp[offset_of(memo, i, witness, memo->form)];
+      if (!ht_origin_can_read(origin, (uintptr_t)source)) {
+         missing->shared = 0;
+         return NULL;
+      }
+      const uintptr_t word = *source - base_of(witness, sp, WITH_LINKS);
+      if (HT_UNLIKELY(word == witness >> HT_VALUE_SHIFT))
+         continue; /* it only lay beyond what was known to be readable */
+      *missing = (Key){word, place_of(memo), (uint32_t)i + 1};
+      /* The child's check goes on from here, and it is most likely about as deep. */
+      const HtWitness* next = memo_at(*bucket_of(*missing))->witnesses;
+      for (size_t ahead = i; ahead < n; ahead += WITNESSES_PER_LINE)
+         __builtin_prefetch(&next[ahead]);
+      if (!(memo = look_up(*missing)))
+         return NULL;
    }
-   while (i < memo->n_witnesses) {
-      if (!(memo = child_for(memo, i, sp)))
+}
+
+/* `guessed` is NULL, or a memo whose witness `i` is the first to fail. */
+static __attribute__((noinline)) const Memo* search(Key root, const Memo* guessed, size_t i,
+                                                    HtOrigin* origin, Key* missing)
+{
+   const Memo* memo = guessed;
+   /* A search from the root would pass through that memo only if its own branch holds. */
+   if (!memo || i < memo->key.shared) {
+      *missing = root;
+      if (!(memo = look_up(root)))
+         return NULL;
+      i = first_failure(memo, 0, memo->n_witnesses, origin);
+   }
+   return descend(memo, i, origin, missing);
+}
+
+static __attribute__((noinline)) void renew(HtGuesses* guesses, uint64_t generation)
+{
+   /* New guesses are left untouched, so that they take no memory. */
+   if (guesses->generation != 0)
+      for (size_t i = 0; i < HT_COUNT_OF(guesses->at); i++)
+         guesses->at[i].ip = 0;
+   guesses->generation = generation;
+}
+
+uint32_t ht_memos_find(HtGuesses* guesses, HtOrigin* origin, bool in_script)
+{
+   const uint64_t generation = LOAD(seldom_written.generation);
+   if (HT_UNLIKELY(guesses->generation != generation))
+      renew(guesses, generation);
+   const Key root = root_key(origin, in_script);
+   struct HtGuess* guess = &guesses->at[hash_of(root) >> (64 - HT_GUESS_BITS)];
+
+   const Memo* memo = NULL;
+   size_t i = 0, n = 1;
+   if (HT_LIKELY(guess->ip == root.word && guess->shape == root.from && root.word != 0)) {
+      memo = memo_at(guess->place);
+      n = memo->n_witnesses;
+      i = first_failure(memo, 0, n, origin);
+   }
+   if (HT_UNLIKELY(i != n)) {
+      Key missing;
+      if (!(memo = search(root, memo, i, origin, &missing)))
          return HT_UNSURE;
-      i = first_failure(memo, i, sp);
+      *guess = (struct HtGuess){root.word, root.from, place_of(memo)};
    }
-   root->recent = place_of(memo);
-   return memo->stack;
-}
-
-HtStack ht_memos_find(const HtOrigin* origin)
-{
-   return find(origin, False);
-}
-
-HtStack ht_memos_find_in_script(const HtOrigin* origin)
-{
-   return find(origin, True);
+   const uint32_t stack = LOAD(memo->stack);
+   return HT_LIKELY(LOAD(seldom_written.generation) == generation) ? stack : HT_UNSURE;
 }
 
 static void put_in_bucket(Memo* memo)
 {
    Place* bucket = bucket_of(memo->key);
-   memo->next = *bucket;
-   *bucket = place_of(memo);
+   STORE(memo->next, *bucket);
+   STORE(*bucket, place_of(memo));
 }
 
-static void set_buckets(UInt bits)
+/* A search in the meantime may miss its memo, but can't find a wrong one. */
+static void set_buckets(uint32_t bits)
 {
-   bucket_bits = bits;
-   VG_(memset)(buckets, 0, sizeof(Place) << bits);
-   for (Place place = 1; place < store_end; place += size_in_words(memo_at(place)->n_witnesses))
-      put_in_bucket(memo_at(place));
+   __builtin_memset(buckets, 0, sizeof(Place) << bits);
+   STORE(seldom_written.bucket_bits, bits);
+   for (Place place = 1; place < store_end;) {
+      Memo* memo = memo_at(place);
+      put_in_bucket(memo);
+      place += size_in_words(memo->n_witnesses, memo->form);
+   }
 }
 
-void ht_memos_add(const HtOrigin* origin, const HtEvidence* evidence, HtStack stack)
+static Form form_of(const HtEvidence* evidence)
 {
-   if (!evidence->complete || (evidence->used_bp && bp_offset_of(origin) == FAR_BP) ||
-       origin->registers.sp >> SP_BITS)
+   Form form = PLAIN;
+   for (uint32_t i = 0; i < evidence->n_witnesses; i++) {
+      if (evidence->far_parts[i])
+         return FAR;
+      if (evidence->witnesses[i] >> HT_LINK_SHIFT & 1)
+         form = WITH_LINKS;
+   }
+   return form;
+}
+
+void ht_memos_add(HtOrigin* origin, bool in_script, const HtEvidence* evidence, uint32_t stack)
+{
+   if (!evidence->complete || (evidence->used_bp && bp_offset_of(origin) == FAR_BP))
       return;
-   const Place end = store_end + size_in_words(evidence->n_witnesses);
-   if (end > HT_COUNT_OF(store)) {
+   const Key root = root_key(origin, in_script);
+   Key key;
+   if (search(root, NULL, 0, origin, &key) || (key.shared == 0 && look_up(root)))
+      return;
+   const uint32_t n = evidence->n_witnesses;
+   const Form form = form_of(evidence);
+   const Place end = store_end + size_in_words(n, form);
+   if (end > STORE_WORDS) {
       ht_memos_forget();
       return;
    }
 
    Memo* memo = memo_at(store_end);
-   *memo = (Memo){
-      .key = missing, .recent = store_end, .stack = stack, .n_witnesses = evidence->n_witnesses};
-   const UWord reach = reach_of(origin);
-   for (UInt i = 0; i < evidence->n_witnesses; i++) {
-      const HtWitness witness = memo->witnesses[i] = evidence->witnesses[i];
-      if ((witness & OFFSET_MASK) > reach)
-         return;
-      memo->has_links |= witness & 1;
-   }
+   *memo = (Memo){.key = key, .stack = stack, .n_witnesses = (uint16_t)n, .form = form};
+   __builtin_memcpy(memo->witnesses, evidence->witnesses, n * sizeof(HtWitness));
+   if (form == FAR)
+      __builtin_memcpy(&memo->witnesses[n], evidence->far_parts, n);
    store_end = end;
    put_in_bucket(memo);
-   if (++n_memos > (1u << bucket_bits) / 2 && bucket_bits < MAX_BUCKET_BITS)
-      set_buckets(bucket_bits + 1);
+   const uint32_t bits = seldom_written.bucket_bits;
+   if (++n_memos > (1u << bits) / 2 && bits < MAX_BUCKET_BITS)
+      set_buckets(bits + 1);
 }
 
+/* No memo can be found by the time that the generation changes, and none is overwritten before. */
 void ht_memos_forget(void)
 {
    store_end = 1;
    n_memos = 0;
    set_buckets(FIRST_BUCKET_BITS);
+   __atomic_fetch_add(&seldom_written.generation, 1, __ATOMIC_SEQ_CST);
 }
 
 #endif

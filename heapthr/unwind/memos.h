@@ -4,49 +4,69 @@
  * and the links (saved frame pointers) that it followed. A memo lists those words, by their offset
  * from sp. Wherever all of them hold the same again, in any thread, the walk would end the same.
  *
+ * Any number of threads may search while one adds or forgets. A search writes only to its own
+ * thread's guesses.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_UNWIND_MEMOS_H
 #define HT_UNWIND_MEMOS_H
 
 #include "unwind/origin.h"
-#include "engine/host/symbols.h"
 
 /* No stack has this number. */
 #define HT_UNSURE UINT32_MAX
 
-#if defined(VGA_amd64)
+#if defined(__x86_64__)
 
-/* A word that a walk relied on. From the top: its value, its offset, and a bit that marks a link.
- * The offset is a multiple of 8, so that bit is free. A link's value is relative to sp. */
-typedef ULong HtWitness;
+/* A word that a walk relied on. From the top: 47 bits of its value, a bit that marks a link, and
+ * the low 16 bits of its offset in words. A link's value is relative to sp. */
+typedef uint64_t HtWitness;
 
-enum { HT_MAX_WITNESSES = 1536, HT_OFFSET_BITS = 24 };
+enum {
+   HT_MAX_WITNESSES = 1536,
+   HT_LINK_SHIFT = 16,
+   HT_VALUE_SHIFT = 17,
+   HT_GUESS_BITS = 11,
+};
 
 /* All that a walk relied on, in the order in which it came to do so. */
 typedef struct {
-   Bool complete; /* if not, the walk can't be remembered */
-   Bool used_bp;  /* the register itself was a link */
-   UInt n_witnesses;
+   bool complete; /* if not, the walk can't be remembered */
+   bool used_bp;  /* the register itself was a link */
+   uint32_t n_witnesses;
+   uint8_t far_parts[HT_MAX_WITNESSES]; /* the next 8 bits of each offset */
    HtWitness witnesses[HT_MAX_WITNESSES];
 } HtEvidence;
 
-static inline void ht_evidence_add(HtEvidence* evidence, UWord offset, UWord value, Bool link)
+static inline void ht_evidence_add(HtEvidence* evidence, uintptr_t offset_szB, uintptr_t value,
+                                   bool link)
 {
-   const UInt value_bits = link ? HT_OFFSET_BITS : 64 - HT_OFFSET_BITS;
-   if (offset >> HT_OFFSET_BITS || offset % sizeof(Addr) || value >> value_bits ||
-       evidence->n_witnesses == HT_MAX_WITNESSES)
-      evidence->complete = False;
-   else
-      evidence->witnesses[evidence->n_witnesses++] = value << HT_OFFSET_BITS | offset | link;
+   const uintptr_t offset = offset_szB / sizeof(uintptr_t);
+   const uint32_t n = evidence->n_witnesses;
+   if (offset >> HT_LINK_SHIFT > UINT8_MAX || offset_szB % sizeof(uintptr_t) ||
+       value >> (64 - HT_VALUE_SHIFT) || n == HT_MAX_WITNESSES) {
+      evidence->complete = false;
+      return;
+   }
+   evidence->witnesses[n] = value << HT_VALUE_SHIFT | link << HT_LINK_SHIFT | (uint16_t)offset;
+   evidence->far_parts[n] = (uint8_t)(offset >> HT_LINK_SHIFT);
+   evidence->n_witnesses = n + 1;
 }
 
-/* The remembered stack, or HT_UNSURE. Stacks without the interpreter's frames are kept apart. */
-HtStack ht_memos_find(const HtOrigin* origin);
-HtStack ht_memos_find_in_script(const HtOrigin* origin);
+/* For each recent origin, the memo that served last. Empty when zeroed. */
+typedef struct {
+   uint64_t generation;
+   struct HtGuess {
+      uintptr_t ip;
+      uint32_t shape, place;
+   } __attribute__((aligned(16))) at[1 << HT_GUESS_BITS];
+} HtGuesses;
 
-/* Remembers the walk from the origin that a search has just failed on. Memory is bounded: when
- * it runs out, all is forgotten. */
-void ht_memos_add(const HtOrigin* origin, const HtEvidence* evidence, HtStack stack);
+/* The remembered stack, or HT_UNSURE. Stacks without the interpreter's frames are kept apart. */
+uint32_t ht_memos_find(HtGuesses* guesses, HtOrigin* origin, bool in_script);
+
+/* Remembers a walk from the origin. Memory is bounded: when it runs out, all is forgotten. */
+void ht_memos_add(HtOrigin* origin, bool in_script, const HtEvidence* evidence, uint32_t stack);
 
 void ht_memos_forget(void);
 

@@ -1,103 +1,68 @@
-/* Roles come from an address's mapping and symbol.
+/* Roles come from the names of an address's object and function. This file calls no library, as
+ * its hosts have none in common.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "unwind/roles.h"
 
-#include "engine/model/containers.h"
-#include "engine/model/texts.h"
-#include "engine/frames/libraries.h"
-
-#include "pub_tool_debuginfo.h"
-#include "pub_tool_libcbase.h"
-
-enum { MAX_NAME = 63 }; /* longer than any name that has a role */
-
-static HT_VECTOR(HtText) interpreters; /* their paths */
-
-static void copy_without_version(HChar function[MAX_NAME + 1], const HChar* symbol)
+/* What follows the prefix, or NULL if the text doesn't start with it. */
+static const char* after(const char* text, const char* prefix)
 {
-   const SizeT length = VG_MIN(VG_(strcspn)(symbol, "@"), MAX_NAME);
-   VG_(memcpy)(function, symbol, length);
-   function[length] = '\0';
+   while (*prefix)
+      if (*text++ != *prefix++)
+         return NULL;
+   return text;
 }
 
-static Bool starts_a_thread(const HChar* function)
+HtObjectKind ht_object_kind(const char* path)
 {
-   static const HChar* const names[] = {"clone", "__clone", "clone3", "__clone3"};
-   for (UInt i = 0; i < HT_COUNT_OF(names); i++)
-      if (VG_(strcmp)(function, names[i]) == 0)
-         return True;
-   return False;
+   const char* name = path ? path : "";
+   for (const char* at = name; *at; at++)
+      if (*at == '/')
+         name = at + 1;
+   if (after(name, "vgpreload_heapthr") || after(name, "heapthr_python"))
+      return HT_IN_HEAPTHR;
+   if (after(name, "ld-linux") || after(name, "ld-2."))
+      return HT_IN_LOADER;
+   if (after(name, "libc.so") || after(name, "libc-2.") || after(name, "ld-musl"))
+      return HT_IN_LIBC;
+   for (; *name; name++)
+      if (after(name, ".so"))
+         return HT_IN_LIBRARY;
+   return HT_IN_PROGRAM;
 }
 
-/* makecontext fakes a return to this function's first byte, so `ip` lies in its neighbour. */
-static Bool starts_a_context(DiEpoch epoch, Addr ip)
+/* A symbol may go on with its version. */
+static bool is(const char* symbol, const char* name)
 {
-   const HChar* function;
-   return VG_(get_fnname_if_entry)(epoch, ip + 1, &function) &&
-          VG_(strcmp)(function, "__start_context") == 0;
+   const char* rest = after(symbol, name);
+   return rest && (*rest == '\0' || *rest == '@');
 }
 
-/* The dynamic linker's entry calls every library's constructors. It has no function symbol, but on
- * amd64 it is the only code there without call frame information. */
-static Bool starts_the_linker(const HChar* object, Addr ip)
+static bool starts_a_thread(const char* function)
 {
-#if defined(VGA_amd64)
-   return ht_library_kind(object) == HT_DYNAMIC_LINKER && !VG_(has_CF_info)(ip);
-#else
-   return False;
-#endif
+   return is(function, "clone") || is(function, "__clone") || is(function, "clone3") ||
+          is(function, "__clone3");
 }
 
-static HtRole role_by_place(Addr ip, const HChar* path)
+/* The last is Valgrind's name for all the others. */
+static bool is_below_main(const char* function)
 {
-   const HChar* object = ht_last_component(path ?: "");
-   if (ht_library_kind(object) == HT_OWN_LIBRARY)
-      return HT_ROLE_PRELOAD;
-   if (starts_the_linker(object, ip))
+   return after(function, "__libc_start_main") || after(function, "__libc_start_call_main") ||
+          after(function, "generic_start_main") || is(function, "_start") ||
+          is(function, "(below main)");
+}
+
+HtRole ht_role_of(HtObjectKind kind, const char* function, bool show_below_main)
+{
+   if (!ht_role_needs_function(kind))
+      return kind == HT_IN_HEAPTHR ? HT_ROLE_PRELOAD : HT_ROLE_PLAIN;
+   if (!function)
+      return kind == HT_IN_LIBC ? HT_ROLE_NAMELESS : HT_ROLE_PLAIN;
+   if (!show_below_main && is(function, "main"))
+      return HT_ROLE_MAIN;
+   if (!show_below_main && is_below_main(function))
       return HT_ROLE_BEYOND;
-   const Bool in_libc = ht_library_kind(object) == HT_C_LIBRARY;
-   /* A search for a symbol visits every library, and no other library starts a program. */
-   if (!in_libc && VG_(strstr)(object, ".so"))
-      return HT_ROLE_PLAIN;
-
-   const DiEpoch epoch = VG_(current_DiEpoch)();
-   if (in_libc && starts_a_context(epoch, ip))
-      return HT_ROLE_BEYOND;
-   const HChar* symbol;
-   if (!VG_(get_fnname)(epoch, ip, &symbol))
-      return in_libc ? HT_ROLE_NAMELESS : HT_ROLE_PLAIN;
-   HChar function[MAX_NAME + 1];
-   copy_without_version(function, symbol);
-   if (!VG_(clo_show_below_main)) {
-      const Vg_FnNameKind kind = VG_(get_fnname_kind)(function);
-      if (kind == Vg_FnNameMain)
-         return HT_ROLE_MAIN;
-      if (kind == Vg_FnNameBelowMain || VG_(strcmp)(function, "(below main)") == 0)
-         return HT_ROLE_BEYOND;
-   }
-   const Bool last = in_libc ? starts_a_thread(function) : VG_(strcmp)(function, "_start") == 0;
-   return last ? HT_ROLE_LAST : in_libc ? HT_ROLE_LIBC : HT_ROLE_PLAIN;
-}
-
-static Bool is_interpreter(const HChar* path)
-{
-   for (SizeT i = 0; i < interpreters.n; i++)
-      if (VG_STREQ(path, ht_text(interpreters.at[i])))
-         return True;
-   return False;
-}
-
-HtRole ht_role_of(Addr ip, const HChar* path)
-{
-   const HtRole role = role_by_place(ip, path);
-   return role == HT_ROLE_PLAIN && is_interpreter(path) ? HT_ROLE_INTERPRETER : role;
-}
-
-Bool ht_role_add_interpreter(const HChar* path)
-{
-   if (!path || is_interpreter(path))
-      return False;
-   *ht_push(interpreters) = ht_text_of(path);
-   return True;
+   if (kind == HT_IN_LIBC)
+      return starts_a_thread(function) ? HT_ROLE_LAST : HT_ROLE_LIBC;
+   return is(function, "_start") ? HT_ROLE_LAST : HT_ROLE_PLAIN;
 }

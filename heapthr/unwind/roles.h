@@ -1,12 +1,11 @@
 /* What a code address means for the stack that it appears in: which frames are kept, and where a
- * stack ends. Both unwinders shape their stacks by this one rule.
+ * stack ends. Every unwinder shapes its stacks by this one rule.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_UNWIND_ROLES_H
 #define HT_UNWIND_ROLES_H
 
-#include "pub_tool_basics.h"
-#include "pub_tool_options.h"
+#include "engine/host/port.h"
 
 typedef enum {
    HT_ROLE_PLAIN,
@@ -19,43 +18,62 @@ typedef enum {
    HT_ROLE_BEYOND,      /* no part of the stack: start-up code, or no code at all */
 } HtRole;
 
-/* The role of code mapped from `path`, or from no file if NULL. Slow: it may search the symbols. */
-HtRole ht_role_of(Addr ip, const HChar* path);
+typedef enum {
+   HT_IN_PROGRAM, /* or in no file */
+   HT_IN_LIBRARY,
+   HT_IN_LIBC,
+   HT_IN_LOADER,
+   HT_IN_HEAPTHR,
+} HtObjectKind;
 
-/* Gives the interpreter's role to all code mapped from `path`. False if nothing changes. */
-Bool ht_role_add_interpreter(const HChar* path);
+/* `path` may be NULL. */
+HtObjectKind ht_object_kind(const char* path);
+
+/* Whether a role in such an object depends on the function. No other library starts a program. */
+static inline bool ht_role_needs_function(HtObjectKind kind)
+{
+   return kind == HT_IN_PROGRAM || kind == HT_IN_LIBC;
+}
+
+/* `function` is the symbol around the address, or NULL. */
+HtRole ht_role_of(HtObjectKind kind, const char* function, bool show_below_main);
 
 /* A walk takes time for each frame, so deep recursion in a script must end it too. */
 enum { HT_MOST_HIDDEN_FRAMES = 1000 };
 
 /* A stack that is being put together, from the innermost frame outward. */
 typedef struct {
-   Addr* ips; /* room for --num-callers of them */
-   UInt n_ips;
-   Bool cut;
-   Bool in_script; /* the interpreter's frames are hidden */
-   UInt n_hidden;
+   uintptr_t* ips; /* a caller's is the last byte of its call */
+   uint32_t max_ips;
+   bool in_script; /* the interpreter's frames are hidden */
+   bool cut;
+   uint32_t n_ips, n_hidden;
    HtRole last_role;
 } HtTrace;
 
+static inline void ht_trace_restart(HtTrace* trace)
+{
+   *trace = (HtTrace){.ips = trace->ips, .max_ips = trace->max_ips, .in_script = trace->in_script};
+}
+
 /* Offers the next frame. Returns whether the stack may go on. */
-static inline Bool ht_trace_add(HtTrace* trace, Addr ip, HtRole role)
+static inline bool ht_trace_add(HtTrace* trace, uintptr_t ip, HtRole role)
 {
    if (role == HT_ROLE_BEYOND || (role == HT_ROLE_NAMELESS && trace->last_role == HT_ROLE_MAIN))
-      return False;
+      return false;
    const HtRole callee = trace->last_role;
    trace->last_role = role;
    if (role == HT_ROLE_PRELOAD)
-      return True;
+      return true;
    if (role == HT_ROLE_INTERPRETER && trace->in_script) {
       trace->cut = ++trace->n_hidden == HT_MOST_HIDDEN_FRAMES;
       /* The C library's caller stays: it tells whose mapping or buffer this is. */
       if (trace->n_hidden > 1 || (callee != HT_ROLE_LIBC && callee != HT_ROLE_NAMELESS))
          return !trace->cut;
    }
-   if (trace->n_ips == (UInt)VG_(clo_backtrace_size)) {
-      trace->cut = True;
-      return False;
+   if (trace->n_ips == trace->max_ips) {
+      trace->cut = true;
+      return false;
    }
    trace->ips[trace->n_ips++] = ip;
    return role != HT_ROLE_LAST;

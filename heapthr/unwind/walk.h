@@ -1,4 +1,4 @@
-/* The two ways to put a stack together, frame by frame.
+/* Puts a stack together frame by frame, by the rules, on amd64.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_UNWIND_WALK_H
@@ -7,13 +7,19 @@
 #include "unwind/memos.h"
 #include "unwind/roles.h"
 
-/* Fills a trace through the core's unwinder. */
-void ht_walk_by_core(ThreadId tid, HtTrace* trace);
+typedef enum {
+   HT_WALK_DONE,
+   HT_WALK_UNSURE, /* neither a rule nor the host could take a step */
+   HT_WALK_ASTRAY, /* a step led outside the stack, or down it */
+} HtWalkEnd;
 
-#if defined(VGA_amd64)
-/* Fills an empty trace with the same frames, by the rules, and lists what it relied on. Fails at
- * anything odd: a read outside the stack, or a caller's frame below its callee's. */
-Bool ht_walk_by_rules(const HtOrigin* origin, HtTrace* trace, HtEvidence* evidence);
+#if defined(__x86_64__)
+/* Fills an empty trace, as far as it gets, and lists what it relied on. */
+HtWalkEnd ht_walk_by_rules(HtOrigin* origin, HtTrace* trace, HtEvidence* evidence);
+
+/* Given by the host: takes the step from a frame whose rule is HT_CFA_UNSURE, and leaves the return
+ * address in `ip`. If that leads to another stack, it moves the origin there. */
+bool ht_walk_unsure_step(HtOrigin* origin, HtRegisters* registers);
 #endif
 
 #endif

@@ -1,57 +1,72 @@
-/* A hash table of addresses, with linear probing, and a map of the segments that they lie in. The
- * map lets the many mappings that hold no code come and go at the cost of one look-up.
+/* A map of the segments that known addresses lie in lets the many mappings that hold no code come
+ * and go at the cost of one look-up.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/host/code.h"
 
-#include "engine/host/port.h"
+#include "engine/model/containers.h"
+#include "engine/model/texts.h"
+#include "tool/compat.h"
+#include "tool/host/rules.h"
 
 #include "pub_tool_aspacemgr.h"
+#include "pub_tool_debuginfo.h"
+#include "pub_tool_libcbase.h"
 #include "pub_tool_mallocfree.h"
+#include "pub_tool_options.h"
 #include "pub_tool_rangemap.h"
 
-enum { FIRST_BITS = 10, ROLE_BITS = 8 };
+static RangeMap* segments;             /* 1 where there may be a known address, 0 elsewhere */
+static HT_VECTOR(HtText) interpreters; /* their paths */
 
-typedef struct {
-   ULong ip : 64 - ROLE_BITS; /* 0 in a free entry */
-   ULong role : ROLE_BITS;
-   HtRule rule;
-} Entry;
-
-static Entry* entries; /* at most half full */
-static UInt bits, n_used;
-static RangeMap* segments; /* 1 where there may be an entry, 0 elsewhere */
-
-static Entry* place_of(Addr ip)
+/* makecontext fakes a return to this function's first byte, so `ip` lies in its neighbour. */
+static Bool starts_a_context(DiEpoch epoch, Addr ip)
 {
-   UWord i = (ip * 0x9E3779B97F4A7C15ull) >> (64 - bits);
-   while (entries[i].ip != ip && entries[i].ip != 0)
-      i = (i + 1) & (((UWord)1 << bits) - 1);
-   return &entries[i];
+   const HChar* function;
+   return VG_(get_fnname_if_entry)(epoch, ip + 1, &function) &&
+          VG_(strcmp)(function, "__start_context") == 0;
 }
 
-static void make_table(UInt new_bits)
+/* The dynamic linker's entry calls every library's constructors. It has no function symbol, but on
+ * amd64 it is the only code there without call frame information. */
+static Bool starts_the_linker(Addr ip)
 {
-   bits = new_bits;
-   entries = ht_alloc("ht.stacks.code", sizeof(Entry) << bits);
+#if defined(VGA_amd64)
+   return !VG_(has_CF_info)(ip);
+#else
+   return False;
+#endif
 }
 
-static void grow(void)
+static Bool is_interpreter(const HChar* path)
 {
-   Entry* old = entries;
-   const UWord n_old = (UWord)1 << bits;
-   make_table(bits + 1);
-   for (UWord i = 0; i < n_old; i++)
-      if (old[i].ip != 0)
-         *place_of(old[i].ip) = old[i];
-   ht_free(old);
+   for (SizeT i = 0; i < interpreters.n; i++)
+      if (VG_STREQ(path, ht_text(interpreters.at[i])))
+         return True;
+   return False;
 }
 
-static __attribute__((noinline)) const Entry* learn(Addr ip)
+static HtRole role_at(Addr ip, const HChar* path)
+{
+   const HtObjectKind kind = ht_object_kind(path);
+   const DiEpoch epoch = VG_(current_DiEpoch)();
+   if ((kind == HT_IN_LOADER && starts_the_linker(ip)) ||
+       (kind == HT_IN_LIBC && starts_a_context(epoch, ip)))
+      return HT_ROLE_BEYOND;
+   /* A search for a symbol visits every library. */
+   const HChar* function;
+   if (!ht_role_needs_function(kind) || !VG_(get_fnname)(epoch, ip, &function))
+      function = NULL;
+   const HtRole role = ht_role_of(kind, function, VG_(clo_show_below_main));
+   return role == HT_ROLE_PLAIN && is_interpreter(path) ? HT_ROLE_INTERPRETER : role;
+}
+
+static __attribute__((noinline)) HtCode learn(Addr ip)
 {
    const NSegment* segment = VG_(am_find_nsegment)(ip);
+   /* That can change without notice, by mprotect. */
    if (ip == 0 || !segment || !segment->hasX)
-      return NULL;
+      return (HtCode){.role = HT_ROLE_BEYOND, .stray = True};
    /* Any allocation of ours may add a segment, and so move this one in the core's array. */
    const Addr start = segment->start, end = segment->end;
    const HChar* path = VG_(am_get_filename)(segment);
@@ -60,35 +75,41 @@ static __attribute__((noinline)) const Entry* learn(Addr ip)
    if (!known)
       VG_(bindRangeMap)(segments, start, end, 1);
 
-   if (++n_used > (1u << bits) / 2)
-      grow();
-   Entry* entry = place_of(ip);
-   entry->ip = ip;
-   entry->role = ht_role_of(ip, path);
-   entry->rule = ht_rule_at(ip);
-   return entry;
+   const HtCode code = {.role = role_at(ip, path), .rule = ht_rule_at(ip)};
+   ht_code_add(ip, code);
+   return code;
+}
+
+HtCode ht_code_at(uintptr_t ip)
+{
+   HtCode code;
+   return HT_LIKELY(ht_code_find(ip, &code)) ? code : learn(ip);
+}
+
+void* ht_code_memory(size_t szB)
+{
+   return ht_alloc("ht.stacks.code", szB);
 }
 
 void ht_code_init(void)
 {
-   n_used = 0;
-   make_table(FIRST_BITS);
    segments = VG_(newRangeMap)(VG_(malloc), "ht.stacks.segments", VG_(free), 0);
 }
 
-HtCode ht_code_at(Addr ip)
+static void forget_all(void)
 {
-   const Entry* entry = place_of(ip);
-   if (HT_UNLIKELY(entry->ip == 0) && !(entry = learn(ip)))
-      return (HtCode){.role = HT_ROLE_BEYOND, .stray = True};
-   return (HtCode){.rule = entry->rule, .role = entry->role};
-}
-
-void ht_code_forget(void)
-{
-   ht_free(entries);
+   ht_code_forget();
    VG_(deleteRangeMap)(segments);
    ht_code_init();
+}
+
+Bool ht_code_add_interpreter(const HChar* path)
+{
+   if (!path || is_interpreter(path))
+      return False;
+   *ht_push(interpreters) = ht_text_of(path);
+   forget_all();
+   return True;
 }
 
 Bool ht_code_forget_range(Addr start, SizeT szB)
@@ -99,6 +120,6 @@ Bool ht_code_forget_range(Addr start, SizeT szB)
    VG_(lookupRangeMap)(&first, &last, &known, segments, start);
    if (!known && szB - 1 <= last - start)
       return False;
-   ht_code_forget();
+   forget_all();
    return True;
 }

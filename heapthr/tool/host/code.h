@@ -1,24 +1,19 @@
-/* What is known of each code address that a stack has held: its role and its rule, found once.
+/* The tool's side of unwind/code.h: finds the role and the rule of a new address, and knows when
+ * they no longer hold.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_TOOL_HOST_CODE_H
 #define HT_TOOL_HOST_CODE_H
 
-#include "unwind/roles.h"
-#include "unwind/rules.h"
+#include "unwind/code.h"
 
-typedef struct {
-   HtRule rule;
-   HtRole role;
-   /* The address is in no executable mapping. That can change without notice, by mprotect. */
-   Bool stray;
-} HtCode;
+#include "pub_tool_basics.h"
 
 void ht_code_init(void);
-HtCode ht_code_at(Addr ip);
 
-void ht_code_forget(void);
-/* If the range overlaps known code, forgets every address and returns True. */
+/* Both return whether every address was forgotten. The first gives the interpreter's role to all
+ * code mapped from `path`. */
+Bool ht_code_add_interpreter(const HChar* path);
 Bool ht_code_forget_range(Addr start, SizeT szB);
 
 #endif

@@ -5,18 +5,19 @@
 #include "tool/host/stacks.h"
 
 #include "tool/host/code.h"
+#include "tool/host/core_walk.h"
 #include "tool/host/numbers.h"
-#include "unwind/walk.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_debuginfo.h"
 #include "pub_tool_libcprint.h"
+#include "pub_tool_options.h"
 #include "pub_tool_threadstate.h"
 
 enum { MAX_MISMATCHES_SHOWN = 5 };
 
 static Bool checking;
-static Addr* ips; /* for the trace in hand */
+static uintptr_t* ips; /* for the trace in hand */
 static ULong n_remembered, n_walked, n_by_core, n_mismatches;
 
 /* The bounds of a thread's own stack are kept only while it runs translated code, since the program
@@ -24,62 +25,76 @@ static ULong n_remembered, n_walked, n_by_core, n_mismatches;
 static Bool translated_code_runs;
 static Addr kept_start, kept_szB;
 
+static HtTrace empty_trace(Bool in_script)
+{
+   return (HtTrace){.ips = ips, .max_ips = VG_(clo_backtrace_size), .in_script = in_script};
+}
+
 static HtStack number_of(const HtTrace* trace)
 {
-   return ht_number_stack(trace->ips, trace->n_ips, trace->cut);
+   return ht_number_stack((const Addr*)trace->ips, trace->n_ips, trace->cut);
 }
 
 static HtStack stack_by_core(ThreadId tid, Bool in_script)
 {
-   HtTrace trace = {.ips = ips, .in_script = in_script};
+   HtTrace trace = empty_trace(in_script);
    ht_walk_by_core(tid, &trace);
    return number_of(&trace);
 }
 
 #if defined(VGA_amd64)
 
+/* Coroutines that share a mapping differ in depth. Past this one they count as equal. */
+enum { FOREIGN_DEPTH_szB = 128 << 10 };
+
+static HtGuesses guesses; /* one thread runs at a time */
+
+static inline Bool find_origin(ThreadId tid, HtOrigin* origin)
+{
+   HtCoreRegisters registers;
+   VG_(get_UnwindStartRegs)(&registers, tid);
+   const Addr sp = registers.sp;
+   Addr end = kept_start + kept_szB - 1, depth = end - sp;
+   if (HT_UNLIKELY(sp - kept_start >= kept_szB)) {
+      HtStackBounds bounds;
+      if (!ht_stack_bounds(tid, sp, &bounds))
+         return False;
+      end = bounds.end;
+      depth = bounds.is_own ? end - sp : VG_MIN(end - sp, FOREIGN_DEPTH_szB);
+      kept_start = bounds.start;
+      kept_szB = translated_code_runs && bounds.is_own ? end + 1 - bounds.start : 0;
+   }
+   /* Like the core, we keep off the very last word. */
+   *origin = (HtOrigin){{registers.ip, sp, registers.bp}, end + 1 - 2 * sizeof(Addr), depth};
+   return True;
+}
+
 /* The core gives a single frame unless there are over 256 bytes from red zone to last word, which a
  * coroutine's first function may not have. A walk's answer is then the only one. */
 static Bool is_too_shallow_for_core(const HtOrigin* origin)
 {
-   return origin->end - origin->registers.sp < 256 - VG_STACK_REDZONE_SZB + sizeof(Addr);
+   return origin->depth < 256 - VG_STACK_REDZONE_SZB + sizeof(Addr);
 }
 
 static Bool core_can_check(ThreadId tid)
 {
    HtOrigin origin;
-   return !ht_origin_of(tid, &origin) || !is_too_shallow_for_core(&origin);
+   return !find_origin(tid, &origin) || !is_too_shallow_for_core(&origin);
 }
 
-static __attribute__((noinline)) HtStack stack_by_rules(const HtOrigin* origin, Bool in_script)
+static __attribute__((noinline)) HtStack stack_by_rules(HtOrigin* origin, Bool in_script)
 {
    static HtEvidence evidence;
-   HtTrace trace = {.ips = ips, .in_script = in_script};
-   if (!ht_walk_by_rules(origin, &trace, &evidence))
+   HtTrace trace = empty_trace(in_script);
+   if (ht_walk_by_rules(origin, &trace, &evidence) != HT_WALK_DONE)
       return is_too_shallow_for_core(origin) ? number_of(&trace) : HT_UNSURE;
    const HtStack first_new = ht_stack_count();
    const HtStack stack = number_of(&trace);
    /* Many stacks are seen only once: they would push out the memos that pay. */
    if (stack < first_new)
-      ht_memos_add(origin, &evidence, stack);
+      ht_memos_add(origin, in_script, &evidence, stack);
    n_walked++;
    return stack;
-}
-
-static inline Bool find_origin(ThreadId tid, HtOrigin* origin)
-{
-   if (HT_LIKELY(kept_szB > 0)) {
-      VG_(get_UnwindStartRegs)(&origin->registers, tid);
-      origin->end = kept_start + kept_szB - 1;
-      origin->own_stack = True;
-      if (HT_LIKELY(origin->registers.sp - kept_start < kept_szB))
-         return True;
-   }
-   if (!ht_origin_of(tid, origin))
-      return False;
-   kept_start = origin->start;
-   kept_szB = translated_code_runs && origin->own_stack ? origin->end + 1 - origin->start : 0;
-   return True;
 }
 
 /* May be HT_UNSURE. */
@@ -89,7 +104,7 @@ static inline __attribute__((always_inline)) HtStack quick_stack(ThreadId tid, B
    if (!find_origin(tid, &origin) ||
        (VG_(clo_merge_recursive_frames) > 0 && !is_too_shallow_for_core(&origin)))
       return HT_UNSURE;
-   const HtStack stack = in_script ? ht_memos_find_in_script(&origin) : ht_memos_find(&origin);
+   const HtStack stack = ht_memos_find(&guesses, &origin, in_script);
    if (HT_UNLIKELY(stack == HT_UNSURE))
       return stack_by_rules(&origin, in_script);
    n_remembered++;
@@ -174,10 +189,8 @@ static void forget_memos(void)
 void ht_stacks_hide_interpreter(Addr address)
 {
    const NSegment* segment = VG_(am_find_nsegment)(address);
-   if (segment && ht_role_add_interpreter(VG_(am_get_filename)(segment))) {
-      ht_code_forget();
+   if (segment && ht_code_add_interpreter(VG_(am_get_filename)(segment)))
       forget_memos();
-   }
 }
 
 void ht_stacks_forget_range(Addr start, SizeT szB)

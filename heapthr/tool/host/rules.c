@@ -3,7 +3,7 @@
  * core's own, whichever section or debug file it came from, and we parse no DWARF.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "unwind/rules.h"
+#include "tool/host/rules.h"
 
 #if defined(VGA_amd64)
 
@@ -84,10 +84,7 @@ HtRule ht_rule_at(Addr ip)
 {
    /* With nothing to go by, the core trusts the frame pointer if it points into the stack. */
    if (!VG_(has_CF_info)(ip))
-      return (HtRule){.kind = HT_CFA_FROM_BP,
-                      .cfa_offset = 2 * WORD_szB,
-                      .saves_bp = True,
-                      .bp_offset = -2 * WORD_szB};
+      return ht_frame_pointer_rule();
 
    HtRule rule = guess_cfa(ip), again = rule;
    const Addr cfa = (Addr)mock + MARKED_szB / 4 * 3;
