@@ -13,7 +13,7 @@ from . import VERSION
 from .errors import ReportError, suggest
 from .formats import FORMATS
 from .options import FRAME_GROUPINGS, GROUPINGS, TABLE_FORMATS, Options
-from .query.metrics import METRICS
+from .query.metrics import METRICS, SURVIVORS, asked_keys
 
 _FORMAT_OF_SUFFIX = {f".{name}": name for name in ("html", "svg", "json", "csv", "folded", "pprof")}
 # Lifetimes are recorded as blocks and bytes, freed or live, and for no other counter.
@@ -103,7 +103,7 @@ def _parser() -> _Parser:
     repeated("--alloc-fn", "alloc_fns", _function, "FN", "charge this function's callers")
     add("--inclusive", action="store_true", help="charge a block to every function in its stack")
     add("--snapshots", action="store_true", help="list the snapshots")
-    add("--at", metavar="WHEN", help="the figures at a snapshot")
+    add("--at", metavar="WHEN", help="the figures at a snapshot; where survivors are live [end]")
     add("--from", dest="start", metavar="WHEN", help="the change since a snapshot [start]")
     add("--to", dest="end", metavar="WHEN", help="the change up to a snapshot [end]")
     add("--diff", metavar="BASE", type=os.path.expanduser, help="minus another profile or folder")
@@ -137,9 +137,11 @@ def parse(words: Sequence[str]) -> Options:
     if parsed.inclusive and parsed.format in (None, *TABLE_FORMATS):
         parsed.by = parsed.by or "function"
     options = Options(**{key: value for key, value in vars(parsed).items() if value is not None})
-    if options.at is not None and (options.start is not None or options.end is not None):
+    window = options.start is not None or options.end is not None
+    if options.at is not None and window and asked_keys(options).isdisjoint(SURVIVORS):
         raise ReportError(
-            "--at is one moment, and --from and --to a window: give one or the other."
+            "--at is one moment, and --from and --to a window: give one or the other. Only the"
+            " metric survivors takes both."
         )
     if [*options.files, options.diff].count("-") > 1:
         raise ReportError("only one of the profiles can come from standard input.")

@@ -27,6 +27,7 @@ VOIDING_NOTES = {
     "static": "",  # The program's malloc can't be replaced.
     "bypass": "",  # It allocates past the recorder's hooks.
     "cut": "",  # Recording stopped while the program ran on.
+    "unread-files": "",  # Of several profiles, one is damaged.
     "unmatched": "--toggle-collect=",  # The other triggers only take snapshots.
 }
 # Mappings are seen at the system call, whichever allocator makes them.

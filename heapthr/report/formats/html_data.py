@@ -15,7 +15,7 @@ from functools import cache
 from ..findings import kept
 from ..profile.model import Snapshot
 from ..query import groups
-from ..query.metrics import METRICS, PEAKS, comes_from_search
+from ..query.metrics import METRICS, in_snapshots
 from ..query.view import Span, View
 from ..symbols import names
 from ..symbols.names import printable
@@ -48,10 +48,6 @@ _LEAK_CLASSES = ("indirectly_lost_bytes", "possibly_lost_bytes")
 _AMOUNTS = ("blocks", "bytes")
 
 
-def _is_stepped(key: str) -> bool:
-    return key not in PEAKS and not comes_from_search(key)
-
-
 class PageData:
     def __init__(self, view: View) -> None:
         self._view = view
@@ -63,7 +59,7 @@ class PageData:
 
         keys = [*(metric.key for metric in METRICS.values()), *_LEAK_CLASSES]
         columns = {key: column for key in keys if (column := view.column(key)) is not None}
-        stepped = filter(_is_stepped, columns) if self._moments else ()
+        stepped = filter(in_snapshots, columns) if self._moments else ()
         self._sites = Source(columns, {key: list(moments.steps(view, key)) for key in stepped})
 
         self._threads, self._page_thread = html_head.threads(view, MOST_THREADS)
@@ -117,7 +113,8 @@ class PageData:
             if metric:
                 seen = any(column) or any(step.rows for step in self._sites.steps.get(key, ()))
                 offered = seen or metric == view.metric or metric.name not in ("mapped", "resident")
-                counter.update(unit=metric.unit, name=metric.meaning.capitalize())
+                meaning = view.own_meaning(metric) or metric.meaning
+                counter.update(unit=metric.unit, name=meaning[:1].upper() + meaning[1:])
                 counter.update(option=metric.name)
                 counter.update(label=offered and metric.name.replace("-", " ").capitalize())
             counters.append({**counter, "stepped": key in self._sites.steps})

@@ -28,7 +28,7 @@ def _facts(view: View) -> list[tuple[str, str, str]]:
 
     facts = []
     if view.has("peak_bytes"):
-        when = "" if view.base else f"at {units.duration(view.profile.header.peak_time_us)}"
+        when = "" if view.base else f"at {units.duration(view.peak_time_us())}"
         name = "Peak" if view.whole_process and view.all_stacks else "Held at the process's peak"
         facts.append((name, figure("peak_bytes"), when))
     moment = printable(view.end.name or units.duration(view.end.time_us))
@@ -95,7 +95,7 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
             "name": names.thread_name(thread),
             "number": thread.number,
             "lwp": f"{thread.threads:,} threads" if thread.threads > 1 else thread.lwp,
-            "peakTime": thread.peak_time_us,
+            "peakTime": view.peak_time_us(thread),
             "summed": view.sums_peaks([thread]),
         }
         for thread in ranked[:most]
@@ -133,8 +133,8 @@ def timeline(view: View, places: Sequence[int]) -> Json:
         for snapshot in moments.snapshots(view)[1:-1]
         if snapshot.name is not None
     ]
-    if bins[0][1] <= profile.header.peak_time_us <= view.end.time_us:
-        marks.insert(0, {"name": "peak", "time": profile.header.peak_time_us, "isPeak": True})
+    if bins[0][1] <= view.peak_time_us() <= view.end.time_us:
+        marks.insert(0, {"name": "peak", "time": view.peak_time_us(), "isPeak": True})
     before = [0] * len(members)  # Each thread's live bytes where the page's time starts.
     if view.start is not None and view.base is None:
         _, levels = next(moments.thread_levels(view, "live_bytes"))

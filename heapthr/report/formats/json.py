@@ -31,12 +31,13 @@ def write(view: View, out: TextIO) -> None:
     report = _Report(view)
     totals = report.counters(view.rows)
     del totals["thread_peak_bytes"]
+    at = {"at": _snapshot(view.survivors_at)} if view.survivors_at else {}
     head: Json = {
         "header": view.profile.header._asdict(),
         "base": view.base and view.base.profile.header._asdict(),
         "counted": recording.counted(view.profile.header),
         "metric": view.metric.name,
-        "window": {"from": view.start and _snapshot(view.start), "to": _snapshot(view.end)},
+        "window": {"from": view.start and _snapshot(view.start), "to": _snapshot(view.end), **at},
         "notes": [note._asdict() for note in view.notes],
         "totals": totals,
     }

@@ -15,9 +15,10 @@ from typing import NamedTuple, TextIO
 from ..errors import ReportError
 from ..profile.model import Snapshot
 from ..query import groups, tree
-from ..query.metrics import METRICS
+from ..query.metrics import METRICS, PEAKS, SURVIVORS, Metric
 from ..query.tree import Branch
 from ..query.view import View
+from ..query.windows import Window
 from ..symbols import names
 from . import moments, refusals
 
@@ -40,8 +41,16 @@ def _percent(view: View) -> float:
     return DEFAULT_THRESHOLD if view.options.threshold is None else view.options.threshold
 
 
+def _moment(view: View, metric: Metric, snapshot: Snapshot) -> View:
+    if isinstance(view, Window) and metric.key in SURVIVORS:
+        return view.surviving_at(snapshot)
+    if isinstance(view, Window) and metric.key in PEAKS and view.has(metric.key):
+        return view.at_peak(metric)
+    return View(view.profile, view.options, metric, view.threads, None, snapshot)
+
+
 def _with_stacks(view: View, metric: str, snapshot: Snapshot, time_us: int) -> _Point:
-    moment = View(view.profile, view.options, METRICS[metric], view.threads, None, snapshot)
+    moment = _moment(view, METRICS[metric], snapshot)
 
     @cache
     def label(row: int) -> str:
@@ -95,7 +104,7 @@ def _points(view: View) -> list[_Point]:
             points.append(_with_threads(view, snapshot.time_us, own, has_tree=False))
 
     own_peak = view.metric.name == "thread-peak"
-    peak_us = view.threads[0].peak_time_us if own_peak else view.profile.header.peak_time_us
+    peak_us = view.peak_time_us(view.threads[0] if own_peak else None)
     if on_timeline and moments.snapshots(view)[0].time_us <= peak_us <= view.end.time_us:
         name = "thread-peak" if own_peak else "peak"
         points.insert(0, _with_stacks(view, name, view.profile.snapshots[-1], peak_us))

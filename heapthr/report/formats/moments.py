@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..profile.model import Snapshot
-from ..query.metrics import PEAKS, comes_from_search
+from ..query.metrics import PEAKS, SURVIVORS, comes_from_search
 from ..query.view import View, snapshot_label
+from ..query.windows import Window
 
 # The metrics whose curve is the timeline of live bytes. The others are known at snapshots alone.
 ON_TIMELINE = (*PEAKS, "live_bytes")
@@ -27,7 +28,7 @@ class Step(NamedTuple):
 
 def is_change(view: View, key: str) -> bool:
     """Whether a counter's figures are differences that may have either sign."""
-    return view.base is not None or (view.signed and key not in FLOWS)
+    return view.base is not None or (view.signed and key not in (*FLOWS, *SURVIVORS))
 
 
 def snapshots(view: View) -> list[Snapshot]:
@@ -65,6 +66,9 @@ def steps(view: View, key: str, table: str = "sites") -> Iterator[Step]:
 
 def thread_levels(view: View, key: str) -> Iterator[tuple[Snapshot, list[int]]]:
     """A counter for each of `all_threads`, at each of the view's snapshots that records it."""
+    if key in SURVIVORS and isinstance(view, Window):
+        yield from view.survivor_levels(key)
+        return
     levels = [0] * len(view.all_threads)
     first = snapshots(view)[0].position
     if first == 0:
@@ -87,7 +91,7 @@ def bins(view: View) -> list[tuple[int, int]]:
 
 def title(view: View) -> str:
     """For a format that draws a window's levels, and not their change."""
-    if view.start is None:
+    if view.start is None or view.metric.key in SURVIVORS:
         return view.title
     first, last = snapshot_label(view.start), snapshot_label(view.end)
     what = f"{view.metric.name}: {view.metric.meaning}"

@@ -85,8 +85,8 @@ def _events(view: View) -> Iterator[_Event]:
         if snapshot.name not in (None, "start", "end"):
             name = f"snapshot {names.printable(snapshot.name or '')}"
             yield {**event("i", name, None, snapshot.time_us), "s": "p"}
-    if start_us <= header.peak_time_us <= view.end.time_us:
-        peak = event("i", "heap peak", None, header.peak_time_us, bytes=header.peak_bytes)
+    if start_us <= view.peak_time_us() <= view.end.time_us:
+        peak = event("i", "heap peak", None, view.peak_time_us(), bytes=view.process_peak().height)
         yield {**peak, "s": "p"}
 
 

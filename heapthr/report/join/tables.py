@@ -16,7 +16,8 @@ from .moments import Moment, States
 from .timeline import Timeline
 
 _Rows = dict[int, int]  # From an image's rows of a table to the joint ones.
-_NOT_APPENDED = ("threads", "own_peaks", "shared_mappings", *CHANGES.values())
+_BY_OWN_SNAPSHOTS = ("highs", "phase_peaks", "late_frees")  # Whose numbers mean nothing in a join.
+_NOT_APPENDED = ("threads", "own_peaks", "shared_mappings", *CHANGES.values(), *_BY_OWN_SNAPSHOTS)
 
 
 class _Part(NamedTuple):

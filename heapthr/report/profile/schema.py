@@ -123,6 +123,20 @@ _SCHEMA: dict[str, dict[str, Column]] = {
     "site_changes": {"skip": _COUNT},
     "handoff_changes": {"skip": _COUNT, **_AMOUNTS},
     "lifetime_changes": {"skip": _COUNT, **_AMOUNTS},
+    "highs": {
+        "snapshot": _COUNT,
+        "thread": Column(nullable=True, rows_of="threads"),
+        **dict.fromkeys(("start", "high", "at_high", "end"), _NUMBER),
+        "time_us": _TIME,
+    },
+    "phase_peaks": {
+        "snapshot": _COUNT,
+        "site": Column(rows_of="sites"),
+        "peak_bytes": _NUMBER,
+        "thread_peak_bytes": _NUMBER,
+    },
+    "phases": {"with_late_frees": _COUNT},
+    "late_frees": {"site": Column(rows_of="sites"), "born": _COUNT, "freed": _COUNT, **_AMOUNTS},
     "roots": {
         "kind": _TEXT,
         "name": _OPTIONAL_TEXT,
@@ -246,6 +260,10 @@ class Tables(dict[str, Table]):
         snapshots = self["snapshots"]
         if list(snapshots["time_us"]) != sorted(snapshots["time_us"]):
             raise DamageError("its snapshots are not in order of time")
+        for name in ("highs", "phase_peaks"):
+            ends = list(self[name]["snapshot"])
+            if ends != sorted(ends) or max(ends, default=0) > len(snapshots):
+                raise DamageError(f"the rows of {name} don't follow its snapshots")
         for changes, target in CHANGES.items():
             skips, first = self[changes]["skip"], 0
             if sum(snapshots[changes]) != len(skips):

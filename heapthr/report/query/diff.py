@@ -20,6 +20,7 @@ from ..symbols.block_types import Types
 from ..symbols.names import base_name
 from ..symbols.patterns import own_name, spellings
 from . import groups, processes
+from .metrics import Metric
 from .view import Handoff, Span, View
 
 _CLONE = re.compile(r" \[clone [^]]*\]|\.(?:isra|constprop|part|cold|lto_priv|llvm)(?:\.\d+)?")
@@ -113,14 +114,14 @@ class Diff(View):
 
     def __init__(self, new: View, base: View) -> None:
         super().__init__(new.profile, new.options, new.metric, [], new.start, new.end)
-        self._new, self.base, self.signed = new, base, True
+        self.new, self.base, self.signed = new, base, True
+        self.counters, self.survivors_at = new.counters, new.survivors_at
         texts = {note.text for note in new.notes}
         others = [note for note in base.notes if note.text not in texts]
         self.notes = new.notes + [Note(note.kind, f"In the base: {note.text}") for note in others]
         self._thread_maps = self._match_threads()
-        self.merged_thread = self._thread_maps[
-            0
-        ]  # For each thread row of the newer profile, its row here.
+        # For each thread row of the newer profile, its row here.
+        self.merged_thread = self._thread_maps[0]
         self.threads = self.all_threads
         self._site_maps = self._match_sites(self._match_stacks())
 
@@ -128,8 +129,8 @@ class Diff(View):
         rows: dict[Hashable, int] = {}
         merged: list[Thread] = []
         maps: list[list[int]] = []
-        spare_number = max((thread.number for thread in self._new.all_threads), default=0)
-        for side, keys in zip((self._new, self.base), _thread_keys(self._new, self.base)):
+        spare_number = max((thread.number for thread in self.new.all_threads), default=0)
+        for side, keys in zip((self.new, self.base), _thread_keys(self.new, self.base)):
             known = len(merged)
             maps.append([rows.setdefault(key, len(rows)) for key in keys])
             for thread, row in zip(side.all_threads, maps[-1]):
@@ -143,15 +144,15 @@ class Diff(View):
                     alike = thread.name == merged[row].name
                     name = thread.name if alike else groups.name_pattern(thread)
                     merged[row] = merged[row]._replace(name=name, lwp=None, threads=members)
-        self.all_threads = processes.pooled(merged, self._new.profile, self.base.profile)
+        self.all_threads = processes.pooled(merged, self.new.profile, self.base.profile)
         return maps
 
     def _match_stacks(self) -> list[Sequence[int]]:
         """A merged node shows the newer profile's frame, less the line if that had several."""
-        sides = self._new, self.base
+        sides = self.new, self.base
         new_ids, base_ids = ({o.build_id or "" for o in side.profile.objects} for side in sides)
         same_builds = new_ids & base_ids
-        whole_names = _whole_names([*self._new.stacks.frames, *self.base.stacks.frames])
+        whole_names = _whole_names([*self.new.stacks.frames, *self.base.stacks.frames])
         merger, maps = Merger(), []
         frames: dict[Frame, int] = {}
         node_frame: list[int] = []
@@ -180,7 +181,7 @@ class Diff(View):
         sites: dict[tuple[int, int | None, int, str | None], int] = {}
         sizes: list[int | None] = []
         maps: list[list[int]] = []
-        for side, thread_map, nodes in zip((self._new, self.base), self._thread_maps, node_maps):
+        for side, thread_map, nodes in zip((self.new, self.base), self._thread_maps, node_maps):
             progress.step("matching sites")
             maps.append([])
             declared = side.profile.texts("sites", "type")
@@ -204,18 +205,18 @@ class Diff(View):
     def types(self) -> Types:
         """The base's source has usually changed, so its types count only for sites that are gone."""
         types: dict[int, str | None] = {}
-        for side, rows in zip((self._new, self.base), self._site_maps):
+        for side, rows in zip((self.new, self.base), self._site_maps):
             known = len(types)
             for row, name in zip(rows, side.site_types):
                 if row >= known and types.setdefault(row, name) != name:
                     types[row] = None
-        return self._new.types._replace(of_site=list(types.values()))
+        return self.new.types._replace(of_site=list(types.values()))
 
     def _signed_sides(self) -> list[tuple[int, View, list[int], list[int]]]:
-        return list(zip((1, -1), (self._new, self.base), self._thread_maps, self._site_maps))
+        return list(zip((1, -1), (self.new, self.base), self._thread_maps, self._site_maps))
 
     def has(self, key: str) -> bool:
-        return self._new.has(key) and self.base.has(key)
+        return self.new.has(key) and self.base.has(key)
 
     def _make_column(self, key: str, table: str = "sites") -> Sequence[int]:
         column = [0] * len(self.site_thread)
@@ -223,6 +224,9 @@ class Diff(View):
             for row, value in zip(rows, side.column(key) or ()):
                 column[row] += sign * value
         return column
+
+    def own_meaning(self, metric: Metric) -> str | None:
+        return self.new.own_meaning(metric)
 
     def base_totals(self, key: str) -> list[int]:
         """A counter in the base alone, for each of `all_threads`."""
@@ -245,10 +249,10 @@ class Diff(View):
         return sorted(found, key=lambda handoff: -abs(handoff.bytes))
 
     def lifetimes(self) -> list[Span]:
-        return self._net_spans([side.unselected().lifetimes() for side in (self._new, self.base)])
+        return self._net_spans([side.unselected().lifetimes() for side in (self.new, self.base)])
 
     def ages(self) -> list[Span] | None:
-        new, base = self._new.unselected().ages(), self.base.unselected().ages()
+        new, base = self.new.unselected().ages(), self.base.unselected().ages()
         return None if new is None or base is None else self._net_spans([new, base])
 
     def _net_spans(self, sides: list[list[Span]]) -> list[Span]:

@@ -3,7 +3,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
+
+from ..options import Options
 
 
 class Metric(NamedTuple):
@@ -23,6 +26,7 @@ METRICS = {
         Metric("allocated", "allocated_bytes", "bytes", "bytes allocated, freed or not"),
         Metric("allocs", "allocs", "blocks", "allocations"),
         Metric("temporary", "temporary", "blocks", "blocks freed before the next allocation"),
+        Metric("survivors", "survivor_bytes", "bytes", "bytes of a window that are still live"),
         Metric("lost", "lost_bytes", "bytes", "bytes definitely or indirectly lost"),
         Metric("reachable", "reachable_bytes", "bytes", "bytes still reachable"),
         Metric("mapped", "mapped_bytes", "bytes", "bytes mapped outside malloc"),
@@ -30,8 +34,20 @@ METRICS = {
     )
 }
 
-# Counters that no snapshot records.
+# Counters that no snapshot records. A window has its own: see windows.py.
 PEAKS = ("peak_bytes", "thread_peak_bytes")
+SURVIVORS = ("survivor_bytes", "survivor_blocks")
+
+
+def asked_keys(options: Options) -> set[str]:
+    """The counters that --metric and --fail-if name."""
+    names = [options.metric, *re.findall(r"[\w-]+(?=\s*>)", ",".join(options.fail_if))]
+    return {METRICS[name].key for name in names if name in METRICS}
+
+
+def in_snapshots(key: str) -> bool:
+    """Whether a counter is known at every snapshot."""
+    return key not in PEAKS and key not in SURVIVORS and not comes_from_search(key)
 
 
 def comes_from_search(key: str) -> bool:

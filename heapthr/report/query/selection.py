@@ -17,8 +17,9 @@ from ..options import Options
 from ..profile.model import Note, Profile, Snapshot, Thread
 from . import caveats, recording, wrappers
 from .diff import Diff
-from .metrics import METRICS, PEAKS, Metric, comes_from_search
+from .metrics import METRICS, PEAKS, SURVIVORS, Metric, comes_from_search
 from .view import View, snapshot_label
+from .windows import Window
 
 
 def select(profile: Profile, options: Options, base: Profile | None = None) -> View:
@@ -39,18 +40,19 @@ def select(profile: Profile, options: Options, base: Profile | None = None) -> V
 
 def _view(profile: Profile, options: Options, metric: Metric) -> View:
     notes: list[Note] = []
-    start, end = None, profile.snapshots[-1]
-    if options.at is not None:
-        end = _find_snapshot(profile, "--at", options.at, notes)
-    elif options.start is not None or options.end is not None:
-        start = profile.snapshots[0]
-        if options.start is not None:
-            start = _find_snapshot(profile, "--from", options.start, notes)
-        if options.end is not None:
-            end = _find_snapshot(profile, "--to", options.end, notes)
-        _check_window(start, end)
+
+    def moment(option: str, when: str | None, usual: Snapshot) -> Snapshot:
+        return usual if when is None else _find_snapshot(profile, option, when, notes)
+
+    first, last = profile.snapshots[0], profile.snapshots[-1]
+    at = moment("--at", options.at, last)
     threads = matching(options.threads, profile.threads) if options.threads else profile.threads
-    view = View(profile, options, metric, threads, start, end)
+    if options.start is None and options.end is None:
+        view = View(profile, options, metric, threads, None, at)
+    else:
+        start, end = moment("--from", options.start, first), moment("--to", options.end, last)
+        _check_window(start, end, at)
+        view = Window(profile, options, metric, threads, (start, end, at))
     require(view, metric)
     if options.by == "lifetime" and "lifetimes" not in profile.header.features:
         raise ReportError(f"{profile.name} has no lifetimes: profile again with --lifetimes=yes.")
@@ -74,8 +76,12 @@ def require(view: View, metric: Metric) -> None:
     """Refuses a metric that the view has no record of."""
     if view.has(metric.key):
         return
-    for side in (view, view.base or view):
+    for side in (view.new, view.base) if isinstance(view, Diff) else (view,):
         name = side.profile.name
+        if isinstance(side, Window):
+            side.require(metric)
+        elif metric.key in SURVIVORS:
+            raise ReportError("survivors are those of a window: give it with --from and --to.")
         if comes_from_search(metric.key) and not side.profile.snapshots[-1].searched:
             raise ReportError(
                 f"{name} has no leak search, so it can't tell what is {metric.name}. Profile again"
@@ -86,8 +92,8 @@ def require(view: View, metric: Metric) -> None:
             raise ReportError(f"{name} has no record of {metric.name} {metric.unit}{way_out}.")
     if metric.key in PEAKS:
         raise ReportError(
-            f"snapshots don't record the metric {metric.name}. Leave out --at, --from and --to,"
-            " or use the metric live."
+            f"snapshots don't record the metric {metric.name}. Give --to in place of --at for the"
+            " peak up to then, or use the metric live."
         )
     searches = [snapshot_label(s) for s in view.profile.snapshots if view.profile.made_search(s)]
     raise ReportError(
@@ -151,7 +157,12 @@ def _find_snapshot(profile: Profile, option: str, when: str, notes: list[Note]) 
     return nearest
 
 
-def _check_window(start: Snapshot, end: Snapshot) -> None:
+def _check_window(start: Snapshot, end: Snapshot, at: Snapshot) -> None:
+    if at.position < end.position:
+        raise ReportError(
+            f"--at, {snapshot_label(at)}, comes before the window's end, {snapshot_label(end)}."
+            " Survivors are allocated from --from to --to, and still live at --at."
+        )
     if start == end:
         raise ReportError(
             f"both ends of the window fall on the same snapshot, {snapshot_label(end)}. Choose"

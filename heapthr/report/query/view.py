@@ -40,6 +40,11 @@ class Span(NamedTuple):
     bytes: int
 
 
+class Peak(NamedTuple):
+    height: int
+    rise: int  # Above the level at the view's start.
+
+
 def snapshot_label(snapshot: Snapshot) -> str:
     time = units.duration(snapshot.time_us)
     return time if snapshot.name is None else f"{printable(snapshot.name)} ({time})"
@@ -47,6 +52,7 @@ def snapshot_label(snapshot: Snapshot) -> str:
 
 class View:
     base: View | None = None  # In a diff, the view that is subtracted.
+    survivors_at: Snapshot | None = None  # Where a window's survivors are counted, if they are.
 
     def __init__(
         self,
@@ -214,6 +220,18 @@ class View:
         """A value of the metric, for people."""
         return units.amount(value, self.metric.unit, self.signed)
 
+    def own_meaning(self, metric: Metric) -> str | None:
+        """What a metric means in a window, where that is not simply its change."""
+        return None
+
+    def process_peak(self) -> Peak:
+        """Of all threads and stacks, whichever are selected."""
+        return Peak(self.profile.header.peak_bytes, self.profile.header.peak_bytes)
+
+    def peak_time_us(self, thread: Thread | None = None) -> int:
+        """When the process, or one thread, was at the peak that this view shows."""
+        return (thread or self.profile.header).peak_time_us
+
     def sums_peaks(self, threads: Sequence[Thread]) -> bool:
         """Whether these threads' figure for thread-peak adds up peaks that came at different times.
 
@@ -224,7 +242,9 @@ class View:
     @property
     def title(self) -> str:
         """One printable line that names the metric, the moment and the threads."""
-        parts = [f"{self.metric.name}: {'change in ' * self.signed}{self.metric.meaning}"]
+        own = self.own_meaning(self.metric)
+        change = self.base is not None or (self.signed and not own)
+        parts = [f"{self.metric.name}: {'change in ' * change}{own or self.metric.meaning}"]
         if self.metric.key == "thread_peak_bytes" and self.sums_peaks(self.threads):
             parts.append("so totals are sums of separate peaks")
         if self.start is not None:

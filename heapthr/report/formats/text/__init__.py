@@ -9,7 +9,7 @@ from typing import TextIO
 from ... import progress, units
 from ...query import selection, snapshots
 from ...query.processes import headline, shown_by_process
-from ...query.view import View
+from ...query.view import View, snapshot_label
 from ...symbols.names import printable
 from . import findings, graph, grouped, processes, threads, trees
 from .page import BOLD, YELLOW, Heading, Page
@@ -83,8 +83,10 @@ def _figures(view: View) -> dict[str, str]:
     if view.has("peak_bytes"):
         facts["Peak"] = size("peak_bytes")
         if not (view.whole_process and view.all_stacks) and not diff:
-            facts["Peak"] += f" of the process's {units.size(header.peak_bytes)}"
-        facts["Peak"] += f", at {units.duration(header.peak_time_us)}" * (not diff)
+            facts["Peak"] += (
+                f" of the process's {units.size(view.process_peak().rise, view.signed)}"
+            )
+        facts["Peak"] += f", at {units.duration(view.peak_time_us())}" * (not diff)
     facts["Live"] = f"{size('live_bytes')} in {blocks('live_blocks')}"
     facts["Live"] += " at the end" * (view.at_end and header.reason in ("exit", "signal"))
     facts["Allocated"] = f"{size('allocated_bytes', diff)} in {blocks('allocs', diff)}"
@@ -93,6 +95,9 @@ def _figures(view: View) -> dict[str, str]:
         facts["Allocated"] += f", {units.percent(temporary, allocs)} of them temporary"
     if view.signed:
         facts["Freed"] = f"{size('freed_bytes', diff)} in {blocks('frees', diff)}"
+    if view.has("survivor_bytes"):
+        facts["Survivors"] = f"{size('survivor_bytes', diff)} in {blocks('survivor_blocks', diff)}"
+        facts["Survivors"] += f" at {snapshot_label(view.survivors_at or view.end)}"
     if view.has("lost_bytes"):
         facts["Lost"] = (
             f"{size('lost_bytes')} in {blocks('lost_blocks')}; {size('possibly_lost_bytes')}"

@@ -109,6 +109,8 @@ def _time_axis(page: Page, view: View, width: int, end_us: int) -> None:
     if view.start is not None:
         first, last = column(view.start.time_us), column(view.end.time_us)
         axis[first : last + 1] = page.glyph("━", "=") * (last + 1 - first)
+        if view.metric.name == "peak":
+            axis[column(view.peak_time_us())] = "^"
         axis[first], axis[last] = "[", "]"
     elif not view.at_end:
         axis[column(view.end.time_us)] = "^"
