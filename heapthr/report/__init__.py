@@ -1,10 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Reports on heapthr's profiles.
 
-Data flows one way. `reader` checks a file and makes a `profile.Profile` of columns; `query` picks
-threads, a metric and a moment from it, as a `view.View`; `groups` and `tree` sum a view up; and a
-module of `formats` writes the result. `cli` is heapthr_print. Imports are relative, so that the
-package works under any name.
+Data flows one way. `profile` checks a file and holds it as columns, and `join` makes one profile of
+several. `symbols` names and classifies frames. `query` picks threads, stacks, a metric and a moment,
+as a `View`, and sums that up in groups and trees; `findings` judges it; and a module of `formats`
+writes the result. `cli` is heapthr_print, and `remote` is heapthr_control. Imports are relative, so
+that the package works under any name.
+
+Three words have one meaning each here:
+
+    row           a row of a table, given by its number: of the file's, or of one that is printed
+    thread group  what a report shows as one: a thread, or a thread pool of like threads
+    interpreted   of a frame that an interpreter pushed; a "script" is a page's JavaScript
 """
 
 VERSION = "0.1.0"

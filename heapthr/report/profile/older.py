@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What a recorder now writes down, worked out for the profiles of releases that didn't.
 
-These rules describe files that exist, so they never change. Nothing else reads a profile's options.
+These rules describe files that exist, so they never change.
 """
 
 from __future__ import annotations

@@ -11,7 +11,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections import Counter
-from functools import cache
+from itertools import compress
 
 from .. import units
 from ..profile.model import Note
@@ -29,28 +29,36 @@ _ALLOCATOR_NAME = re.compile(r"(?:m|c|re)alloc|memalign|strn?dup|memdup|alloc0?$
 _Path = tuple[str, ...]  # Functions from the allocator's caller outward.
 
 
-def _paths(view: View) -> Counter[_Path]:
-    """The metric by the innermost functions. Sites without any count too: they show callers."""
-    stacks, values = view.stacks, view.values
+def _paths(view: View) -> tuple[Counter[_Path], int]:
+    """The metric by path, for the few functions that call the allocator for most of it; and its sum.
+
+    Sites that add nothing to the metric count too: they show callers.
+    """
+    stacks, values, site_node = view.stacks, view.values, view.site_node
     ups, frames = stacks.node_up, stacks.node_frame
-
-    @cache
-    def function(row: int) -> str:
-        """Empty for a frame that --alloc-fn can't name, or that the reports skip anyway."""
-        frame = stacks.frames[row]
-        return "" if libraries.is_standard_library(frame) else frame.function or ""
-
-    by_node: Counter[int | None] = Counter()
-    for row in view.rows:
-        by_node[view.site_node[row]] += abs(values[row])
-    paths: Counter[_Path] = Counter()
-    for node, value in by_node.items():
+    sites = [(node, abs(values[row])) for row in view.rows if (node := site_node[row]) is not None]
+    by_frame = [0] * len(stacks.frames)
+    for node, value in sites:
+        by_frame[frames[node]] += value
+    by_function: Counter[str | None] = Counter()
+    for frame, value in zip(stacks.frames, by_frame):
+        by_function[frame.function] += value
+    largest = {name for name, _ in by_function.most_common(2 * _MOST_NAMED) if name}
+    # The reports skip a standard library's frames anyway.
+    chosen = [f.function in largest and not libraries.is_standard_library(f) for f in stacks.frames]
+    whole, paths = sum(abs(values[row]) for row in view.rows), Counter[_Path]()
+    if sum(compress(by_frame, chosen)) * 2 <= whole:
+        return paths, whole
+    functions = [frame.function or "" for frame in stacks.frames]
+    for node, value in sites:
         path: list[str] = []
-        while node is not None and len(path) <= _LONGEST_CHAIN and (name := function(frames[node])):
-            path.append(name)
-            node = node - ups[node] if ups[node] else None
+        up = int(chosen[frames[node]])
+        while up and len(path) <= _LONGEST_CHAIN:
+            path.append(functions[frames[node]])
+            up = ups[node] if path[-1] else 0  # --alloc-fn can't name a frame without a name.
+            node -= up
         paths[tuple(path)] += value
-    return paths
+    return paths, whole
 
 
 def _chain(path: _Path, callers: dict[str, set[str]]) -> _Path:
@@ -72,7 +80,7 @@ def hint(view: View) -> list[Note]:
         return []
     if view.stacks.interpreted:  # The interpreted frames are charged, not the allocator's caller.
         return []
-    paths = _paths(view)
+    paths, whole = _paths(view)
     callers: dict[str, set[str]] = {}
     for path in paths:
         for callee, caller in zip(path, path[1:]):
@@ -81,7 +89,6 @@ def hint(view: View) -> list[Note]:
     for path, value in paths.items():
         if chain := _chain(path, callers):
             chains[chain] += value
-    whole = sum(paths.values())
     large = [c for c, value in chains.most_common(_MOST_NAMED) if value > whole * _SMALLEST_SHARE]
     part = sum(chains[chain] for chain in large)
     count = len(set().union(*(callers[chain[-1]] for chain in large)))

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, filterfalse, islice
 
 from ..profile.model import Profile, Thread
 from ..profile.stacks import CALL, CUT, INLINED, INTERPRETED, Frame, Stacks
@@ -56,12 +56,10 @@ def _entries(stacks: Stacks, nodes: Iterable[int], native: bool) -> Iterator[tup
         frames = list(stacks.walk(node))[::-1]
         if frames[0].kind == CUT:
             continue
-        own = (
-            [f for f in frames if not libraries.is_library(f)] if native else _python_target(frames)
-        )
-        if own:
-            named = (frame for frame in own if not _CLOSURE.search(frame.function or ""))
-            yield own[0], next(named, own[0])
+        own = filterfalse(libraries.is_library, frames) if native else iter(_python_target(frames))
+        if first := next(own, None):
+            named = (f for f in chain([first], own) if not _CLOSURE.search(f.function or ""))
+            yield first, next(named, first)
 
 
 def _agreed(frames: Iterable[Frame]) -> str | None:

@@ -51,7 +51,9 @@ def is_standard_library(frame: Frame) -> bool:
     """Whether a frame is one of the layers that C++'s or Rust's library puts around an allocation."""
     if frame.kind == INTERPRETED:
         return False
-    name, file = shorten(frame.function or ""), frame.file or ""
+    name, file = frame.function or "", frame.file or ""
+    if "std::" in name or "__gnu_cxx::" in name or "/c++/" in file:
+        name = shorten(name)  # Drops any return type. It is slow, and most names don't need it.
     if name.startswith(("std::", "__gnu_cxx::")) or _RUST_SOURCE.search(file):
         return True
     if not file or file.endswith(".rs"):
