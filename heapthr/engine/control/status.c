@@ -8,6 +8,7 @@
 #include "engine/formats/sink.h"
 #include "engine/host/process.h"
 #include "engine/model/accounting.h"
+#include "engine/model/forks.h"
 #include "engine/model/snapshots.h"
 #include "engine/store/output.h"
 #include "engine/track/track.h"
@@ -24,11 +25,27 @@ static int drain_to_printer(const char* bytes, size_t szB)
 
 #define add(...) ht_print(ht_put, __VA_ARGS__)
 
+static void add_json_inheritance(void)
+{
+   HtCounts own = {0}, inherited = {0};
+   for (HtSiteId site = 0; site < ht_site_count(); site++) {
+      const HtCounts counts = ht_site_counts(site);
+      ht_counts_add(ht_site_inherited(site) ? &inherited : &own, &counts);
+   }
+   add("\"inherited_bytes\": %llu, \"inherited_blocks\": %llu, ",
+       (unsigned long long)inherited.of[HT_LIVE_BYTES],
+       (unsigned long long)inherited.of[HT_LIVE_BLOCKS]);
+   add("\"own_peak_bytes\": %llu, \"own_allocs\": %llu, ",
+       (unsigned long long)(ht_forks.n > 0 ? ht_own_peak_bytes() : ht_peak_bytes()),
+       (unsigned long long)own.of[HT_ALLOCS]);
+}
+
 static void print_json_head(void)
 {
    add("{\"pid\": %d, \"time_us\": %llu, \"live_bytes\": %llu, \"peak_bytes\": %llu, ",
        ht_process_pid(), (unsigned long long)ht_timeline.now_us,
        (unsigned long long)ht_timeline.live_bytes, (unsigned long long)ht_peak_bytes());
+   add_json_inheritance();
    add("\"snapshots\": %u, \"file\": ", ht_snapshots_named());
    ht_put_json_string(ht_output_path() ?: "");
    add(", \"threads\": [");

@@ -3,6 +3,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/model/accounting.h"
 
+#include "engine/model/forks.h"
+
 HtTally ht_handoffs, ht_lifetimes, ht_ages;
 
 static uint64_t peak_bytes, peak_time_us;
@@ -22,6 +24,8 @@ static inline void change_live(HtSiteId number, HtSite* site, HtThreadRecord* re
    save_share(&site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes);
    save_share(&site->thread_peak_bytes, &site->thread_peak_stamp, record->peak_bytes,
               site->live_bytes);
+   if (HT_UNLIKELY(ht_forks.n > 0))
+      ht_own_change(number, change);
    site->live_bytes += change;
    ht_series_change(&record->series, change);
    ht_mark(&ht_sites.changed, number);
@@ -128,9 +132,10 @@ HtSiteId ht_account_retag_run(HtSiteId old_number, HtTag tag, uintptr_t address,
    HtSite* old = ht_site(old_number);
    if (!ht_is_counted(old_number) || old->tag == tag)
       return old_number;
-   HtSiteId number = ht_site_for(old->record, old->stack, tag, run.szB);
-   HtSite* site = ht_site(number);
    uint64_t live_bytes = live_bytes_of(run);
+   HtSiteId number = ht_forks.n > 0 ? ht_own_retag(old_number, tag, run.szB, live_bytes)
+                                    : ht_site_for(old->record, old->stack, tag, run.szB);
+   HtSite* site = ht_site(number);
 
    move_share(old->peak_stamp, &site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes,
               live_bytes);

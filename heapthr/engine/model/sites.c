@@ -22,7 +22,7 @@ void ht_sites_init(void)
       ht_site(new_site())->block_szB = HT_MIXED_SIZES;
 }
 
-static __attribute__((noinline)) HtSiteId add_site(const HtSiteKey* key)
+__attribute__((noinline)) HtSiteId ht_site_add(const HtSiteKey* key, HtIndex* index)
 {
    const uint32_t number = new_site();
    *ht_site(number) = (HtSite){.record = key->record,
@@ -30,17 +30,20 @@ static __attribute__((noinline)) HtSiteId add_site(const HtSiteKey* key)
                                .stack = key->stack,
                                .tag = key->tag,
                                .block_szB = HT_MIXED_SIZES};
-   ht_index_add(&ht_sites.by_key, key->hash, number);
+   ht_index_add(index, key->hash, number);
    return number;
 }
 
 HtSiteId ht_site_by_key(const HtSiteKey* key)
 {
-   for (HtProbe probe = ht_index_probe(&ht_sites.by_key, key->hash); ht_index_next(&probe);) {
-      const HtSite* site = ht_site(probe.number);
-      if (site->stack == key->stack && site->record == key->record &&
-          site->size_bucket == key->size_bucket && site->tag == key->tag)
+   for (HtProbe probe = ht_index_probe(&ht_sites.by_key, key->hash); ht_index_next(&probe);)
+      if (ht_site_has_key(ht_site(probe.number), key))
          return probe.number;
-   }
-   return add_site(key);
+   return ht_site_add(key, &ht_sites.by_key);
+}
+
+void ht_sites_forget_keys(void)
+{
+   ht_free(ht_sites.by_key.slots);
+   ht_sites.by_key = (HtIndex){0};
 }

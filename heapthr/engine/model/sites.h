@@ -70,6 +70,16 @@ static inline HtSiteKey ht_site_key(HtRecordId record, HtStack stack, HtTag tag,
                       ht_hash((uint64_t)record << 32 | stack, tag) + bucket};
 }
 
+static inline bool ht_site_has_key(const HtSite* site, const HtSiteKey* key)
+{
+   return site->stack == key->stack && site->record == key->record &&
+          site->size_bucket == key->size_bucket && site->tag == key->tag;
+}
+
+/* For forks.c: makes a site that only `index` finds; and makes every key lead to a new site. */
+HtSiteId ht_site_add(const HtSiteKey* key, HtIndex* index);
+void ht_sites_forget_keys(void);
+
 /* These find or make a site. */
 HtSiteId ht_site_by_key(const HtSiteKey* key);
 

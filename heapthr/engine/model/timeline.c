@@ -7,7 +7,9 @@ struct HtTimeline ht_timeline = {.stamp = 1};
 
 static uint64_t width_us = 1000;
 static uint32_t current_bin;
-static HtPoint process[HT_TIMELINE_BINS]; /* every bin before the current one */
+static HtPoint process[HT_TIMELINE_BINS];      /* every bin before the current one */
+static uint64_t lows[HT_TIMELINE_BINS];        /* of the process, in those bins */
+static uint64_t low_in_bin, low_since_restart; /* both up to where ht_timeline.low takes over */
 static HT_VECTOR(HtSeries*) open_tracks;
 static HT_VECTOR(HtSeries*) all_tracks; /* those that were ever open */
 
@@ -57,8 +59,26 @@ static size_t halve(HtPoint* points, size_t n)
 
 static void stay_level_until(uint32_t bin)
 {
-   for (; current_bin < bin; current_bin++)
+   for (; current_bin < bin; current_bin++) {
       process[current_bin] = level_point(current_bin, ht_timeline.live_bytes);
+      lows[current_bin] = ht_timeline.live_bytes;
+   }
+}
+
+uint64_t ht_timeline_low(void)
+{
+   return HT_MIN(low_since_restart, ht_timeline.low);
+}
+
+uint64_t ht_timeline_low_in(uint32_t bin)
+{
+   return bin < current_bin ? lows[bin] : HT_MIN(low_in_bin, ht_timeline.low);
+}
+
+void ht_timeline_restart_low(void)
+{
+   low_in_bin = ht_timeline_low_in(current_bin);
+   low_since_restart = ht_timeline.low = ht_timeline.live_bytes;
 }
 
 static void close_bin(void)
@@ -70,6 +90,9 @@ static void close_bin(void)
    }
    open_tracks.n = 0;
    process[current_bin] = current_point(NULL);
+   lows[current_bin] = ht_timeline_low_in(current_bin);
+   low_since_restart = ht_timeline_low();
+   low_in_bin = ht_timeline.low = ht_timeline.live_bytes;
    current_bin++;
    ht_timeline.high = ht_timeline.live_bytes;
    ht_timeline.stamp++;
@@ -82,6 +105,8 @@ static void double_width(void)
       all_tracks.at[i]->points.n = halve(all_tracks.at[i]->points.at, all_tracks.at[i]->points.n);
    /* The process goes last, since the series consult its old bins. */
    current_bin = (uint32_t)halve(process, HT_TIMELINE_BINS);
+   for (uint32_t bin = 0; bin < current_bin; bin++)
+      lows[bin] = HT_MIN(lows[2 * bin], lows[2 * bin + 1]);
    width_us *= 2;
 }
 

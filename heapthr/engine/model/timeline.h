@@ -28,11 +28,11 @@ typedef struct HtSeries {
    HT_VECTOR(HtPoint) points;
 } HtSeries;
 
-/* The whole process's live bytes, and the model's clock. Other modules may read `live_bytes`,
- * `now_us` and `low`; the rest is public only so that ht_series_change can be inlined. */
+/* The whole process's live bytes, and the model's clock. Other modules may read `live_bytes`
+ * and `now_us`; the rest is public only so that ht_series_change can be inlined. */
 extern struct HtTimeline {
    uint64_t live_bytes, high, stamp, now_us;
-   uint64_t low; /* the least that `live_bytes` has been since ht_timeline_restart_low */
+   uint64_t low; /* the least that `live_bytes` has been since the bin began, or a later restart */
 } ht_timeline;
 
 void ht_series_open(HtSeries* series);
@@ -58,10 +58,10 @@ static inline void ht_series_change(HtSeries* series, uint64_t change)
    }
 }
 
-static inline void ht_timeline_restart_low(void)
-{
-   ht_timeline.low = ht_timeline.live_bytes;
-}
+/* The least that the process's live bytes have been since the last restart, and in a bin. */
+uint64_t ht_timeline_low(void);
+void ht_timeline_restart_low(void);
+uint64_t ht_timeline_low_in(uint32_t bin);
 
 /* Sets the model's clock, which never runs back. Changes belong to the time last given. */
 void ht_timeline_advance(uint64_t now_us);

@@ -94,7 +94,7 @@ bool ht_checkpoints_heap_has_grown(void)
       is_well_above(last->live_bytes, live)
          ? last->end_us + PAUSE_PER_COST * ht_checkpoints_expected_cost_us()
          : due_us();
-   return is_well_above(live, ht_timeline.low) && ht_timeline.now_us >= allowed_us;
+   return is_well_above(live, ht_timeline_low()) && ht_timeline.now_us >= allowed_us;
 }
 
 void ht_checkpoints_after_fork(void)

@@ -1,5 +1,6 @@
 /* The pattern is made absolute and has its %q expanded once, at the start. A traced exec starts the
- * recorder anew, so what the names depend on travels in an option.
+ * recorder anew, so what the names depend on, and the process's place in its run, travel in an
+ * option.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/store/names.h"
@@ -9,6 +10,7 @@
 #include "engine/base/linux.h"
 #include "engine/frames/frames.h"
 #include "engine/host/process.h"
+#include "engine/model/family.h"
 #include "engine/model/settings.h"
 
 typedef HT_VECTOR(char) Characters;
@@ -17,7 +19,6 @@ static struct {
    unsigned long long is_child;
    unsigned long long n_execs;  /* that left a file */
    unsigned long long sequence; /* for %n */
-   unsigned long long start_s;  /* of the whole run, in Unix time */
    unsigned long long repeat;   /* how many earlier processes of the run had this one's name */
    const char* pattern;         /* with no specifier but %p, %n and %% */
 } lineage;
@@ -143,8 +144,9 @@ static bool is_settled(const char* pattern)
 
 static bool inherit(const char* text)
 {
-   unsigned long long* const numbers[] = {&lineage.is_child, &lineage.n_execs, &lineage.sequence,
-                                          &lineage.start_s, &lineage.repeat};
+   unsigned long long run = 0, parent_pid = 0;
+   unsigned long long* const numbers[] = {
+      &lineage.is_child, &lineage.n_execs, &lineage.sequence, &run, &parent_pid, &lineage.repeat};
    for (uint32_t i = 0; i < HT_COUNT_OF(numbers); i++) {
       char* end;
       *numbers[i] = ht_strtoll(text, &end);
@@ -152,15 +154,18 @@ static bool inherit(const char* text)
          return false;
       text = end + 1;
    }
+   ht_family.run = run;
+   ht_family.parent_pid = (uint32_t)parent_pid;
    lineage.pattern = text;
    return is_settled(text);
 }
 
 char* ht_names_lineage(bool wrote_before_exec)
 {
-   return ht_format("%llu,%llu,%llu,%llu,%llu,%s", lineage.is_child,
-                    lineage.n_execs + wrote_before_exec, lineage.sequence, lineage.start_s,
-                    lineage.repeat, lineage.pattern);
+   return ht_format("%llu,%llu,%llu,%llu,%u,%llu,%s", lineage.is_child,
+                    lineage.n_execs + wrote_before_exec, lineage.sequence,
+                    (unsigned long long)ht_family.run, ht_family.parent_pid, lineage.repeat,
+                    lineage.pattern);
 }
 
 void ht_names_init(const char* pattern, const char* inherited)
@@ -168,7 +173,6 @@ void ht_names_init(const char* pattern, const char* inherited)
    if (!inherited) {
       lineage.pattern = ht_names_settle("--heapthr-out-file", pattern);
       lineage.sequence = 1;
-      lineage.start_s = ht_process()->start_unix_us / 1000000;
    } else if (!inherit(inherited)) {
       ht_refuse(NULL, HT_LINEAGE_OPTION " is for the tool's own use. Leave it out.");
    }
@@ -179,7 +183,8 @@ void ht_names_init(const char* pattern, const char* inherited)
 static bool is_taken(void)
 {
    HtFileStatus status;
-   return ht_stat(name, &status) == 0 && S_ISREG(status.mode) && status.mtime_s >= lineage.start_s;
+   return ht_stat(name, &status) == 0 && S_ISREG(status.mode) &&
+          status.mtime_s >= ht_family.run / 1000000;
 }
 
 void ht_names_after_fork(void)

@@ -9,6 +9,7 @@
 #include "engine/frames/patterns.h"
 #include "engine/frames/tree.h"
 #include "engine/frames/unnamed.h"
+#include "engine/model/forks.h"
 #include "engine/model/snapshots.h"
 #include "engine/store/checkpoints.h"
 #include "engine/store/log_file.h"
@@ -16,6 +17,7 @@
 #include "engine/track/allocations.h"
 #include "engine/track/blocks.h"
 #include "engine/track/caveats.h"
+#include "engine/track/family.h"
 #include "engine/track/mapped_note.h"
 #include "engine/track/mappings.h"
 #include "engine/track/pools.h"
@@ -35,6 +37,7 @@ void ht_track_start(void)
    ht_snapshots_init(ht_clo.snapshot_interval_us);
    ht_track_threads_init();
    ht_filters_init();
+   ht_family_init();
    ht_output_init();
    ht_log_init();
 }
@@ -83,6 +86,7 @@ static void prepare_write(void)
 {
    ht_output_begin();
    ht_track_refresh();
+   ht_family_refresh();
    ht_tree_update();
    ht_unnamed_refresh_note();
 }
@@ -106,6 +110,7 @@ void ht_track_before_fork(void)
    ht_track_threads_read_names();
    ht_log_file_flush();
    ht_resident_before_fork();
+   ht_family_before_fork();
 }
 
 void ht_track_in_child(HtSlot survivor, uint32_t lwp, bool is_spawning)
@@ -116,6 +121,7 @@ void ht_track_in_child(HtSlot survivor, uint32_t lwp, bool is_spawning)
    ht_track_thread_lwp(survivor, lwp);
    ht_resident_measure();
    ht_snapshot_take_fork();
+   ht_family_in_child(survivor);
    ht_output_after_fork();
    if (is_spawning)
       ht_output_child_is_spawning();
@@ -133,6 +139,8 @@ HtWords ht_track_before_exec(bool traced)
       prepare_write();
    if ((options[n] = ht_output_before_exec(traced)))
       n++;
+   if (!traced && ht_forks.n > 0)
+      ht_track_child_not_followed();
    ht_progress_end();
    return (HtWords){options, n};
 }

@@ -6,7 +6,7 @@
  *
  * Four kinds of event have headers of their own: backlog.h (a quicker way for plain blocks),
  * mappings.h, pools.h and pushed.h (script frames). Requests and commands are
- * engine/control/verbs.h.
+ * engine/control/verbs.h. The title, and children that aren't followed, are family.h.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 

@@ -15,8 +15,7 @@ from typing import NamedTuple
 from ..errors import ReportError
 
 _TOOL_FILE = re.compile(r"([\w-]+)-\w+-linux(?: \(deleted\))?")
-_TITLE_FILE = "/memfd:heapthr-title (deleted)"
-_TITLE_BYTES = 4096
+_TITLE_FILE = re.compile(r"/memfd:heapthr-title:(.+) \(deleted\)", re.DOTALL)
 
 
 class Ended(ReportError):
@@ -49,13 +48,12 @@ class Process:
     @property
     def title(self) -> str:
         """What ps would show without Valgrind, which hides a title that the program has set. The
-        tool keeps a copy in a memory file, which only the process's user and root may read."""
+        tool keeps it as a memory file's name, which only the process's user and root may see."""
         with contextlib.suppress(OSError):
             for link in (self.folder / "fd").iterdir():
                 with contextlib.suppress(OSError):
-                    if os.readlink(link) == _TITLE_FILE:
-                        with open(link, "rb") as file:
-                            return os.fsdecode(file.read(_TITLE_BYTES).partition(b"\0")[0])
+                    if found := _TITLE_FILE.fullmatch(os.readlink(link)):
+                        return found[1]
         return shlex.join(self.command)
 
     @property

@@ -9,6 +9,7 @@
 #include "tool/compat.h"
 #include "tool/hooks/idle.h"
 #include "tool/hooks/remote.h"
+#include "tool/hooks/title.h"
 #include "tool/host/clock.h"
 #include "tool/host/objects.h"
 #include "tool/host/stacks.h"
@@ -40,6 +41,7 @@ static void in_forked_child(ThreadId tid)
 
 void ht_process_init(void)
 {
+   ht_title_init();
    VG_(atfork)(before_fork, NULL, in_forked_child);
 }
 
@@ -89,6 +91,7 @@ void ht_process_before_syscall(UInt number, const UWord* arguments)
 {
    /* The core forks before any other thread can run. */
    in_vfork = is_vfork(number, arguments);
+   ht_title_notice();
    notice_user_change(number, arguments);
    if (number == __NR_exit_group || (number == __NR_exit && VG_(count_living_threads)() == 1))
       called_exit = True;
@@ -111,6 +114,7 @@ void ht_process_after_syscall(UInt number)
 void ht_process_finish(Int exit_status)
 {
    ht_objects_notice();
+   ht_title_notice();
    if (ht_clo.leak_check)
       ht_leaks_search(NULL);
    ht_clock_tell();

@@ -1,0 +1,155 @@
+/* The title, the shared mappings, and the note on children that were not followed.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/track/family.h"
+
+#include "engine/base/descriptors.h"
+#include "engine/base/linux.h"
+#include "engine/model/family.h"
+#include "engine/model/forks.h"
+#include "engine/model/notes.h"
+#include "engine/track/mappings.h"
+
+static char title[HT_TITLE_szB];
+static uint32_t pid;
+static bool has_forked;
+
+/* A child that only starts another program leaves no file, so its parent has to tell of it. All the
+ * forks of a process share this eventfd, and it is readable once any of them has done so. */
+static int not_followed_fd = -1;
+static bool saw_not_followed;
+
+const char* ht_track_title(const char* words, size_t szB)
+{
+   size_t length = 0;
+   for (size_t i = 0; i < szB && length < sizeof title - 1; i++)
+      if (words[i] || (length > 0 && title[length - 1] != ' '))
+         title[length++] = words[i] ?: ' ';
+   while (length > 0 && title[length - 1] == ' ')
+      length--;
+   title[length] = '\0';
+   return title;
+}
+
+void ht_track_child_not_followed(void)
+{
+   const uint64_t one = 1;
+   saw_not_followed = true;
+   if (not_followed_fd >= 0)
+      ht_call(__NR_write, not_followed_fd, &one, sizeof one);
+}
+
+void ht_family_init(void)
+{
+   pid = (uint32_t)ht_process_pid();
+   ht_family.run = ht_process()->start_unix_us;
+   ht_family.parent_pid = (uint32_t)ht_process_parent_pid();
+}
+
+void ht_family_before_fork(void)
+{
+   has_forked = true;
+   if (not_followed_fd < 0)
+      not_followed_fd = ht_hide_descriptor(ht_call(__NR_eventfd2, 0, O_CLOEXEC | O_NONBLOCK));
+}
+
+void ht_family_in_child(HtSlot survivor)
+{
+   ht_forks_add(pid, ht_threads[survivor].record->id);
+   ht_family.parent_pid = pid;
+   pid = (uint32_t)ht_process_pid();
+   has_forked = saw_not_followed = false;
+}
+
+/*--- Shared mappings ---*/
+
+typedef struct {
+   uintptr_t start, end;
+   uint64_t device, inode, offset;
+} Region;
+
+static HT_VECTOR(Region) regions; /* the shared ones, in order of address */
+static size_t next_region;
+static bool has_mappings;
+
+/* Also skips the character after it. */
+static uint64_t take_number(const char** at, uint32_t base)
+{
+   static const char digits[] = "0123456789abcdef";
+   uint64_t number = 0;
+   for (const char* digit; **at && (digit = ht_strchr(digits, **at)); (*at)++)
+      number = number * base + (uint64_t)(digit - digits);
+   *at += **at != '\0';
+   return number;
+}
+
+/* 7f00-7f80 rw-s 00000000 00:01 1234 /memfd:table (deleted) */
+static void read_line(const char* at)
+{
+   Region region;
+   region.start = (uintptr_t)take_number(&at, 16);
+   region.end = (uintptr_t)take_number(&at, 16);
+   if (!ht_glob_matches("???s *", at))
+      return;
+   at += sizeof "rw-s";
+   region.offset = take_number(&at, 16);
+   region.device = take_number(&at, 16) << 32;
+   region.device |= take_number(&at, 16);
+   region.inode = take_number(&at, 10);
+   *ht_push(regions) = region;
+}
+
+/* The map of a process that was killed is gone or empty. The last one read then stands. */
+static void read_regions(void)
+{
+   char bytes[4096], line[96];
+   size_t length = 0;
+   int fd = ht_process_open("maps");
+   for (long n, total = 0; fd >= 0 && (n = ht_call(__NR_read, fd, bytes, sizeof bytes)) > 0;
+        total += n) {
+      regions.n = total == 0 ? 0 : regions.n;
+      for (long i = 0; i < n; i++) {
+         if (bytes[i] == '\n') {
+            line[length] = '\0';
+            read_line(line);
+            length = 0;
+         } else if (length < sizeof line - 1) {
+            line[length++] = bytes[i];
+         }
+      }
+   }
+   ht_close(&fd);
+}
+
+static void add_shared_parts(const HtBlock* pages)
+{
+   if (!has_mappings)
+      read_regions();
+   has_mappings = true;
+   const uintptr_t end = pages->address + pages->szB;
+   while (next_region < regions.n && regions.at[next_region].end <= pages->address)
+      next_region++;
+   for (size_t i = next_region; i < regions.n && regions.at[i].start < end; i++) {
+      const Region* region = &regions.at[i];
+      const uintptr_t start = HT_MAX(pages->address, region->start);
+      if (region->inode != 0)
+         *ht_push(ht_family.shared) = (HtSharedPages){pages->site, region->device, region->inode,
+                                                      region->offset + (start - region->start),
+                                                      HT_MIN(end, region->end) - start};
+   }
+}
+
+void ht_family_refresh(void)
+{
+   ht_family.title = title[0] ? ht_text_of(title) : 0;
+   ht_family.shared.n = next_region = 0;
+   has_mappings = false;
+   ht_mappings_each(add_shared_parts);
+
+   const bool told = has_forked && not_followed_fd >= 0 && ht_await_input(not_followed_fd, 0);
+   ht_note_set("children-not-followed",
+               saw_not_followed || told
+                  ? "Child processes started other programs, whose memory was not recorded. Add "
+                    "--trace-children=yes to follow them, and give all the files to heapthr_print."
+                  : NULL);
+}
