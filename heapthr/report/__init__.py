@@ -5,13 +5,7 @@ Data flows one way. `profile` checks a file and holds it as columns, and `join` 
 several. `symbols` names and classifies frames. `query` picks threads, stacks, a metric and a moment,
 as a `View`, and sums that up in groups and trees; `findings` judges it; and a module of `formats`
 writes the result. `cli` is heapthr_print, and `remote` is heapthr_control. Imports are relative, so
-that the package works under any name.
-
-Three words have one meaning each here:
-
-    row           a row of a table, given by its number: of the file's, or of one that is printed
-    thread group  what a report shows as one: a thread, or a thread pool of like threads
-    interpreted   of a frame that an interpreter pushed; a "script" is a page's JavaScript
+that the package works under any name. The glossary in docs/architecture.md defines the terms.
 """
 
 VERSION = "0.1.0"

@@ -77,7 +77,8 @@ def _with_threads(view: View, time_us: int, levels: Sequence[int], has_tree: boo
 
 
 def _curve(view: View) -> Iterator[_Point]:
-    """The highest of every few bins. Those at a window's ends reach outside it, so are left out."""
+    """Points from the timeline: the highest of every few bins. The first and last bin may reach
+    outside a window, and are left out."""
     timeline, bins = view.profile.timeline, moments.bins(view)[1:-1]
     column = "high" if len(view.threads) == 1 else "at_high"
     series = [timeline.series([thread.row], column) for thread in view.threads]
@@ -112,7 +113,7 @@ def _points(view: View) -> list[_Point]:
 
 
 def _text(label: str) -> str:
-    """ms_print cuts any line at a #, so its full-width twin stands in."""
+    """A label that ms_print shows whole: it cuts any line at a #, so a full-width one stands in."""
     return label.replace("#", "\uff03")
 
 

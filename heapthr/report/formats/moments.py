@@ -32,13 +32,13 @@ def is_change(view: View, key: str) -> bool:
 
 
 def snapshots(view: View) -> list[Snapshot]:
-    """Those from the view's start to its end, both included."""
+    """The snapshots from the view's start to its end, both included."""
     first = view.start.position if view.start else 0
     return view.profile.snapshots[first : view.end.position + 1]
 
 
 def thinned(moments: Sequence[Snapshot], most: int) -> list[Snapshot]:
-    """At most this many, evenly spread: both ends, then named ones, then timed ones."""
+    """At most `most` snapshots, evenly spread. Both ends are chosen first, then named ones."""
     chosen = {moments[0], moments[-1]}
     for named in (True, False):
         kind = [moment for moment in moments[1:-1] if (moment.name is not None) == named]
@@ -48,7 +48,7 @@ def thinned(moments: Sequence[Snapshot], most: int) -> list[Snapshot]:
 
 
 def steps(view: View, key: str, table: str = "sites") -> Iterator[Step]:
-    """Each step from the profile's start to the view's end, at the cost of what changed."""
+    """A column's changes at each snapshot up to the view's end, in time linear in the changes."""
     profile = view.profile
     column = [0] * len(profile.tables[table])
     everything = profile.snapshots[-1], range(len(column)), profile.tables[table][key]
@@ -90,7 +90,7 @@ def bins(view: View) -> list[tuple[int, int]]:
 
 
 def title(view: View) -> str:
-    """For a format that draws a window's levels, and not their change."""
+    """The view's title, for a format that draws the levels within a window and not their change."""
     if view.start is None or view.metric.key in SURVIVORS:
         return view.title
     first, last = snapshot_label(view.start), snapshot_label(view.end)

@@ -40,7 +40,8 @@ def _bare(frame: Frame) -> tuple[str, str]:
 
 
 def _whole_names(frames: list[Frame]) -> dict[Frame, str]:
-    """An inlined C++ frame has a bare name: this gives it that of the one real frame that fits."""
+    """Full names for inlined C++ frames, which have only their own: that of the one real frame with
+    the same own name and file."""
     inlined = [frame for frame in frames if frame.kind == INLINED and frame.function]
     files = {frame.file and base_name(frame.file) for frame in inlined}
     fitting: dict[tuple[str, str], set[str]] = {}
@@ -65,7 +66,8 @@ def _frame_key(frame: Frame, same_builds: set[str], whole_names: dict[Frame, str
 
 
 def _name_patterns(view: View) -> list[str | None]:
-    """A thread that only has its program's name matches one with the other program's name."""
+    """Each thread's name with * for its numbers; None for a thread that just has the program's
+    name, so that it matches across a renamed program."""
 
     def pattern(thread: Thread) -> str | None:
         program = base_name(next(iter((thread.process or view.profile.header).command), ""))

@@ -151,7 +151,8 @@ class View:
 
     @cached_property
     def weight(self) -> int:
-        """What shares and thresholds are of: the total, or all gains plus all losses."""
+        """The whole that shares and thresholds refer to: the total, or all gains plus all
+        losses."""
         if not self.signed:
             return abs(self.total)
         net: dict[tuple[int, int | None], int] = {}
@@ -174,7 +175,8 @@ class View:
         return self._thread_totals[key]
 
     def sites(self, rows: Iterable[int] | None = None, by_type: bool = True) -> list[list[int]]:
-        """The selected rows, in one list for each thread, stack (as it reads) and type."""
+        """The selected rows, in one list for each thread, type, and stack of the same functions and
+        lines."""
         same, types = self._look_alikes, self.site_types if by_type else None
         merged: dict[tuple[int, int, str | None], list[int]] = {}
         for row in self.rows if rows is None else rows:
@@ -189,7 +191,7 @@ class View:
         return self.stacks.look_alikes()
 
     def handoffs(self) -> list[Handoff]:
-        """Those from or to a selected thread, the largest first."""
+        """The handoffs from or to a selected thread, the largest first."""
         table, chosen = self.profile.tables["handoffs"], {thread.row for thread in self.threads}
         amounts = (self._make_column(key, "handoffs") for key in ("blocks", "bytes"))
         found = [
@@ -205,7 +207,7 @@ class View:
         return self._spans("lifetimes", *amounts)
 
     def ages(self) -> list[Span] | None:
-        """Their live blocks by age, which is known only for the time of the write."""
+        """The selected sites' live blocks by age, which is known only for the time of the write."""
         if self.start is not None or self.end != self.profile.snapshots[-1]:
             return None
         table = self.profile.tables["ages"]
