@@ -92,16 +92,22 @@ heapthr_python_so_LDFLAGS = -shared -pthread
 #----------------------------------------------------------------------------
 
 if HT_NATIVE
-noinst_PROGRAMS += heapthr_agent.so
+noinst_PROGRAMS += heapthr_agent.so heapthr-native
 CPPFLAGS_NATIVE = $(CPPFLAGS_HEAPTHR) -D_GNU_SOURCE=1
 CFLAGS_NATIVE = -std=gnu11 -O2 -g -fno-strict-aliasing $(HT_WARNINGS) $(LTO_CFLAGS) -pthread
 
 # Binding a symbol lazily takes more stack than a small thread may have left.
-heapthr_agent_so_SOURCES = $(HT_AGENT_FILES)
+heapthr_agent_so_SOURCES = $(HT_AGENT_FILES) $(HT_UNWIND_FILES)
 heapthr_agent_so_CPPFLAGS = $(CPPFLAGS_NATIVE)
 heapthr_agent_so_CFLAGS = $(CFLAGS_NATIVE) -fpic -fvisibility=hidden -fno-plt
-heapthr_agent_so_LDFLAGS = -shared -static-libgcc -Wl,--exclude-libs,ALL,-z,now,-z,nodelete
+heapthr_agent_so_LDFLAGS = -shared -static-libgcc -Wl,--exclude-libs,ALL,-z,now,-z,nodelete \
+	-Wl,-soname,heapthr_agent.so
 heapthr_agent_so_LDADD = -ldl
+
+heapthr_native_SOURCES = $(HT_COLLECTOR_FILES) $(HT_ENGINE_FILES) unwind/roles.c
+heapthr_native_CPPFLAGS = $(CPPFLAGS_NATIVE)
+heapthr_native_CFLAGS = $(CFLAGS_NATIVE)
+heapthr_native_LDADD = -ldw -lelf -liberty -lz
 endif
 
 #----------------------------------------------------------------------------

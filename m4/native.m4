@@ -6,7 +6,7 @@
 # Sets the conditional HT_NATIVE, and ht_why_no_native where that is false.
 AC_DEFUN([HT_FIND_NATIVE_LIBRARIES], [
    ht_saved_LIBS=$LIBS
-   LIBS="-ldw -lelf -liberty $LIBS"
+   LIBS="-ldw -lelf -liberty -lz $LIBS"
    AC_MSG_CHECKING([for libdw, libelf and libiberty])
    AC_LINK_IFELSE(
       [AC_LANG_PROGRAM([[#include <elfutils/libdwfl.h>

@@ -32,7 +32,7 @@ typedef enum {
    HT_EVENT_ALLOCATE,
    HT_EVENT_FREE,
    HT_EVENT_RESIZING, /* before the real call; the thread's next HT_EVENT_RESIZED ends it */
-   HT_EVENT_RESIZED,  /* value: the new block, or 0 if the call failed */
+   HT_EVENT_RESIZED,  /* without a block, size is 1 if the old one was freed, and 0 if it stays */
 
    HT_EVENT_NOTHING, /* fills a cell that couldn't be used */
    HT_EVENT_MORE,    /* a cell of payload */
@@ -154,7 +154,7 @@ static inline uint32_t ht_cell_count(HtCell cell)
 #define HT_MEMFD_VARIABLE "HEAPTHR_NATIVE_MEMFD"
 #define HT_OPTIONS_VARIABLE "HEAPTHR_NATIVE_OPTIONS"
 #define HT_OPTION_END '\037'
-/* With this first argument and the memfd's number, the launcher only starts a collector. */
+/* With this argument, the memfd and the program's parent, the launcher only starts a collector. */
 #define HT_COLLECT_ARGUMENT "--collect-for-parent"
 
 enum { HT_MOST_OPTIONS_szB = 16384, HT_REPLY_BOXES = 16, HT_SOCKET_NAME_szB = 64 };
@@ -201,6 +201,7 @@ typedef struct {
    HtSettings settings;
    /* The abstract socket to which a forked child sends an HtJoin, with its own memfd. */
    char join_socket[HT_SOCKET_NAME_szB];
+   uint64_t join_secret; /* anyone can reach the socket; 0 until it is open */
 
    HT_OWN_LINE uint64_t head;
 
@@ -214,7 +215,8 @@ typedef struct {
    uint32_t has_waiters;
    uint32_t doorbell; /* a futex for the collector: set to 1, to wake it */
    uint32_t pulse;
-   uint32_t state; /* an HtState */
+   uint32_t state;     /* an HtState */
+   uint32_t collector; /* a robust futex, in which the kernel marks the collector's death */
 
    /* What the agent tells outside the ring. */
    uint32_t started;       /* it was loaded, and has begun */
@@ -235,6 +237,7 @@ typedef struct {
 } HtShared;
 
 typedef struct {
+   uint64_t secret;
    uint32_t fork;        /* the number of its HT_EVENT_FORK, or 0 after a raw clone */
    uint32_t slot, lwp;   /* of the thread that lives on */
    uint32_t reserved;    /* 0 */

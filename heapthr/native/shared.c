@@ -58,12 +58,17 @@ HtShared* ht_shared_map(int fd)
       return NULL;
    const long start =
       ht_system(SYS_mmap, NULL, sizeof(HtShared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-   if (start < 0)
+   if (start <= 0)
       return NULL;
    if (((HtShared*)start)->version == HT_PROTOCOL_VERSION)
       return (HtShared*)start;
    ht_system(SYS_munmap, start, sizeof(HtShared));
    return NULL;
+}
+
+bool ht_shared_is_abandoned(HtShared* shared)
+{
+   return HT_LOAD(shared->state) != HT_RECORDING || (HT_LOAD(shared->collector) & FUTEX_OWNER_DIED);
 }
 
 socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SOCKET_NAME_szB])

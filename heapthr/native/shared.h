@@ -24,6 +24,9 @@ int ht_shared_create(void);
 /* NULL unless `fd` is such a memfd, of this version of the protocol. */
 HtShared* ht_shared_map(int fd);
 
+/* Whether the recording has ended, or its collector has died. */
+bool ht_shared_is_abandoned(HtShared* shared);
+
 /* Fills in the abstract address with this name, and returns its length. */
 socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SOCKET_NAME_szB]);
 

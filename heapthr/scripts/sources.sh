@@ -38,8 +38,8 @@ automake_lists() {
     variable HT_UNWIND_FILES '^unwind/.*\.c$'
     variable HT_TOOL_FILES '^tool/((host|hooks|instrument|heap)/.*|[^/]*)\.c$'
     variable HT_PRELOAD_FILES '^tool/preload/.*\.c$'
-    variable HT_AGENT_FILES '^native/(agent/.*|[^/]*)\.c$'
-    variable HT_COLLECTOR_FILES '^native/((collector|attach)/.*|[^/]*)\.c$'
+    variable HT_AGENT_FILES '^native/((agent|common)/.*|[^/]*)\.c$'
+    variable HT_COLLECTOR_FILES '^native/((collector|attach|common)/.*|[^/]*)\.c$'
     variable HT_PYTHON_HOOK_FILES '^client/python/.*\.c$'
 }
 

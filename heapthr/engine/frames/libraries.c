@@ -17,7 +17,7 @@ static const struct {
    {"libc++.so*", HT_CXX_LIBRARY},      {"libc++abi.so*", HT_CXX_LIBRARY},
    {"ld-linux*", HT_DYNAMIC_LINKER},    {"ld-2.*", HT_DYNAMIC_LINKER},
    {"ld.so*", HT_DYNAMIC_LINKER},       {"vgpreload_heapthr*", HT_OWN_LIBRARY},
-   {"heapthr_python*", HT_OWN_LIBRARY},
+   {"heapthr_python*", HT_OWN_LIBRARY}, {"heapthr_agent*", HT_OWN_LIBRARY},
 };
 
 HtLibraryKind ht_library_kind(const char* path)

@@ -8,6 +8,7 @@
 #include "engine/base/descriptors.h"
 #include "engine/base/format.h"
 #include "engine/base/linux.h"
+#include "engine/host/process.h"
 #include "engine/model/containers.h"
 #include "engine/model/notes.h"
 #include "engine/store/files.h"
@@ -17,7 +18,7 @@
 
 enum { FLUSH_szB = 64 * 1024, FILE_MODE = 0644 };
 /* All but the buffer passes through a traced exec, as the option's value: FD,SHARED,PATTERN. */
-enum { NOT_MADE_YET = -1, ENDED = -2 };
+enum { NOT_MADE_YET = -1, ENDED = -2, TO_REOPEN = -3 };
 static int fd = ENDED;
 static bool is_shared;
 static const char* settled_pattern;
@@ -26,15 +27,20 @@ static HT_VECTOR(char) buffer;
 static char* passed_option;
 
 /* Returns 0, or an errno. */
-static int make_file(void)
+static int open_file(int flags_of_regular)
 {
    char* path = ht_names_expand(settled_pattern);
    is_shared = ht_file_is_stream(path);
    const int result =
-      ht_open(AT_FDCWD, path, O_WRONLY | O_APPEND | (is_shared ? 0 : O_CREAT | O_TRUNC), FILE_MODE);
+      ht_open(AT_FDCWD, path, O_WRONLY | O_APPEND | (is_shared ? 0 : flags_of_regular), FILE_MODE);
    ht_free(path);
    fd = result < 0 ? NOT_MADE_YET : result;
    return result < 0 ? -result : 0;
+}
+
+static int make_file(void)
+{
+   return open_file(O_CREAT | O_TRUNC);
 }
 
 static void close_at_exec(bool closes)
@@ -52,6 +58,8 @@ static bool inherit(const char* value)
    fd = ht_hide_descriptor(inherited);
    is_shared = rest[1] == '1';
    settled_pattern = rest + 3;
+   if (fd == TO_REOPEN)
+      open_file(O_CREAT);
    close_at_exec(true);
    return true;
 }
@@ -168,8 +176,21 @@ const char* ht_log_file_before_exec(bool traced)
    if (!traced || !settled_pattern)
       return NULL;
    close_at_exec(false);
-   passed_option = ht_format(OPTION "=%d,%d,%s", fd, is_shared, settled_pattern);
+   /* A collector's descriptors are not the program's, and don't pass through its exec. */
+   const bool reopens = fd >= 0 && ht_process()->recorder == HT_NATIVE;
+   passed_option =
+      ht_format(OPTION "=%d,%d,%s", reopens ? TO_REOPEN : fd, is_shared, settled_pattern);
    return passed_option;
+}
+
+/* In another program, /dev/stdout may be a pipe that carries that program's results. */
+char* ht_log_file_option_for_spawned(void)
+{
+   if (!settled_pattern)
+      return NULL;
+   const bool is_lost = fd == ENDED || (is_shared && (ht_starts_with(settled_pattern, "/dev/") ||
+                                                      ht_starts_with(settled_pattern, "/proc/")));
+   return ht_format(OPTION "=%d,%d,%s", is_lost ? ENDED : NOT_MADE_YET, is_shared, settled_pattern);
 }
 
 void ht_log_file_after_failed_exec(void)

@@ -23,5 +23,7 @@ bool ht_log_file_has_lines(void);
 /* Returns the option with which a traced program continues the file, or NULL. */
 const char* ht_log_file_before_exec(bool traced);
 void ht_log_file_after_failed_exec(void);
+/* The option for a program that is started with no fork that the engine sees, or NULL. */
+char* ht_log_file_option_for_spawned(void);
 
 #endif

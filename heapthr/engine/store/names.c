@@ -7,6 +7,7 @@
 
 #include "engine/base/descriptors.h"
 #include "engine/base/format.h"
+#include "engine/model/settings.h"
 #include "engine/base/linux.h"
 #include "engine/frames/frames.h"
 #include "engine/host/process.h"
@@ -155,7 +156,7 @@ static bool inherit(const char* text)
       text = end + 1;
    }
    ht_family.run = run;
-   ht_family.parent_pid = (uint32_t)parent_pid;
+   ht_family.parent_pid = (uint32_t)parent_pid ?: (uint32_t)ht_process_parent_pid();
    lineage.pattern = text;
    return is_settled(text);
 }
@@ -165,6 +166,12 @@ char* ht_names_lineage(bool wrote_before_exec)
    return ht_format("%llu,%llu,%llu,%llu,%u,%llu,%s", lineage.is_child,
                     lineage.n_execs + wrote_before_exec, lineage.sequence,
                     (unsigned long long)ht_family.run, ht_family.parent_pid, lineage.repeat,
+                    lineage.pattern);
+}
+
+char* ht_names_option_for_spawned(void)
+{
+   return ht_format(HT_LINEAGE_OPTION "=1,0,1,%llu,0,0,%s", (unsigned long long)ht_family.run,
                     lineage.pattern);
 }
 

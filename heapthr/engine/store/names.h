@@ -28,5 +28,7 @@ void ht_names_use_default(void);
 char* ht_name_before_exec(void);
 /* The value of HT_LINEAGE_OPTION for the next program. The caller frees it. */
 char* ht_names_lineage(bool wrote_before_exec);
+/* The whole option for a program that is started with no fork that the engine sees. */
+char* ht_names_option_for_spawned(void);
 
 #endif

@@ -27,7 +27,7 @@ static bool wait_a_little(HtShared* shared, Patience* patience, uint32_t* word, 
       __atomic_compare_exchange_n(&shared->state, &recording, HT_CUT, false, __ATOMIC_SEQ_CST,
                                   __ATOMIC_SEQ_CST);
    }
-   if (HT_LOAD(shared->state) != HT_RECORDING) {
+   if (ht_shared_is_abandoned(shared)) {
       ht_session_end(shared);
       return false;
    }
@@ -128,7 +128,11 @@ void ht_send_attend(HtShared* shared)
    if (attention != HT_ALWAYS_TIME)
       attention = __atomic_fetch_and(&shared->attention, HT_ALWAYS_TIME, __ATOMIC_SEQ_CST);
    send_mark(shared);
-   if (attention & HT_ASLEEP)
+   if (attention == HT_ALWAYS_TIME)
+      return;
+   if (ht_shared_is_abandoned(shared))
+      ht_session_end(shared);
+   else if (attention & HT_ASLEEP)
       ht_ring_doorbell(shared);
 }
 

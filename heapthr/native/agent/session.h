@@ -60,8 +60,8 @@ void ht_session_end(HtShared* shared);
 HtShared* ht_session_inherited(void);
 void ht_session_drop(HtShared* shared);
 
-/* For an attach: the first begins a session and closes `memfd`, and returns 0 or an errno. */
-HT_EXPORT int heapthr_agent_start(int memfd);
-HT_EXPORT void heapthr_agent_stop(void);
+/* Begins a session in a memfd that a collector has prepared, and leaves that open. Returns 0 or an
+ * errno, which is EBUSY while another collector records. */
+int ht_session_start(int memfd);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct {
 extern const HtWrapper __start_ht_wrappers[] __attribute__((visibility("hidden")));
 extern const HtWrapper __stop_ht_wrappers[] __attribute__((visibility("hidden")));
 #define HT_EACH_WRAPPER(each) \
-   for (const HtWrapper* each = __start_ht_wrappers; each < __stop_ht_wrappers; each++)
+   for (const HtWrapper* each = __start_ht_wrappers; each != __stop_ht_wrappers; each++)
 
 /* Begins the definition of an exported wrapper, and declares real_NAME beside it. `stand_in` is the
  * value of real_NAME until it is resolved. */
@@ -42,5 +42,8 @@ void ht_wrappers_adopt(void);
 
 /* Whether this is code of the agent, or of an allocator other than libc's. */
 bool ht_is_allocator_code(const void* code);
+
+/* A real function, for a wrapper that may be the agent's first call. */
+#define HT_REAL(name) (ht_wrappers_resolve(), real_##name)
 
 #endif

@@ -24,6 +24,9 @@ WORKLOADS = TESTS / "workloads"
 VALGRIND = os.environ.get("HEAPTHR_VALGRIND", "valgrind")
 PRINT = [sys.executable, str(SOURCE / "scripts" / "heapthr_print")]
 CONTROL = [sys.executable, str(SOURCE / "scripts" / "heapthr_control")]
+NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
+# Options of Valgrind's core that change no answer, and that the native recorder would refuse.
+VALGRIND_TUNING = ("--read-inline-info=", "--fair-sched=", "--sanity-level=", "--max-threads=")
 TIMEOUT_S = 240
 
 
@@ -58,8 +61,17 @@ def build(source, *flags, compiler=None):
     return program
 
 
+def is_native():
+    """Whether the running test is on the native recorder: see the marks in conftest.py."""
+    return os.environ.get("HEAPTHR_RECORDER") == "native"
+
+
 def tool_command(*arguments):
-    return [VALGRIND, "--tool=heapthr", *map(str, arguments)]
+    """The command that runs options and a program under the running test's recorder."""
+    words = list(map(str, arguments))
+    if is_native():
+        return [*NATIVE, *(word for word in words if not word.startswith(VALGRIND_TUNING))]
+    return [VALGRIND, "--tool=heapthr", *words]
 
 
 def program_environment(**extra):
@@ -69,6 +81,8 @@ def program_environment(**extra):
 
 
 def tool_environment(**extra):
+    if is_native():
+        return program_environment(**extra)
     return program_environment(**{"VALGRIND_LIB": os.environ["HEAPTHR_LIB"], **extra})
 
 

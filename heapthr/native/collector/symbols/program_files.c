@@ -239,7 +239,7 @@ static bool reread_mappings(void)
    if (!maps)
       return false;
    while (mappings.n > 0)
-      free((char*)mappings.at[--mappings.n].path);
+      free((void*)(uintptr_t)mappings.at[--mappings.n].path);
    char* line = NULL;
    for (size_t room = 0; getline(&line, &room, maps) > 0;)
       add_mapping(line);

@@ -1,0 +1,49 @@
+/* Sending a block with its stack.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "native/agent/record.h"
+
+/* A block this large costs far more than a look at the clock, and may well make a peak. */
+enum { LEAST_TIMED_szB = 256 << 10 };
+
+/* A signal handler that interrupts the unwinder must leave the thread's memos alone. */
+uint32_t ht_stack_at(void* frame)
+{
+   if (HT_SELDOM(ht_self.muted))
+      return 0;
+   if (HT_SELDOM(ht_self.unwinding))
+      return ht_stack_number(NULL, frame, false);
+   ht_self.unwinding = true;
+   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+   const uint32_t stack = ht_stack_number(ht_self.stacks, frame, false);
+   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+   ht_self.unwinding = false;
+   return stack;
+}
+
+static __attribute__((noinline)) void send_large(HtEventKind kind, void* block, uint64_t szB,
+                                                 uint32_t stack)
+{
+   ht_send_time();
+   ht_send(kind, stack, (uintptr_t)block, &szB, sizeof szB);
+}
+
+void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame)
+{
+   if (HT_SELDOM(ht_self.muted) && kind == HT_EVENT_ALLOCATE)
+      return;
+   const uint32_t stack = ht_stack_at(frame);
+   HtShared* shared = ht_session();
+   if (HT_SELDOM(szB >= LEAST_TIMED_szB))
+      send_large(kind, block, szB, stack);
+   else if (HT_USUALLY(shared))
+      ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, (uint32_t)szB));
+}
+
+void ht_record_no_resize(void* freed, void* frame)
+{
+   const uint32_t stack = freed && ht_settings.stacks_of_frees ? ht_stack_at(frame) : 0;
+   HtShared* shared = ht_session();
+   if (shared)
+      ht_send_cell(shared, ht_cell(HT_EVENT_RESIZED, ht_self.slot, 0, stack, freed != NULL));
+}

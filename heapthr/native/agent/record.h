@@ -1,0 +1,92 @@
+/* What every wrapper of an allocator does around the real call. This is the hot path.
+ *
+ * An allocator's entries may call each other, and so come back to a wrapper. Such a call is passed
+ * on unrecorded. It is told from that of a signal handler or a new-handler by where it comes from.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_AGENT_RECORD_H
+#define HT_AGENT_RECORD_H
+
+#include "native/agent/send.h"
+#include "native/agent/stacks.h"
+#include "native/agent/wrappers.h"
+
+/* The number of the stack above a wrapper's frame. */
+uint32_t ht_stack_at(void* frame);
+
+/* `kind` is HT_EVENT_ALLOCATE or HT_EVENT_RESIZED. */
+void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame);
+/* Ends a resize that gave no block. `freed` is the old one if that is gone, or else NULL. */
+void ht_record_no_resize(void* freed, void* frame);
+
+/* Where to record a call from `caller`, or NULL. */
+HT_INLINE HtShared* ht_recorder_of(const void* caller)
+{
+   if (HT_SELDOM(ht_self.in_allocator) && ht_is_allocator_code(caller))
+      return NULL;
+   return ht_session();
+}
+
+/* Makes a real call, and gives its result. */
+#define HT_IN_ALLOCATOR(call)                 \
+   ({                                         \
+      const bool was = ht_self.in_allocator;  \
+      ht_self.in_allocator = true;            \
+      const __typeof__(call) result = (call); \
+      ht_self.in_allocator = was;             \
+      result;                                 \
+   })
+
+/* Each of these is the body of a wrapper. `szB` is evaluated only after a call that succeeded. */
+
+#define HT_ALLOCATE(call, szB)                                      \
+   if (!ht_recorder_of(HT_CALLER))                                  \
+      return call;                                                  \
+   void* new_block = HT_IN_ALLOCATOR(call);                         \
+   if (HT_USUALLY(new_block))                                       \
+      ht_record_block(HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
+   return new_block
+
+/* For a call that returns 0, and stores the block in `*place`. */
+#define HT_ALLOCATE_INTO(place, call, szB)                         \
+   if (!ht_recorder_of(HT_CALLER))                                 \
+      return call;                                                 \
+   const int error = HT_IN_ALLOCATOR(call);                        \
+   if (error == 0 && *(place))                                     \
+      ht_record_block(HT_EVENT_ALLOCATE, *(place), szB, HT_FRAME); \
+   return error
+
+#define HT_FREE(block, call)                                                \
+   HtShared* shared = ht_recorder_of(HT_CALLER);                            \
+   if (shared && block)                                                     \
+      ht_record_release(shared, HT_EVENT_FREE, block, HT_FRAME, HT_CALLER); \
+   (void)HT_IN_ALLOCATOR((call, 0))
+
+/* `null_frees` says whether a result of NULL means that the block was freed, or that it stays. */
+#define HT_RESIZE(block, call, szB, null_frees)                                                \
+   HtShared* shared = ht_recorder_of(HT_CALLER);                                               \
+   if (!shared)                                                                                \
+      return call;                                                                             \
+   if (block)                                                                                  \
+      ht_record_release(shared, HT_EVENT_RESIZING, block, HT_FRAME, NULL);                     \
+   void* new_block = HT_IN_ALLOCATOR(call);                                                    \
+   if (new_block)                                                                              \
+      ht_record_block(block ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
+   else if (block)                                                                             \
+      ht_record_no_resize(null_frees ? block : NULL, HT_FRAME);                                \
+   return new_block
+
+/* `kind` is HT_EVENT_FREE or HT_EVENT_RESIZING. */
+HT_INLINE void ht_record_release(HtShared* shared, HtEventKind kind, void* block, void* frame,
+                                 void* caller)
+{
+   uint32_t stack = 0;
+   if (kind == HT_EVENT_FREE) {
+      ht_stacks_notice_free(block, caller);
+      if (HT_SELDOM(ht_settings.stacks_of_frees))
+         stack = ht_stack_at(frame);
+   }
+   ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, 0));
+}
+
+#endif

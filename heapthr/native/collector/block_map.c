@@ -1,0 +1,352 @@
+/* The map is laid out like the heap, so blocks that are used together have neighbouring entries,
+ * and it grows by one small piece at a time.
+ *
+ * A table of regions leads to a Page for each 4 KiB of addresses. A page's leaf has an entry for
+ * each granule, and the granule is as coarse as the page's blocks allow, with at most one starting
+ * in each. So a look-up never searches. glibc's blocks are at least 32 bytes apart, which bounds
+ * the leaves at a quarter of the heap.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "native/collector/block_map.h"
+
+#include "engine/model/containers.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum { ADDRESS_BITS = 48, REGION_BITS = 26, PAGE_BITS = 12, FINEST_BITS = 3 };
+enum { PAGE_szB = 1 << PAGE_BITS, PAGES_PER_REGION = 1 << (REGION_BITS - PAGE_BITS) };
+
+/* A block of this size or more has a Large, and its entry's `site` is the number of that. */
+enum { LARGE_szB = (1 << 19) - 1 };
+
+typedef struct {
+   uint32_t place : PAGE_BITS + 1; /* its offset in the page, plus PAGE_szB; 0 if unused */
+   uint32_t szB : 19;
+   HtSiteId site;
+} Entry;
+
+typedef struct {
+   uint64_t leaf : 48; /* its entries, then under --lifetimes a birth time for each; or 0 */
+   uint64_t n_blocks : 12;
+   uint64_t granule_bits : 4;
+} Page;
+
+typedef struct {
+   HtBlock block;      /* its address is 0 while unused */
+   uint32_t next_free; /* a number plus 1, or 0 */
+} Large;
+
+static Page** regions;
+static HT_VECTOR(uintptr_t) used_regions;
+static HT_VECTOR(Large) larges;
+static uint32_t first_free_large;
+static bool has_births;
+
+void ht_block_map_init(bool keeps_births)
+{
+   has_births = keeps_births;
+   regions = ht_alloc_sparse(sizeof *regions << (ADDRESS_BITS - REGION_BITS));
+}
+
+/*--- Leaves ---*/
+
+static void* free_leaves[PAGE_BITS + 1]; /* by granule; zeroed but for the link */
+
+static size_t entries_in(unsigned granule_bits)
+{
+   return (size_t)PAGE_szB >> granule_bits;
+}
+
+/* Huge pages save misses of the TLB, but would be a waste for a small program. */
+static void* cut_from_arena(size_t szB)
+{
+   enum { FIRST_szB = 1 << 20, LATER_szB = 64 << 20 };
+   static char* next;
+   static size_t left_szB;
+   if (left_szB < szB) {
+      left_szB = next ? LATER_szB : FIRST_szB;
+      next = ht_alloc_sparse(left_szB);
+      if (left_szB == LATER_szB)
+         madvise(next, left_szB, MADV_HUGEPAGE);
+   }
+   left_szB -= szB;
+   next += szB;
+   return next - szB;
+}
+
+static Entry* take_leaf(unsigned granule_bits)
+{
+   void** leaf = free_leaves[granule_bits];
+   if (!leaf)
+      return cut_from_arena(entries_in(granule_bits) * sizeof(Entry) << has_births);
+   free_leaves[granule_bits] = *leaf;
+   *leaf = NULL;
+   return (Entry*)leaf;
+}
+
+static Entry* leaf_of(Page page)
+{
+   return (Entry*)(uintptr_t)page.leaf;
+}
+
+static void give_leaf_back(Page page)
+{
+   *(void**)leaf_of(page) = free_leaves[page.granule_bits];
+   free_leaves[page.granule_bits] = leaf_of(page);
+}
+
+static Entry* entry_in(Page page, uintptr_t address)
+{
+   return leaf_of(page) + (address % PAGE_szB >> page.granule_bits);
+}
+
+static uint64_t* birth_of(Page page, Entry* entry)
+{
+   return (uint64_t*)(entry + entries_in(page.granule_bits));
+}
+
+static __attribute__((noinline)) void refine(Page* page, unsigned granule_bits)
+{
+   const Page finer = {(uintptr_t)take_leaf(granule_bits), page->n_blocks, granule_bits};
+   Entry* const end = leaf_of(*page) + entries_in(page->granule_bits);
+   for (Entry* old = leaf_of(*page); old < end; old++) {
+      if (!old->place)
+         continue;
+      Entry* new = entry_in(finer, old->place);
+      *new = *old;
+      *old = (Entry){0};
+      if (has_births)
+         *birth_of(finer, new) = *birth_of(*page, old);
+   }
+   give_leaf_back(*page);
+   *page = finer;
+}
+
+/*--- Finding ---*/
+
+static uint32_t place_of(uintptr_t address)
+{
+   return address % PAGE_szB + PAGE_szB;
+}
+
+/* NULL if its region has never had a block. */
+static inline Page* page_of(uintptr_t address)
+{
+   Page* pages = address >> ADDRESS_BITS ? NULL : regions[address >> REGION_BITS];
+   return pages ? &pages[(address >> PAGE_BITS) % PAGES_PER_REGION] : NULL;
+}
+
+static inline Entry* entry_of(const Page* page, uintptr_t address)
+{
+   if (!page || !page->leaf)
+      return NULL;
+   Entry* entry = entry_in(*page, address);
+   return entry->place == place_of(address) ? entry : NULL;
+}
+
+static inline HtBlock block_of(Entry entry, uintptr_t in_page)
+{
+   if (HT_UNLIKELY(entry.szB == LARGE_szB))
+      return larges.at[entry.site].block;
+   return (HtBlock){in_page / PAGE_szB * PAGE_szB + entry.place % PAGE_szB, entry.szB, entry.site};
+}
+
+void ht_block_map_prefetch_page(uintptr_t address)
+{
+   __builtin_prefetch(page_of(address), 1);
+}
+
+void ht_block_map_prefetch_entry(uintptr_t address)
+{
+   const Page* page = page_of(address);
+   if (page)
+      __builtin_prefetch(entry_in(*page, address), 1);
+}
+
+bool ht_heap_find(uintptr_t address, HtBlock* block)
+{
+   const Entry* entry = entry_of(page_of(address), address);
+   if (entry)
+      *block = block_of(*entry, address);
+   return entry != NULL;
+}
+
+void ht_heap_set_site(uintptr_t address, HtSiteId site)
+{
+   Entry* entry = entry_in(*page_of(address), address);
+   *(HT_UNLIKELY(entry->szB == LARGE_szB) ? &larges.at[entry->site].block.site : &entry->site) =
+      site;
+}
+
+uint64_t* ht_heap_birth(uintptr_t address)
+{
+   static uint64_t of_no_block;
+   const Page* page = page_of(address);
+   Entry* entry = entry_of(page, address);
+   return entry ? birth_of(*page, entry) : &of_no_block;
+}
+
+/*--- Changing ---*/
+
+static __attribute__((noinline)) Page* add_region(uintptr_t address)
+{
+   regions[address >> REGION_BITS] = ht_alloc_sparse(PAGES_PER_REGION * sizeof(Page));
+   *ht_push(used_regions) = address >> REGION_BITS;
+   return page_of(address);
+}
+
+static __attribute__((noinline)) uint32_t add_large(const HtBlock* block)
+{
+   uint32_t number = (uint32_t)larges.n;
+   if (first_free_large) {
+      number = first_free_large - 1;
+      first_free_large = larges.at[number].next_free;
+   } else {
+      (void)ht_push(larges);
+   }
+   larges.at[number] = (Large){.block = *block};
+   return number;
+}
+
+static unsigned highest_bit(uint64_t value)
+{
+   return 63 - (unsigned)__builtin_clzll(value);
+}
+
+bool ht_block_map_add(const HtBlock* block, uintptr_t* in_the_way)
+{
+   const uintptr_t address = block->address;
+   Page* page = page_of(address);
+   if (HT_UNLIKELY(!page))
+      page = add_region(address);
+   if (HT_UNLIKELY(!page->leaf)) {
+      const unsigned granule_bits = HT_MIN(highest_bit(block->szB | 32), PAGE_BITS);
+      *page = (Page){(uintptr_t)take_leaf(granule_bits), 0, granule_bits};
+   }
+   Entry* entry = entry_in(*page, address);
+   if (HT_UNLIKELY(entry->place)) {
+      const uint32_t difference = entry->place ^ place_of(address);
+      if (difference >> FINEST_BITS == 0) {
+         *in_the_way = address ^ difference;
+         return false;
+      }
+      refine(page, highest_bit(difference));
+      entry = entry_in(*page, address);
+   }
+   *entry = HT_LIKELY(block->szB < LARGE_szB)
+               ? (Entry){place_of(address), (uint32_t)block->szB, block->site}
+               : (Entry){place_of(address), LARGE_szB, add_large(block)};
+   page->n_blocks++;
+   return true;
+}
+
+bool ht_block_map_remove(uintptr_t address, HtBlock* block)
+{
+   Page* page = page_of(address);
+   Entry* entry = entry_of(page, address);
+   if (HT_UNLIKELY(!entry))
+      return false;
+   *block = block_of(*entry, address);
+   if (HT_UNLIKELY(entry->szB == LARGE_szB)) {
+      larges.at[entry->site] = (Large){.next_free = first_free_large};
+      first_free_large = entry->site + 1;
+   }
+   *entry = (Entry){0};
+   if (--page->n_blocks == 0) {
+      give_leaf_back(*page);
+      *page = (Page){0};
+   }
+   return true;
+}
+
+/*--- Visiting and searching ---*/
+
+static int lowest_first(const void* a, const void* b)
+{
+   return (*(const uintptr_t*)a > *(const uintptr_t*)b) -
+          (*(const uintptr_t*)a < *(const uintptr_t*)b);
+}
+
+/* In order of address. */
+void ht_heap_each(void (*visit)(const HtBlock* block, void* context), void* context)
+{
+   ht_sort(used_regions.at, used_regions.n, sizeof *used_regions.at, lowest_first);
+   for (size_t i = 0; i < used_regions.n; i++) {
+      for (uintptr_t number = 0; number < PAGES_PER_REGION; number++) {
+         const uintptr_t start = used_regions.at[i] << REGION_BITS | number << PAGE_BITS;
+         const Page page = *page_of(start);
+         for (size_t k = 0; page.leaf && k < entries_in(page.granule_bits); k++) {
+            if (leaf_of(page)[k].place) {
+               const HtBlock block = block_of(leaf_of(page)[k], start);
+               visit(&block, context);
+            }
+         }
+      }
+   }
+}
+
+static bool holds(const HtBlock* block, uintptr_t address)
+{
+   return address == block->address || address - block->address < block->szB;
+}
+
+/* The last block that starts at or before `address`, within its page. */
+static bool find_before(uintptr_t address, HtBlock* block)
+{
+   const Page* page = page_of(address);
+   if (!page || !page->leaf)
+      return false;
+   for (const Entry* after = entry_in(*page, address) + 1; after > leaf_of(*page); after--) {
+      if (after[-1].place && after[-1].place <= place_of(address)) {
+         *block = block_of(after[-1], address);
+         return true;
+      }
+   }
+   return false;
+}
+
+bool ht_heap_find_around(uintptr_t address, HtBlock* block)
+{
+   for (uintptr_t at = address; address - at <= LARGE_szB + PAGE_szB && at >= PAGE_szB;
+        at = at / PAGE_szB * PAGE_szB - 1)
+      if (find_before(at, block))
+         return holds(block, address);
+   for (size_t i = 0; i < larges.n; i++) {
+      *block = larges.at[i].block;
+      if (block->address && holds(block, address))
+         return true;
+   }
+   return false;
+}
+
+/* Where the allocator keeps its free memory is its own secret. */
+bool ht_heap_owns(uintptr_t address)
+{
+   HtBlock block;
+   return ht_heap_find_around(address, &block);
+}
+
+static HT_VECTOR(uintptr_t) numbered;
+
+static void number_block(const HtBlock* block, void* unused)
+{
+   *ht_push(numbered) = block->address;
+}
+
+size_t ht_heap_number_blocks(void)
+{
+   numbered.n = 0;
+   ht_heap_each(number_block, NULL);
+   return numbered.n;
+}
+
+bool ht_heap_find_numbered(uintptr_t address, HtBlock* block, size_t* number)
+{
+   if (numbered.n == 0 || address < numbered.at[0])
+      return false;
+   *number = 0;
+   for (size_t n = numbered.n; n > 1; n -= n / 2)
+      *number += numbered.at[*number + n / 2] <= address ? n / 2 : 0;
+   return ht_heap_find(numbered.at[*number], block) && holds(block, address);
+}

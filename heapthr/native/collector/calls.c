@@ -1,0 +1,81 @@
+/* To add a call, give it an HtCallKind and a row in `handlers`.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "native/collector/calls.h"
+
+#include "engine/track/track.h"
+#include "native/collector/arguments.h"
+#include "native/collector/collect.h"
+#include "native/collector/ring.h"
+#include "native/collector/threads.h"
+
+#include <string.h>
+
+typedef struct {
+   HtSlot slot; /* has a running thread */
+   const char* payload;
+   size_t szB;
+} Call;
+
+/* Returns the reply, as a string from ht_alloc, or NULL for none. */
+typedef char* Handler(const Call* call);
+
+static bool in_exec;
+
+static char* sync_call(const Call* call)
+{
+   return NULL;
+}
+
+/* The agent takes the end of the recording for its reply. */
+static char* exit_call(const Call* call)
+{
+   ht_collect_finish(HT_WRITE_EXIT, 0);
+}
+
+static char* exec_call(const Call* call)
+{
+   if (in_exec)
+      ht_track_exec_failed();
+   in_exec = true;
+   ht_collect_refresh_notes();
+   const HtWords lineage = ht_track_before_exec(ht_arguments.trace_children);
+   return ht_arguments.trace_children ? ht_arguments_for_successor(lineage) : NULL;
+}
+
+static Handler* const handlers[HT_N_CALL_KINDS] = {
+   [HT_CALL_SYNC] = sync_call,
+   [HT_CALL_EXIT] = exit_call,
+   [HT_CALL_EXEC] = exec_call,
+};
+
+void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* payload, size_t szB)
+{
+   if (kind >= HT_N_CALL_KINDS || box >= HT_REPLY_BOXES)
+      return;
+   const Call call = {ht_sender_enter(sender), payload, szB};
+   char* reply = handlers[kind](&call);
+   ht_sender_leave(call.slot);
+
+   HtReplyBox* to = &ht_shared->boxes[box];
+   const size_t reply_szB = reply ? HT_MIN(strlen(reply) + 1, sizeof to->text) : 0;
+   ht_memmove(to->text, reply, reply_szB);
+   to->szB = (uint32_t)reply_szB;
+   HT_STORE(to->state, HT_BOX_ANSWERED);
+   ht_futex_wake(&to->state);
+   ht_free(reply);
+}
+
+void ht_calls_exec_failed(bool was_bare)
+{
+   if (was_bare && !in_exec)
+      ht_track_before_exec(false);
+   if (was_bare || in_exec)
+      ht_track_exec_failed();
+   in_exec = false;
+}
+
+bool ht_calls_in_exec(void)
+{
+   return in_exec;
+}

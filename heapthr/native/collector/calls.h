@@ -1,0 +1,16 @@
+/* The agent's calls: events whose sender waits for a reply.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_COLLECTOR_CALLS_H
+#define HT_COLLECTOR_CALLS_H
+
+#include "native/events.h"
+
+/* All arguments come from the program. The payload has a zero after it. */
+void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* payload, size_t szB);
+
+void ht_calls_exec_failed(bool was_bare);
+/* Whether the profile was written for an exec that hasn't failed. */
+bool ht_calls_in_exec(void);
+
+#endif
