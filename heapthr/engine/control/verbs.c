@@ -9,6 +9,7 @@
 #include "engine/host/blocks.h"
 #include "engine/leaks/leaks.h"
 #include "engine/model/accounting.h"
+#include "engine/model/labels.h"
 #include "engine/model/notes.h"
 #include "engine/model/pieces.h"
 #include "engine/model/settings.h"
@@ -88,6 +89,12 @@ static uintptr_t name_thread(const HtVerbCall* call)
       record->name = ht_text_of(call->text);
       record->named_by_request = true;
    }
+   return 0;
+}
+
+static uintptr_t set_label(const HtVerbCall* call)
+{
+   ht_thread_set_label(&ht_threads[call->slot], ht_label_of(call->text));
    return 0;
 }
 
@@ -174,6 +181,7 @@ static const Verb verbs[HT_N_VERBS] = {
    [HT_VERB_THREAD_NAME] = {.run = name_thread},
    [HT_VERB_THREAD_LIVE_BYTES] = {.run = thread_live_bytes},
    [HT_VERB_SET_TYPE] = {.run = set_type},
+   [HT_VERB_LABEL] = {.run = set_label},
 };
 
 uintptr_t ht_verb_run(HtVerbId verb, const HtVerbCall* call)

@@ -19,6 +19,7 @@ typedef enum {
    HT_VERB_THREAD_NAME,
    HT_VERB_THREAD_LIVE_BYTES,
    HT_VERB_SET_TYPE,
+   HT_VERB_LABEL,
    HT_N_VERBS
 } HtVerbId;
 

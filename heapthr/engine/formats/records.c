@@ -4,37 +4,18 @@
 #include "engine/formats/records.h"
 
 #include "engine/base/progress.h"
-#include "engine/formats/json.h"
+#include "engine/formats/kept_records.h"
+#include "engine/formats/table_macros.h"
 #include "engine/frames/tree.h"
 #include "engine/frames/unnamed.h"
 #include "engine/host/process.h"
 #include "engine/leaks/leaks.h"
 #include "engine/model/accounting.h"
 #include "engine/model/notes.h"
-#include "engine/model/retention.h"
 #include "engine/model/settings.h"
 #include "engine/model/snapshots.h"
 
-enum { FORMAT_VERSION = 1, MOST_COLUMNS = HT_N_COUNTERS + 5 };
-
-/* clang-format off */
-#define NUMBER(key) {.name = key, .assumed = HT_ASSUME_ZERO}
-#define OR_NULL(key) {.name = key, .assumed = HT_ASSUME_NULL}
-/* clang-format on */
-#define BEGIN_TABLE(name, ...)                      \
-   static const HtColumn columns[] = {__VA_ARGS__}; \
-   ht_table_begin(name, columns, HT_COUNT_OF(columns))
-#define ADD_ROW(...) ht_table_add((const uint64_t[HT_COUNT_OF(columns)]){__VA_ARGS__})
-
-static uint64_t null_if_0(uint64_t value)
-{
-   return value == 0 ? HT_NULL : value;
-}
-
-static uint64_t null_if_none(uint32_t value)
-{
-   return value == HT_NONE ? HT_NULL : value;
-}
+enum { FORMAT_VERSION = 1, N_SITE_KEYS = 6, MOST_COLUMNS = N_SITE_KEYS + HT_N_COUNTERS };
 
 static void put_word(const char* word, uint32_t* n_words)
 {
@@ -202,17 +183,21 @@ static void add_row_with_counts(uint64_t* values, uint32_t n_before, const HtCou
 
 static void write_sites(void)
 {
-   enum { N_KEYS = 5 };
-   HtColumn columns[MOST_COLUMNS] = {NUMBER("thread"), OR_NULL("node"), OR_NULL("type"),
-                                     NUMBER("size_bucket"), OR_NULL("block_size")};
-   ht_table_begin("sites", columns, add_counter_columns(columns, N_KEYS, 0));
+   HtColumn columns[MOST_COLUMNS] = {NUMBER("thread"),      OR_NULL("node"),
+                                     OR_NULL("type"),       NUMBER("size_bucket"),
+                                     OR_NULL("block_size"), OR_NULL("label")};
+   ht_table_begin("sites", columns, add_counter_columns(columns, N_SITE_KEYS, 0));
    for (uint32_t i = 0; i < ht_site_count(); i++) {
       const HtSite* site = ht_site(i);
       const HtCounts counts = ht_site_counts(i);
-      uint64_t values[MOST_COLUMNS] = {
-         site->record, null_if_none(ht_site_node(i)), null_if_0(ht_tag_parts(site->tag).type),
-         site->size_bucket, site->block_szB == HT_MIXED_SIZES ? HT_NULL : site->block_szB};
-      add_row_with_counts(values, N_KEYS, &counts, 0);
+      uint64_t values[MOST_COLUMNS] = {site->record,
+                                       null_if_none(ht_site_node(i)),
+                                       null_if_0(ht_tag_parts(site->tag).type),
+                                       site->size_bucket,
+                                       site->block_szB == HT_MIXED_SIZES ? HT_NULL
+                                                                         : site->block_szB,
+                                       null_if_0(ht_tag_parts(site->tag).label)};
+      add_row_with_counts(values, N_SITE_KEYS, &counts, 0);
       if (i % 4096 == 0)
          ht_progress("sites", i, ht_site_count());
    }
@@ -281,41 +266,6 @@ static void write_changes(const char* name, HtChangeList list)
    ht_table_end();
 }
 
-static void write_roots(void)
-{
-   BEGIN_TABLE("roots", NUMBER("kind"), OR_NULL("name"), OR_NULL("object"), OR_NULL("thread"));
-   for (size_t i = 0; i < ht_retention.roots.n; i++) {
-      const HtRoot* root = &ht_retention.roots.at[i];
-      ADD_ROW(root->kind, null_if_0(root->name),
-              root->object ? ht_object_at_path(root->object) : HT_NULL, null_if_none(root->record));
-   }
-   ht_table_end();
-}
-
-static void write_kept(void)
-{
-   BEGIN_TABLE("kept", NUMBER("site"), NUMBER("root"), OR_NULL("via"), NUMBER("blocks"),
-               NUMBER("bytes"));
-   for (size_t i = 0; i < ht_retention.kept.n; i++) {
-      const HtKept* kept = &ht_retention.kept.at[i];
-      ADD_ROW(kept->site, kept->root, null_if_none(kept->via), kept->blocks, kept->bytes);
-   }
-   ht_table_end();
-}
-
-static void write_earlier_kept(void)
-{
-   BEGIN_TABLE("earlier_kept", NUMBER("time_us"), NUMBER("site"), NUMBER("root"), OR_NULL("via"),
-               NUMBER("blocks"), NUMBER("bytes"));
-   for (uint32_t search = 0; search < ht_retention.n_earlier; search++) {
-      const HtEarlierSearch* earlier = &ht_retention.earlier[search];
-      for (const HtKept* kept = earlier->kept.at; kept < earlier->kept.at + earlier->kept.n; kept++)
-         ADD_ROW(earlier->time_us, kept->site, kept->root, null_if_none(kept->via), kept->blocks,
-                 kept->bytes);
-   }
-   ht_table_end();
-}
-
 void ht_records_write(HtWriteReason reason, int signal)
 {
    ht_json_begin();
@@ -323,7 +273,7 @@ void ht_records_write(HtWriteReason reason, int signal)
    write_counters();
    write_notes();
    ht_table_of_texts();
-   write_roots(); /* may add objects */
+   ht_kept_records_write();
    write_objects();
    write_frames();
    write_nodes();
@@ -337,7 +287,5 @@ void ht_records_write(HtWriteReason reason, int signal)
    write_changes("site_changes", HT_SITE_CHANGES);
    write_changes("handoff_changes", HT_HANDOFF_CHANGES);
    write_changes("lifetime_changes", HT_LIFETIME_CHANGES);
-   write_kept();
-   write_earlier_kept();
    ht_json_end();
 }

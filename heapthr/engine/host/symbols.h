@@ -88,7 +88,9 @@ uintptr_t ht_symbols_variable_start(uintptr_t address);
 /* Its demangled name. Asked only where the call above found one. */
 const char* ht_symbols_variable_name(uintptr_t address);
 
-/* Visits each object that is loaded now. `path` is spelled as in the object's regions. */
-void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t bss_start, size_t bss_szB));
+/* Visits each object that is loaded now. `path` is spelled as in the object's regions.
+ * `load_bias` is what the loader added to the object's own addresses. */
+void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t load_bias,
+                                          uintptr_t bss_start, size_t bss_szB));
 
 #endif

@@ -1,10 +1,13 @@
-/* Gives each live block its class, and each reachable one its root. Private to leaks/.
+/* Gives each live block its class, and each that is not lost its root. Private to leaks/.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_LEAKS_MARK_H
 #define HT_LEAKS_MARK_H
 
 #include "engine/host/port.h"
+
+/* No block lies so low, and most words that are no pointer do. */
+#define HT_LOWEST_POINTER 0x10000
 
 typedef enum {
    HT_DEFINITELY_LOST,

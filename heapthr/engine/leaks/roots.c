@@ -27,10 +27,16 @@ typedef struct {
    bool is_in_region;
 } Stretch;
 
+typedef struct {
+   HtText object;
+   uintptr_t bias;
+} Loaded;
+
 static HT_VECTOR(Claim) claims;
 static HT_VECTOR(HtRootArea) areas;
 static HtMarks is_object; /* the texts that are the path of a loaded object */
-static size_t tls_szB;    /* of all objects together */
+static HT_VECTOR(Loaded) loaded;
+static size_t tls_szB; /* of all objects together */
 static HtIndex root_index;
 
 /* Neighbouring words mostly have one root. */
@@ -48,18 +54,19 @@ static void claim(Ground ground, HtRootArea area)
       *ht_push(claims) = (Claim){area, ground};
 }
 
-static void claim_object(const char* path, uintptr_t bss_start, size_t bss_szB)
+static void claim_object(const char* path, uintptr_t load_bias, uintptr_t bss_start, size_t bss_szB)
 {
    const HtText object = ht_text_of(path);
    ht_marks_admit(&is_object, object);
    ht_mark(&is_object, object);
+   *ht_push(loaded) = (Loaded){object, load_bias};
    claim(BY_OBJECT, (HtRootArea){bss_start, bss_start + bss_szB, HT_ROOT_GLOBAL, object, HT_NONE});
 }
 
 static HtText object_of(const HtRegion* region)
 {
    const HtText text = region->path ? ht_text_find(region->path) : 0;
-   return text / 64 < is_object.n && is_object.at[text / 64] >> text % 64 & 1 ? text : 0;
+   return ht_is_marked(&is_object, text) ? text : 0;
 }
 
 static void claim_region(const HtRegion* region)
@@ -140,7 +147,7 @@ static void settle_claims(void)
 
 const HtRootArea* ht_roots_find(size_t* count)
 {
-   claims.n = areas.n = 0;
+   claims.n = areas.n = loaded.n = 0;
    latest.area = NULL;
    is_object.n = tls_szB = 0;
    ht_symbols_each_object(claim_object);
@@ -165,7 +172,17 @@ static uint32_t number_of(HtRoot root)
    return ht_retention.roots.n - 1;
 }
 
-uint32_t ht_root_at(const HtRootArea* area, uintptr_t address)
+/* An object may be loaded twice, so this takes the nearest copy below. */
+static uintptr_t address_in_object(HtText object, uintptr_t address)
+{
+   uintptr_t bias = 0;
+   for (const Loaded* each = loaded.at; each < loaded.at + loaded.n; each++)
+      if (each->object == object && each->bias <= address)
+         bias = HT_MAX(bias, each->bias);
+   return address - bias;
+}
+
+uint32_t ht_root_at(const HtRootArea* area, uintptr_t address, uint64_t* offset)
 {
    static const char* const kinds[HT_N_ROOT_KINDS] = {
       [HT_ROOT_GLOBAL] = "global",
@@ -174,13 +191,16 @@ uint32_t ht_root_at(const HtRootArea* area, uintptr_t address)
       [HT_ROOT_MAPPING] = "mapping",
    };
    const uintptr_t symbol = area->kind == HT_ROOT_GLOBAL ? ht_symbols_variable_start(address) : 0;
+   *offset = symbol ? address - symbol : HT_NO_OFFSET;
    if (address && latest.area == area && latest.symbol == symbol)
       return latest.root;
 
    HtRoot root = {
       .kind = ht_text_of(kinds[area->kind]), .object = area->object, .record = area->record};
-   if (symbol)
+   if (symbol) {
       root.name = ht_text_of(ht_symbols_variable_name(address));
+      root.address = address_in_object(area->object, symbol);
+   }
    latest.area = address ? area : NULL;
    latest.symbol = symbol;
    latest.root = number_of(root);

@@ -28,7 +28,8 @@ typedef struct {
 /* Finds the areas, which don't overlap. They last until the next call. */
 const HtRootArea* ht_roots_find(size_t* count);
 
-/* The place in the table of roots, made if need be, for the word at `address`; 0 is a register. */
-uint32_t ht_root_at(const HtRootArea* area, uintptr_t address);
+/* The place in the table of roots, made if need be, for the word at `address`; 0 is a register.
+ * `offset` becomes the word's place in its global variable, or HT_NO_OFFSET. */
+uint32_t ht_root_at(const HtRootArea* area, uintptr_t address, uint64_t* offset);
 
 #endif

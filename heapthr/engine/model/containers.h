@@ -86,6 +86,11 @@ typedef HT_VECTOR(uint64_t) HtMarks;
 /* Makes room for `number`, which must come before it is marked. */
 void ht_marks_admit(HtMarks* marks, uint32_t number);
 
+static inline bool ht_is_marked(const HtMarks* marks, uint32_t number)
+{
+   return number / 64 < marks->n && marks->at[number / 64] >> number % 64 & 1;
+}
+
 static inline void ht_mark(HtMarks* marks, uint32_t number)
 {
    marks->at[number / 64] |= (uint64_t)1 << number % 64;

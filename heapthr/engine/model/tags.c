@@ -10,12 +10,13 @@ static HtIndex by_parts;
 
 HtTag ht_tag_of(HtTagParts parts)
 {
-   if (!parts.type && !parts.script_stack)
+   if (!parts.type && !parts.script_stack && !parts.label)
       return 0;
-   uint32_t hash = ht_hash(parts.type, parts.script_stack);
+   uint32_t hash = ht_hash((uint64_t)parts.label << 32 | parts.type, parts.script_stack);
    for (HtProbe probe = ht_index_probe(&by_parts, hash); ht_index_next(&probe);) {
       HtTagParts known = ht_tag_parts(probe.number);
-      if (known.type == parts.type && known.script_stack == parts.script_stack)
+      if (known.type == parts.type && known.script_stack == parts.script_stack &&
+          known.label == parts.label)
          return probe.number;
    }
    *ht_push(tags) = parts;
@@ -25,5 +26,5 @@ HtTag ht_tag_of(HtTagParts parts)
 
 HtTagParts ht_tag_parts(HtTag tag)
 {
-   return tag ? tags.at[tag - 1] : (HtTagParts){0, 0};
+   return tag ? tags.at[tag - 1] : (HtTagParts){0};
 }

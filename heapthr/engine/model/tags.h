@@ -6,12 +6,13 @@
 
 #include "engine/model/texts.h"
 
-/* Equal parts give equal tags. Tag 0 has both parts 0. */
+/* Equal parts give equal tags. Tag 0 has all parts 0. */
 typedef uint32_t HtTag;
 
 typedef struct {
    HtText type;           /* from HEAPTHR_SET_TYPE */
    uint32_t script_stack; /* the frames that an interpreter has pushed */
+   HtText label;          /* see labels.h */
 } HtTagParts;
 
 HtTag ht_tag_of(HtTagParts parts);

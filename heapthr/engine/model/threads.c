@@ -23,6 +23,13 @@ void ht_threads_init(uint32_t n_slots, uint32_t max_own_records)
    record_limit = max_own_records;
 }
 
+/* The creator's script frames, without its label. */
+static HtTag creation_tag_of(const HtThread* creator)
+{
+   return ht_tag_of(
+      (HtTagParts){.script_stack = ht_tag_parts(creator ? creator->tag : 0).script_stack});
+}
+
 static HtThreadRecord* new_record(const HtThread* creator, uint32_t creation_stack)
 {
    HtThreadRecord* record = ht_alloc("ht.row", sizeof *record);
@@ -30,7 +37,7 @@ static HtThreadRecord* new_record(const HtThread* creator, uint32_t creation_sta
    record->number = n_started;
    record->creator = creator ? creator->record->number : 0;
    record->creation_stack = creation_stack;
-   record->creation_tag = creator ? creator->tag : 0;
+   record->creation_tag = creation_tag_of(creator);
    record->start_us = record->peak_time_us = ht_timeline.now_us;
    *ht_push(ht_records) = record;
    return record;
@@ -38,7 +45,7 @@ static HtThreadRecord* new_record(const HtThread* creator, uint32_t creation_sta
 
 static HtThreadRecord* shared_record(const HtThread* creator, uint32_t creation_stack)
 {
-   const HtTag tag = creator ? creator->tag : 0;
+   const HtTag tag = creation_tag_of(creator);
    uint32_t hash = ht_hash(creation_stack, tag);
    for (HtProbe probe = ht_index_probe(&shared_by_stack, hash); ht_index_next(&probe);) {
       /* A cancelled thread leaves behind an entry for a record that is gone. */

@@ -166,8 +166,9 @@ bool ht_pushed_settle(HtSlot slot)
       const uint32_t n_shown = frame ? frame->n_shown : 0, limit = ht_clo.num_callers;
       const HtScriptStack stack =
          n_shown > limit ? cut_stack(&threads[slot], n_shown - limit) : whole_stack(&threads[slot]);
-      ht_threads[slot].tag = ht_tag_of((HtTagParts){.script_stack = stack});
+      ht_threads[slot].tag = ht_tag_of(
+         (HtTagParts){.script_stack = stack, .label = ht_tag_parts(ht_threads[slot].tag).label});
       threads[slot].changed = false;
    }
-   return ht_threads[slot].tag != 0;
+   return ht_tag_parts(ht_threads[slot].tag).script_stack != HT_SCRIPT_EMPTY;
 }

@@ -41,6 +41,7 @@ static const Request requests[] = {
    {VG_USERREQ__HEAPTHR_THREAD_NAME, HT_VERB_THREAD_NAME, 1, False},
    {VG_USERREQ__HEAPTHR_THREAD_LIVE_BYTES, HT_VERB_THREAD_LIVE_BYTES, 0, False},
    {VG_USERREQ__HEAPTHR_SET_TYPE, HT_VERB_SET_TYPE, 2, False},
+   {VG_USERREQ__HEAPTHR_LABEL, HT_VERB_LABEL, 1, False},
 };
 
 static const UInt annotations[HT_N_ANNOTATIONS] = {

@@ -117,13 +117,15 @@ HtLocation ht_symbols_locate(HtEpoch epoch, uintptr_t ip)
    return location_in(object_of(info), ip - VG_(DebugInfo_get_text_bias)(info));
 }
 
-void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t bss_start, size_t bss_szB))
+void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t load_bias,
+                                          uintptr_t bss_start, size_t bss_szB))
 {
    for (const DebugInfo* info = VG_(next_DebugInfo)(NULL); info; info = VG_(next_DebugInfo)(info)) {
       const HChar* path = VG_(DebugInfo_get_filename)(info);
       const NSegment* text = VG_(am_find_nsegment)(VG_(DebugInfo_get_text_avma)(info));
       const HChar* mapped = text && text->kind == SkFileC ? VG_(am_get_filename)(text) : NULL;
       if (mapped && VG_STREQ(mapped, path)) /* or it was unloaded, or is the tool */
-         visit(path, VG_(DebugInfo_get_bss_avma)(info), VG_(DebugInfo_get_bss_size)(info));
+         visit(path, VG_(DebugInfo_get_text_bias)(info), VG_(DebugInfo_get_bss_avma)(info),
+               VG_(DebugInfo_get_bss_size)(info));
    }
 }

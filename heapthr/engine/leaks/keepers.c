@@ -1,0 +1,223 @@
+/* One walk over the blocks whose classes are known. It goes breadth first, for one kind of root
+ * after another, so that a block belongs to the nearest root of the first kind. A reachable block
+ * is entered only by a pointer that made it reachable; a possibly lost one by any.
+ *
+ * Under an interpreter that would mislead. CPython's references point into the middle of a block,
+ * and what points to the start is the garbage collector's ring of all containers, which keeps
+ * nothing alive. So there any pointer counts, and a ring's links are followed last.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/leaks/keepers.h"
+
+#include "engine/host/memory.h"
+#include "engine/host/symbols.h"
+#include "engine/leaks/blocks.h"
+#include "engine/leaks/heuristics.h"
+#include "engine/leaks/mark.h"
+#include "engine/leaks/ways.h"
+#include "engine/model/scripts.h"
+#include "engine/model/sites.h"
+
+/* The class that a block gets once it has its keeper. */
+#define PLACED HT_DEFINITELY_LOST
+
+/* Past this many entries, a new one has no way. */
+enum { MOST_ENTRIES = 1 << 20 };
+
+/* What is being read: a root's area, or else a block with its entry. */
+typedef struct {
+   const HtRootArea* area;
+   uintptr_t address;
+   size_t szB;
+   uint32_t entry;
+} Holder;
+
+typedef struct {
+   Holder holder;
+   uintptr_t pointer, where;
+} Link;
+
+typedef HT_VECTOR(Holder) Holders;
+
+static uint8_t* classes;
+static bool interpreted;
+static Holder holder;
+static Holders waiting, level;
+static HT_VECTOR(Link) ring_links;
+static HtKeptTable entries;
+static HtIndex entry_index;
+
+static uint32_t entry_like(HtKeptTable* table, HtKept wanted)
+{
+   const uint32_t hash = ht_hash((uint64_t)wanted.site << 32 | wanted.place.root,
+                                 (uint64_t)wanted.via << 32 | wanted.place.way);
+   for (HtProbe probe = ht_index_probe(&entry_index, hash); ht_index_next(&probe);) {
+      const HtKept* known = &table->at[probe.number];
+      if (known->site == wanted.site && known->via == wanted.via &&
+          known->possibly_lost == wanted.possibly_lost && known->place.root == wanted.place.root &&
+          known->place.way == wanted.place.way && known->place.gap == wanted.place.gap)
+         return probe.number;
+   }
+   wanted.blocks = wanted.bytes = 0;
+   ht_index_add(&entry_index, hash, table->n);
+   *ht_push(*table) = wanted;
+   return table->n - 1;
+}
+
+/* Sites that differ only by size are one site to the user. */
+static HtSiteId via_below(const HtKept* parent, HtSiteId site)
+{
+   const HtSite *above = ht_site(parent->site), *own = ht_site(site);
+   const bool is_alike =
+      above->stack == own->stack && above->record == own->record && above->tag == own->tag;
+   return is_alike || !ht_is_counted(parent->site) ? parent->via : parent->site;
+}
+
+static uint32_t entry_of(const HtBlock* block, bool possibly_lost, uintptr_t where)
+{
+   HtKept wanted = {.site = block->site, .via = HT_NONE, .possibly_lost = possibly_lost};
+   uint64_t offset = where - holder.address;
+   if (holder.area) {
+      wanted.place = (HtWayPlace){ht_root_at(holder.area, where, &offset), HT_NONE, .gap = false};
+   } else {
+      const HtKept* parent = &entries.at[holder.entry];
+      if (parent->site == block->site && parent->possibly_lost == possibly_lost &&
+          block->szB == holder.szB)
+         return holder.entry;
+      wanted.via = via_below(parent, block->site);
+      wanted.place = parent->place;
+   }
+   if (entries.n >= MOST_ENTRIES)
+      wanted.place = (HtWayPlace){wanted.place.root, HT_NONE, .gap = true};
+   ht_ways_step(&wanted.place, offset, block);
+   return entry_like(&entries, wanted);
+}
+
+/* Whether `where` and `pointer` are a `next` and `previous` pair's two ends. CPython keeps flags in
+ * the low bits of `previous`. */
+static bool is_ring_link(uintptr_t pointer, uintptr_t where)
+{
+   const uintptr_t flags = 3;
+   uintptr_t links[2];
+   return ht_memory_read(links, pointer & ~flags, sizeof links) &&
+          ((links[1] & ~flags) == where || links[0] == where - sizeof where);
+}
+
+static bool makes_reachable(const HtBlock* block, uintptr_t pointer)
+{
+   return (holder.area || !entries.at[holder.entry].possibly_lost) &&
+          (pointer == block->address || ht_is_inner_handle(block, pointer));
+}
+
+static inline void follow(uintptr_t pointer, uintptr_t where, bool even_a_ring)
+{
+   HtBlock block;
+   size_t number;
+   if (!ht_leak_block_around(pointer, &block, &number))
+      return;
+   const HtLeakClass found = classes[number];
+   if (found != HT_POSSIBLY_LOST &&
+       !(found == HT_REACHABLE && (interpreted || makes_reachable(&block, pointer))))
+      return;
+   if (interpreted && !even_a_ring && is_ring_link(pointer, where)) {
+      *ht_push(ring_links) = (Link){holder, pointer, where};
+      return;
+   }
+   classes[number] = PLACED;
+   const uint32_t entry = entry_of(&block, found == HT_POSSIBLY_LOST, where);
+   entries.at[entry].blocks++;
+   entries.at[entry].bytes += block.szB;
+   *ht_push(waiting) = (Holder){NULL, block.address, block.szB, entry};
+}
+
+static void follow_words(const uintptr_t* words, size_t n_words, uintptr_t address)
+{
+   for (size_t i = 0; i < n_words; i++)
+      if (words[i] >= HT_LOWEST_POINTER)
+         follow(words[i], address + i * sizeof *words, false);
+}
+
+static void follow_register(HtRecordId record, uintptr_t value)
+{
+   const HtRootArea area = {.kind = HT_ROOT_STACK, .record = record};
+   holder = (Holder){.area = &area};
+   follow(value, 0, true);
+   holder.area = NULL;
+}
+
+static void read_waiting_blocks(void)
+{
+   while (waiting.n > 0) {
+      const Holders emptied = level;
+      level = waiting;
+      waiting = emptied;
+      for (size_t i = 0; i < level.n; i++) {
+         holder = level.at[i];
+         ht_memory_visit(holder.address, holder.address + holder.szB, follow_words);
+      }
+      level.n = 0;
+   }
+}
+
+static void walk(const HtRootArea* areas, size_t n_areas)
+{
+   for (HtRootKind kind = 0; kind < HT_N_ROOT_KINDS; kind++) {
+      for (const HtRootArea* area = areas; area < areas + n_areas; area++) {
+         holder = (Holder){.area = area};
+         if (area->kind == kind)
+            ht_memory_visit(area->start, area->end, follow_words);
+      }
+      if (kind == HT_ROOT_STACK)
+         ht_memory_each_register(follow_register);
+      read_waiting_blocks();
+   }
+   for (size_t i = 0; i < ring_links.n; i++) {
+      holder = ring_links.at[i].holder;
+      follow(ring_links.at[i].pointer, ring_links.at[i].where, true);
+      read_waiting_blocks();
+   }
+}
+
+static void forget_entry_index(void)
+{
+   ht_free(entry_index.slots);
+   entry_index = (HtIndex){0};
+}
+
+/* Blocks that are not counted pass pointers on, but have no figures. */
+static void store(HtSearch* search)
+{
+   for (size_t i = 0; i < entries.n; i++)
+      if (ht_is_counted(entries.at[i].site))
+         ht_ways_weigh(entries.at[i].place, entries.at[i].bytes);
+   search->ways.n = search->kept.n = 0;
+   ht_ways_store(&search->ways);
+   forget_entry_index();
+   for (size_t i = 0; i < entries.n; i++) {
+      HtKept entry = entries.at[i];
+      if (!ht_is_counted(entry.site))
+         continue;
+      entry.place = ht_ways_stored(entry.place);
+      const uint32_t stored = entry_like(&search->kept, entry);
+      search->kept.at[stored].blocks += entry.blocks;
+      search->kept.at[stored].bytes += entry.bytes;
+   }
+}
+
+void ht_keepers_find(const HtRootArea* areas, size_t n_areas, uint8_t* block_classes)
+{
+   classes = block_classes;
+   interpreted = ht_is_script_function(1);
+   walk(areas, n_areas);
+   store(&ht_retention.latest);
+
+   ht_ways_forget();
+   forget_entry_index();
+   ht_free(waiting.at);
+   ht_free(level.at);
+   ht_free(ring_links.at);
+   ht_free(entries.at);
+   waiting = level = (Holders){0};
+   ring_links = (typeof(ring_links)){0};
+   entries = (HtKeptTable){0};
+}
