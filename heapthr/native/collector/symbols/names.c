@@ -69,14 +69,15 @@ const char* ht_symbols_variable_name(uintptr_t address)
    return name ? name : "";
 }
 
-void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t bss_start, size_t bss_szB))
+void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t load_bias,
+                                          uintptr_t bss_start, size_t bss_szB))
 {
    for (size_t i = 0; i < ht_load_count(); i++) {
       uint64_t bias;
       HtElfObject* object = ht_loaded_object(i, &bias);
       if (object) {
          const HtAddressSpan bss = ht_object_layout(object).bss;
-         visit(ht_object_file(object).path, (uintptr_t)(bias + bss.start),
+         visit(ht_object_file(object).path, (uintptr_t)bias, (uintptr_t)(bias + bss.start),
                (size_t)(bss.end - bss.start));
       }
    }
