@@ -4,6 +4,7 @@
 #include "engine/formats/records.h"
 
 #include "engine/base/progress.h"
+#include "engine/formats/family_records.h"
 #include "engine/formats/kept_records.h"
 #include "engine/formats/table_macros.h"
 #include "engine/frames/tree.h"
@@ -11,11 +12,12 @@
 #include "engine/host/process.h"
 #include "engine/leaks/leaks.h"
 #include "engine/model/accounting.h"
+#include "engine/model/forks.h"
 #include "engine/model/notes.h"
 #include "engine/model/settings.h"
 #include "engine/model/snapshots.h"
 
-enum { FORMAT_VERSION = 1, N_SITE_KEYS = 6, MOST_COLUMNS = N_SITE_KEYS + HT_N_COUNTERS };
+enum { FORMAT_VERSION = 1, N_SITE_KEYS = 7, MOST_COLUMNS = N_SITE_KEYS + HT_N_COUNTERS };
 
 static void put_word(const char* word, uint32_t* n_words)
 {
@@ -183,9 +185,9 @@ static void add_row_with_counts(uint64_t* values, uint32_t n_before, const HtCou
 
 static void write_sites(void)
 {
-   HtColumn columns[MOST_COLUMNS] = {NUMBER("thread"),      OR_NULL("node"),
-                                     OR_NULL("type"),       NUMBER("size_bucket"),
-                                     OR_NULL("block_size"), OR_NULL("label")};
+   HtColumn columns[MOST_COLUMNS] = {NUMBER("thread"),      OR_NULL("node"),       OR_NULL("type"),
+                                     NUMBER("size_bucket"), OR_NULL("block_size"), OR_NULL("label"),
+                                     NUMBER("inherited")};
    ht_table_begin("sites", columns, add_counter_columns(columns, N_SITE_KEYS, 0));
    for (uint32_t i = 0; i < ht_site_count(); i++) {
       const HtSite* site = ht_site(i);
@@ -196,7 +198,8 @@ static void write_sites(void)
                                        site->size_bucket,
                                        site->block_szB == HT_MIXED_SIZES ? HT_NULL
                                                                          : site->block_szB,
-                                       null_if_0(ht_tag_parts(site->tag).label)};
+                                       null_if_0(ht_tag_parts(site->tag).label),
+                                       ht_site_inherited(i)};
       add_row_with_counts(values, N_SITE_KEYS, &counts, 0);
       if (i % 4096 == 0)
          ht_progress("sites", i, ht_site_count());
@@ -219,14 +222,14 @@ static void write_tally(const char* name, const char* first, const char* second,
 static void write_timeline(void)
 {
    BEGIN_TABLE("timeline", OR_NULL("thread"), NUMBER("start_us"), NUMBER("width_us"),
-               NUMBER("high"), NUMBER("at_high"), NUMBER("end"));
+               NUMBER("high"), NUMBER("at_high"), NUMBER("end"), OR_NULL("low"));
    const uint64_t width_us = ht_timeline_width_us();
    for (uint32_t i = 0; i <= ht_record_count(); i++) {
       const HtSeries* series = i == 0 ? NULL : &ht_record(i - 1)->series;
       for (uint32_t j = 0, length = ht_series_length(series); j < length; j++) {
          const HtPoint point = ht_series_point(series, j);
          ADD_ROW(series ? i - 1 : HT_NULL, point.bin * width_us, width_us, point.high,
-                 point.at_high, point.end);
+                 point.at_high, point.end, series ? HT_NULL : ht_timeline_low_in(point.bin));
       }
    }
    ht_table_end();
@@ -287,5 +290,6 @@ void ht_records_write(HtWriteReason reason, int signal)
    write_changes("site_changes", HT_SITE_CHANGES);
    write_changes("handoff_changes", HT_HANDOFF_CHANGES);
    write_changes("lifetime_changes", HT_LIFETIME_CHANGES);
+   ht_family_records_write();
    ht_json_end();
 }
