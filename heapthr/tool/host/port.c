@@ -155,6 +155,7 @@ long ht_raw_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_
 
 static int take_status(int error, const struct vg_stat* found, HtFileStatus* status)
 {
+   *status = (HtFileStatus){0};
    if (!error)
       *status = (HtFileStatus){found->size,  found->rdev, found->nlink,
                                found->mtime, found->mode, found->uid};
