@@ -31,7 +31,8 @@ bool ht_heap_owns(uintptr_t address);
 
 /* For the live block that starts at `address`. */
 void ht_heap_set_site(uintptr_t address, HtSiteId site);
-/* Where its birth time is kept. Asked only under --lifetimes=yes. */
+/* Where its birth is kept: all 64 bits, which hold more than a time. Asked only under
+ * --lifetimes=yes. */
 uint64_t* ht_heap_birth(uintptr_t address);
 
 /* Visits each live block. `visit` may look blocks up, but adds and removes none. */

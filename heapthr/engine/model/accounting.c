@@ -4,6 +4,7 @@
 #include "engine/model/accounting.h"
 
 #include "engine/model/forks.h"
+#include "engine/model/phases.h"
 
 HtTally ht_handoffs, ht_lifetimes, ht_ages;
 
@@ -21,11 +22,13 @@ static inline void save_share(uint64_t* share, uint64_t* stamp, uint64_t peak, u
 static inline void change_live(HtSiteId number, HtSite* site, HtThreadRecord* record,
                                uint64_t change)
 {
-   save_share(&site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes);
-   save_share(&site->thread_peak_bytes, &site->thread_peak_stamp, record->peak_bytes,
+   save_share(&site->peak_bytes, &site->peak_stamp, ht_process_maxima.phase, site->live_bytes);
+   save_share(&site->thread_peak_bytes, &site->thread_peak_stamp, record->maxima.phase,
               site->live_bytes);
    if (HT_UNLIKELY(ht_forks.n > 0))
       ht_own_change(number, change);
+   save_share(&record->at_high, &record->at_high_stamp, ht_process_maxima.interval,
+              record->series.live_bytes);
    site->live_bytes += change;
    ht_series_change(&record->series, change);
    ht_mark(&ht_sites.changed, number);
@@ -33,11 +36,13 @@ static inline void change_live(HtSiteId number, HtSite* site, HtThreadRecord* re
 
 static inline void raise_peaks(HtThreadRecord* record)
 {
-   if (record->series.live_bytes > record->peak_bytes) {
+   if (ht_maxima_raise(&record->maxima, record->series.live_bytes, ht_timeline.now_us) &&
+       record->series.live_bytes > record->peak_bytes) {
       record->peak_bytes = record->series.live_bytes;
       record->peak_time_us = ht_timeline.now_us;
    }
-   if (ht_timeline.live_bytes > peak_bytes) {
+   if (ht_maxima_raise(&ht_process_maxima, ht_timeline.live_bytes, ht_timeline.now_us) &&
+       ht_timeline.live_bytes > peak_bytes) {
       peak_bytes = ht_timeline.live_bytes;
       peak_time_us = ht_timeline.now_us;
    }
@@ -137,10 +142,12 @@ HtSiteId ht_account_retag_run(HtSiteId old_number, HtTag tag, uintptr_t address,
                                     : ht_site_for(old->record, old->stack, tag, run.szB);
    HtSite* site = ht_site(number);
 
-   move_share(old->peak_stamp, &site->peak_bytes, &site->peak_stamp, peak_bytes, site->live_bytes,
-              live_bytes);
+   if (old->peak_stamp == HT_UNSTAMPED)
+      ht_phases_move_block(old_number, number, live_bytes);
+   move_share(old->peak_stamp, &site->peak_bytes, &site->peak_stamp, ht_process_maxima.phase,
+              site->live_bytes, live_bytes);
    move_share(old->thread_peak_stamp, &site->thread_peak_bytes, &site->thread_peak_stamp,
-              ht_record(old->record)->peak_bytes, site->live_bytes, live_bytes);
+              ht_record(old->record)->maxima.phase, site->live_bytes, live_bytes);
    old->allocs -= run.blocks;
    old->allocated_bytes -= run.blocks * run.szB;
    old->live_bytes -= live_bytes;

@@ -4,6 +4,7 @@
 #include "engine/model/counters.h"
 
 #include "engine/model/accounting.h"
+#include "engine/model/phases.h"
 
 /* clang-format off */
 const HtCounterInfo ht_counters[HT_N_COUNTERS] = {
@@ -56,11 +57,10 @@ const char* ht_feature_name(HtFeature feature)
 HtCounts ht_site_counts(uint32_t number)
 {
    const HtSite* site = ht_site(number);
-   bool peak_saved = site->peak_stamp == ht_peak_bytes();
-   bool thread_peak_saved = site->thread_peak_stamp == ht_record(site->record)->peak_bytes;
+   const HtShares shares = ht_shares_in_run(number);
    HtCounts counts = {{
-      [HT_PEAK_BYTES] = peak_saved ? site->peak_bytes : site->live_bytes,
-      [HT_THREAD_PEAK_BYTES] = thread_peak_saved ? site->thread_peak_bytes : site->live_bytes,
+      [HT_PEAK_BYTES] = shares.of_process,
+      [HT_THREAD_PEAK_BYTES] = shares.of_thread,
       [HT_LIVE_BYTES] = site->live_bytes,
       [HT_LIVE_BLOCKS] = site->allocs - site->frees,
       [HT_ALLOCATED_BYTES] = site->allocated_bytes,

@@ -34,9 +34,10 @@ typedef struct {
    HtTag tag;
    uint32_t block_szB;  /* of every one of its blocks, or HT_MIXED_SIZES */
    uint64_t live_bytes; /* allocated less freed, less what pool pieces have taken over */
-   /* A peak is stamped with its own height, which only ever rises. While the site's stamp differs
-    * from the peak, the site hasn't changed since, so its share of the peak is `live_bytes`. At
-    * its first change it saves that share and takes the stamp. */
+   /* These peaks are the open phase's: phases.h has the run's.
+    * A peak is stamped with its own height, which only rises in a phase. While the site's stamp
+    * differs from the peak, the site hasn't changed since, so its share of the peak is
+    * `live_bytes`. At its first change it saves that share and takes the stamp. */
    uint64_t peak_stamp, thread_peak_stamp;
    uint64_t allocs, allocated_bytes, frees, freed_bytes, temporary;
    uint64_t peak_bytes, thread_peak_bytes;

@@ -5,6 +5,8 @@
 
 #include "engine/base/format.h"
 #include "engine/model/accounting.h"
+#include "engine/model/phases.h"
+#include "engine/model/survivors.h"
 
 enum {
    FIRST_INTERVAL_US = 100000,
@@ -67,9 +69,15 @@ static HtChanges changes_of_tally(HtTally* tally)
 
 static const HtSnapshot* take(HtText name, bool searched)
 {
-
    HtSnapshot* snapshot = ht_push(snapshots);
    *snapshot = (HtSnapshot){.name = name, .time_us = ht_timeline.now_us, .searched = searched};
+   snapshot->highs = ht_highs_so_far();
+   ht_highs_start_interval();
+   ht_phases_note_changes();
+   if (name) {
+      snapshot->phase_peaks = ht_phase_end();
+      ht_survivors_end_phase();
+   }
    snapshot->changes[HT_SITE_CHANGES] = changes_of_sites();
    snapshot->changes[HT_HANDOFF_CHANGES] = changes_of_tally(&ht_handoffs);
    snapshot->changes[HT_LIFETIME_CHANGES] = changes_of_tally(&ht_lifetimes);
@@ -99,6 +107,7 @@ static void drop(HtSnapshot* snapshot)
 {
    for (int list = 0; list < HT_N_CHANGE_LISTS; list++)
       ht_changes_absorb(&snapshot[1].changes[list], &snapshot->changes[list]);
+   ht_highs_absorb(&snapshot[1].highs, &snapshot->highs);
    for (snapshots.n--; snapshot < snapshots.at + snapshots.n; snapshot++)
       snapshot[0] = snapshot[1];
    n_timed--;

@@ -9,6 +9,7 @@
 #define HT_MODEL_SNAPSHOTS_H
 
 #include "engine/model/changes.h"
+#include "engine/model/highs.h"
 #include "engine/model/texts.h"
 
 enum {
@@ -30,6 +31,8 @@ typedef struct {
    uint64_t time_us;
    bool searched; /* taken by a leak search */
    HtChanges changes[HT_N_CHANGE_LISTS];
+   HtHighs highs;         /* of the interval that it ends */
+   HtChanges phase_peaks; /* of the phase that it ends, if it has a name */
 } HtSnapshot;
 
 #define HT_AUTO_INTERVAL 0

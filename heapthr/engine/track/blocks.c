@@ -3,22 +3,28 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/blocks.h"
 
+#include "engine/model/survivors.h"
 #include "engine/track/mappers.h"
 
 bool ht_blocks_are_watched;
 
-/* By the time from its birth to the model's clock. */
-static void count_by_time(HtTally* tally, HtSource source, const HtBlock* block, uint64_t birth_us)
+static uint64_t blocks_in(HtSource source, const HtBlock* block)
 {
-   const uint64_t blocks = source == HT_FROM_PAGES ? block->szB / ht_page_szB() : 1;
-   if (ht_is_counted(block->site))
-      ht_tally_add_many(tally, block->site, ht_time_bucket(ht_timeline.now_us - birth_us), blocks,
-                        block->szB / blocks);
+   return source == HT_FROM_PAGES ? block->szB / ht_page_szB() : 1;
 }
 
-void ht_blocks_count_age(HtSource source, const HtBlock* block, uint64_t birth_us)
+/* By the time from its birth to the model's clock. */
+static void count_by_time(HtTally* tally, HtSource source, const HtBlock* block, uint64_t birth)
 {
-   count_by_time(&ht_ages, source, block, birth_us);
+   const uint64_t blocks = blocks_in(source, block);
+   const uint64_t age_us = ht_timeline.now_us - ht_birth_time_us(birth);
+   if (ht_is_counted(block->site))
+      ht_tally_add_many(tally, block->site, ht_time_bucket(age_us), blocks, block->szB / blocks);
+}
+
+void ht_blocks_count_age(HtSource source, const HtBlock* block, uint64_t birth)
+{
+   count_by_time(&ht_ages, source, block, birth);
 }
 
 static const HtBlock* if_logged(const HtBlock* block)
@@ -40,15 +46,25 @@ static void log_change(HtSlot slot, HtSource source, const HtBlock* old, const H
    ht_log_change(&ht_threads[slot], stack, source, old, new);
 }
 
-uint64_t ht_blocks_observe(HtSlot slot, HtSource source, const HtBlock* old, uint64_t birth_us,
+uint64_t ht_blocks_observe(HtSlot slot, HtSource source, const HtBlock* old, uint64_t birth,
                            const HtBlock* new)
 {
    if (ht_clo.log_allocs)
       log_change(slot, source, if_logged(old), if_logged(new));
    if (!ht_clo.lifetimes)
       return 0;
+   if (old && ht_is_counted(old->site)) {
+      const uint64_t blocks = blocks_in(source, old);
+      count_by_time(&ht_lifetimes, source, old, birth);
+      ht_survivors_count_free(old->site, birth, blocks, old->szB / blocks);
+   }
+   return ht_birth_now();
+}
 
-   if (old)
-      count_by_time(&ht_lifetimes, source, old, birth_us);
-   return ht_timeline.now_us;
+void ht_blocks_observe_move(const HtBlock* block, HtSiteId new_site, uint64_t* birth)
+{
+   if (new_site == block->site)
+      return;
+   ht_survivors_count_free(block->site, *birth, 1, block->szB);
+   *birth = ht_birth_in_this_phase(*birth);
 }

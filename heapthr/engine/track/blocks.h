@@ -27,12 +27,16 @@ static inline HtSiteId ht_site_of_block(HtSlot slot, HtStack (*unwind)(HtSlot), 
    return ht_site_for(thread->record->id, stack, thread->tag, szB);
 }
 
-/* For --lifetimes and --log-allocs: the thread frees `old`, which was born at `birth_us`, and
- * allocates `new`. Either may be NULL. Returns the birth time to keep for `new`. */
-uint64_t ht_blocks_observe(HtSlot slot, HtSource source, const HtBlock* old, uint64_t birth_us,
+/* For --lifetimes and --log-allocs: the thread frees `old`, which was born at `birth`, and
+ * allocates `new`. Either may be NULL. Returns the birth (see model/survivors.h) to keep for `new`.
+ */
+uint64_t ht_blocks_observe(HtSlot slot, HtSource source, const HtBlock* old, uint64_t birth,
                            const HtBlock* new);
+/* For --lifetimes: a live block moves to another site. The counters show that as an allocation in
+ * this phase, so its birth has to agree. */
+void ht_blocks_observe_move(const HtBlock* block, HtSiteId new_site, uint64_t* birth);
 
 /* Adds a live block to ht_ages. Its size leaves out what pieces have taken over. */
-void ht_blocks_count_age(HtSource source, const HtBlock* block, uint64_t birth_us);
+void ht_blocks_count_age(HtSource source, const HtBlock* block, uint64_t birth);
 
 #endif

@@ -5,6 +5,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/model/accounting.h"
+#include "engine/model/phases.h"
 #include "engine/model/snapshots.h"
 
 #include <stdio.h>
@@ -30,6 +31,8 @@ static uint64_t random_state, now_us;
 static Counts sites[SITES];
 static unsigned row_of_site[SITES];
 static uint64_t at_peak[SITES], at_thread_peak[SITES], peak, thread_peak[ROWS];
+static HtShares at_phase_peak[SITES];
+static uint64_t phase_peak[ROWS + 1];
 static uint64_t handed_blocks[ROWS][ROWS], handed_bytes[ROWS][ROWS];
 
 /* A block's address is its index plus one, times 16, so addresses are soon used again. */
@@ -50,6 +53,7 @@ static unsigned n_history = 1;
 
 static struct {
    uint64_t time_us;
+   unsigned event; /* the last one of `history` */
    Counts sites[SITES];
 } copies[STEPS];
 static unsigned n_copies, n_named;
@@ -78,7 +82,13 @@ static void after_change(void)
          at_peak[site] = live_of(site);
       if (live[row_of_site[site]] > thread_peak[row_of_site[site]])
          at_thread_peak[site] = live_of(site);
+      if (live[ROWS] > phase_peak[ROWS])
+         at_phase_peak[site].of_process = live_of(site);
+      if (live[row_of_site[site]] > phase_peak[row_of_site[site]])
+         at_phase_peak[site].of_thread = live_of(site);
    }
+   for (unsigned column = 0; column <= ROWS; column++)
+      phase_peak[column] = HT_MAX(phase_peak[column], live[column]);
    peak = live[ROWS] > peak ? live[ROWS] : peak;
    for (unsigned record = 0; record < ROWS; record++)
       thread_peak[record] = live[record] > thread_peak[record] ? live[record] : thread_peak[record];
@@ -140,15 +150,36 @@ static void start_thread(unsigned slot)
    ht_assert(record->n_threads > 1 || record->number == n_identities);
 }
 
+static void check_phase_peaks(const HtChanges* listed)
+{
+   HtShares got[SITES];
+   for (unsigned site = 0; site < SITES; site++)
+      got[site] = (HtShares){live_of(site), live_of(site)};
+   for (HtChangeReader reader = ht_changes_read(listed); ht_changes_next(&reader);)
+      got[reader.change.number] = (HtShares){reader.change.values.of[HT_PEAK_BYTES],
+                                             reader.change.values.of[HT_THREAD_PEAK_BYTES]};
+   ht_assert(memcmp(got, at_phase_peak, sizeof got) == 0);
+}
+
+static void end_phase(void)
+{
+   n_named += ht_snapshot_take("again", false) != NULL;
+   check_phase_peaks(&ht_snapshot(ht_snapshot_count() - 1)->phase_peaks);
+   memcpy(phase_peak, history[n_history - 1].live, sizeof phase_peak);
+   for (unsigned site = 0; site < SITES; site++)
+      at_phase_peak[site] = (HtShares){live_of(site), live_of(site)};
+}
+
 static void pass_time(void)
 {
    now_us += 1 + (below(100) ? below(40000) : below(3000000));
    ht_timeline_advance(now_us);
    copies[n_copies].time_us = now_us;
+   copies[n_copies].event = n_history - 1;
    memcpy(copies[n_copies++].sites, sites, sizeof sites);
    ht_snapshots_tick();
    if (below(30) == 0)
-      n_named += ht_snapshot_take("again", false) != NULL;
+      end_phase();
 }
 
 static void step(void)
@@ -202,10 +233,35 @@ static void check_handoffs(void)
          ht_assert(handed_blocks[owner][freer] == 0 && handed_bytes[owner][freer] == 0);
 }
 
+/* For the interval between two events of `history`. */
+static void check_highs(const HtHighs* highs, unsigned first, unsigned last)
+{
+   const HtHigh* got = highs->at;
+   for (unsigned column = 0; column <= ROWS; column++) {
+      unsigned top = first, process_top = first;
+      for (unsigned event = first; event <= last; event++) {
+         top = history[event].live[column] > history[top].live[column] ? event : top;
+         if (history[event].live[ROWS] > history[process_top].live[ROWS])
+            process_top = event;
+      }
+      const uint64_t start = history[first].live[column], end = history[last].live[column];
+      const uint64_t high = history[top].live[column], at_high = history[process_top].live[column];
+      if (got->record != (column == ROWS ? HT_WHOLE_PROCESS : column)) {
+         ht_assert(column != ROWS && high == start && at_high == start && end == start);
+         continue;
+      }
+      ht_assert(got->start == start && got->end == end);
+      ht_assert(got->high == high && got->at_high == at_high);
+      ht_assert(top == first || got->time_us == history[top].time_us);
+      got++;
+   }
+   ht_assert(got == highs->at + highs->n);
+}
+
 static void check_snapshots(void)
 {
    static HtCounts state[SITES];
-   unsigned copy = 0, named = 0, timed = 0;
+   unsigned copy = 0, event = 0, named = 0, timed = 0;
    for (unsigned i = 0; i < ht_snapshot_count(); i++) {
       const HtSnapshot* snapshot = ht_snapshot(i);
       for (HtChangeReader reader = ht_changes_read(&snapshot->changes[HT_SITE_CHANGES]);
@@ -215,6 +271,8 @@ static void check_snapshots(void)
          ht_assert(++copy < n_copies);
       for (unsigned site = 0; site < SITES; site++)
          check_counts(state[site].of, &copies[copy].sites[site]);
+      check_highs(&snapshot->highs, event, copies[copy].event);
+      event = copies[copy].event;
 
       char name[32] = "again";
       if (!snapshot->name)
@@ -224,6 +282,13 @@ static void check_snapshots(void)
       ht_assert(!snapshot->name || strcmp(ht_text(snapshot->name), name) == 0);
    }
    ht_assert(named == n_named && timed == 100);
+
+   const HtHighs highs = ht_highs_so_far();
+   const HtChanges peaks = ht_phase_peaks_so_far();
+   check_highs(&highs, event, n_history - 1);
+   check_phase_peaks(&peaks);
+   ht_free(highs.at);
+   ht_free(peaks.packed);
 }
 
 static void check_track(const HtSeries* series, unsigned column)
