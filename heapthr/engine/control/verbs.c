@@ -15,6 +15,7 @@
 #include "engine/model/settings.h"
 #include "engine/model/snapshots.h"
 #include "engine/store/output.h"
+#include "engine/track/blocks.h"
 #include "engine/track/collect.h"
 #include "engine/track/resident.h"
 #include "engine/track/track.h"
@@ -129,7 +130,11 @@ static void type_piece(HtPiece* piece, uintptr_t address, const char* type)
 {
    if (!ht_is_counted(piece->site))
       return;
+   const HtBlock block = {address, piece->range.szB, piece->site};
    ht_piece_retag(piece, tag_with_type(piece->site, type));
+   if (ht_clo.lifetimes)
+      ht_blocks_observe_move(&block, piece->site,
+                             piece->pool ? &piece->birth_us : ht_heap_birth(address));
    if (piece->pool == NULL)
       ht_heap_set_site(address, piece->site);
 }
@@ -144,7 +149,10 @@ static void type_block(uintptr_t address, const char* type)
                   "allocator returned.");
    } else if (ht_is_counted(block.site)) {
       const HtTag tag = tag_with_type(block.site, type);
-      ht_heap_set_site(address, ht_account_retag(block.site, tag, address, block.szB));
+      const HtSiteId site = ht_account_retag(block.site, tag, address, block.szB);
+      ht_heap_set_site(address, site);
+      if (ht_clo.lifetimes)
+         ht_blocks_observe_move(&block, site, ht_heap_birth(address));
    }
 }
 

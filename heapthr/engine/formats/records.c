@@ -7,6 +7,7 @@
 #include "engine/formats/family_records.h"
 #include "engine/formats/kept_records.h"
 #include "engine/formats/table_macros.h"
+#include "engine/formats/windows.h"
 #include "engine/frames/tree.h"
 #include "engine/frames/unnamed.h"
 #include "engine/host/process.h"
@@ -291,5 +292,6 @@ void ht_records_write(HtWriteReason reason, int signal)
    write_changes("handoff_changes", HT_HANDOFF_CHANGES);
    write_changes("lifetime_changes", HT_LIFETIME_CHANGES);
    ht_family_records_write();
+   ht_window_tables_write();
    ht_json_end();
 }
