@@ -62,6 +62,17 @@ extern void VG_(DebugInfo_syms_getidx)(const DebugInfo* object, Int index, void*
                                        UInt* szB, const HChar** name, const HChar*** aliases,
                                        Bool* is_code, Bool* is_indirect, Bool* is_global);
 
+/* Reads an object's debug information once its code and data are mapped, and then returns non-zero.
+ */
+extern ULong VG_(di_notify_mmap)(Addr start, Bool may_be_tools, Int fd);
+/* The names of mapped files, which are counted by reference. Negative if there is no room. */
+extern Int ML_(am_allocate_segname)(const HChar* name);
+extern void ML_(am_inc_refcount)(Int name);
+extern void ML_(am_dec_refcount)(Int name);
+/* Fixes the epoch of the stacks with a frame in this range, and makes no new stack equal to them.
+ */
+extern void VG_(archive_ExeContext_in_range)(DiEpoch last_epoch, Addr start, SizeT szB);
+
 extern Bool VG_(clo_read_inline_info);
 extern Bool VG_(clo_keep_debuginfo);
 extern Bool VG_(clo_run_libc_freeres);

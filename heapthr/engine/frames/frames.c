@@ -115,6 +115,11 @@ const HtFrame* ht_frame(HtFrameId frame)
    return &frames.at[frame];
 }
 
+void ht_frame_set_function(HtFrameId frame, HtText function)
+{
+   frames.at[frame].function = function;
+}
+
 bool ht_frame_is_in_runtime(const HtFrame* frame)
 {
    return frame->object != HT_NONE && ht_object(frame->object)->is_runtime;

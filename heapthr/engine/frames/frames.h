@@ -42,6 +42,9 @@ uint32_t ht_frame_count(void);
 /* The pointer holds until a frame is added. */
 const HtFrame* ht_frame(HtFrameId frame);
 
+/* For generated code, whose name may become known later. */
+void ht_frame_set_function(HtFrameId frame, HtText function);
+
 bool ht_frame_is_in_runtime(const HtFrame* frame);
 
 /* Its function, or else its object and offset. The next call may overwrite the result. */

@@ -81,6 +81,10 @@ HtLevels ht_symbols_levels_at(HtEpoch epoch, uintptr_t ip);
 /* The real function alone, from the symbol table. NULL if unknown. */
 const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip);
 
+/* Opens the program's /tmp/perf-PID.map to read, without waiting for a pipe. Negative if it can't.
+ */
+int ht_symbols_open_perf_map(void);
+
 /*--- Data, for the leak search ---*/
 
 /* Where the global variable that holds this address starts, or 0 if none does. */

@@ -7,6 +7,7 @@
 #include "engine/base/progress.h"
 #include "engine/formats/summary.h"
 #include "engine/frames/patterns.h"
+#include "engine/frames/generated.h"
 #include "engine/frames/tree.h"
 #include "engine/frames/unnamed.h"
 #include "engine/model/forks.h"
@@ -88,6 +89,7 @@ static void prepare_write(void)
    ht_track_refresh();
    ht_family_refresh();
    ht_tree_update();
+   ht_generated_code_refresh();
    ht_unnamed_refresh_note();
 }
 

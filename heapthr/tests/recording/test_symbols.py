@@ -8,6 +8,8 @@ import pytest
 from harness import PROGRAMS, build, execute, need, profile
 from records import Records
 
+pytestmark = pytest.mark.both_recorders
+
 SOURCE = PROGRAMS / "named_frames.c"
 
 
@@ -118,3 +120,34 @@ def test_stripped_program_gets_a_note_whose_way_out_works(tmp_path):
     done = profile(tmp_path, program)
     assert_inlined_calls_are_frames(done.figures())
     assert "no symbols" not in done.stderr
+
+
+PLUGINS = {"first": 3001, "second": 3002}
+
+
+def run_plugins(folder, *way, order=PLUGINS):
+    """Each plugin's sites, which must have their whole stack, with lines."""
+    for name, size in PLUGINS.items():
+        flags = ["-shared", "-fpic", f"-DFUNCTION={name}", f"-DSIZE={size}"]
+        shutil.copy(build("loaded_libraries.c", *flags), folder / f"{name}.so")
+    libraries = [f"./{name}.so" for name in order]
+    done = profile(folder, build("loaded_libraries.c", "-ldl"), *way, *libraries)
+    figures = done.figures()
+    sites = {name: figures.sites_in(name) for name in PLUGINS}
+    for name, own in sites.items():
+        for site in own:
+            assert [f["function"] for f in site["frames"]] == [name, "entry", "run", "main"]
+            assert all(frame["line"] for frame in site["frames"])
+    return done, {name: sum(site["live_bytes"] for site in own) for name, own in sites.items()}
+
+
+@pytest.mark.parametrize("way", ["memfd", "deleted", "vanishing", "overwritten"])
+def test_library_whose_file_is_gone(tmp_path, way):
+    assert run_plugins(tmp_path, way)[1] == PLUGINS
+
+
+def test_reloading_a_library_makes_no_new_sites(tmp_path):
+    order = ["first", "second", "first", "second", "first"]
+    done, held = run_plugins(tmp_path, "in-turn", 40, order=order)
+    assert held == {"first": 3 * 40 * 3001, "second": 2 * 40 * 3002}
+    assert len(Records(done.file).table("sites")) < 100

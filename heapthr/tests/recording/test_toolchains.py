@@ -3,6 +3,8 @@
 import pytest
 from harness import PROGRAMS, VALGRIND, build, execute, need, profile
 
+pytestmark = pytest.mark.both_recorders
+
 LEVELS = ["-O0", "-O1", "-O2", "-O3 -flto"]
 
 

@@ -9,6 +9,8 @@ from functools import cached_property
 import pytest
 from harness import WORKLOADS, Run, build, execute, need, profile
 
+pytestmark = pytest.mark.both_recorders
+
 ROUNDS = 200  # as in programs/unwind.h
 KEEP_CALLS = "-fno-optimize-sibling-calls"
 amd64_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs amd64")
@@ -52,7 +54,7 @@ def checked(folder, *arguments, **keywords):
     run = profile(folder, "--check-unwind=yes", *arguments, **keywords)
     [(stacks, mismatches)] = re.findall(r"unwind check: (\d+) stacks, (\d+) mismatches", run.stderr)
     assert int(stacks) > 0 and mismatches == "0", run.stderr
-    [paths] = re.findall(r"(\d+) remembered, \d+ walked, (\d+) by the core", run.stderr)
+    [paths] = re.findall(r"(\d+) remembered, \d+ walked, (\d+) by the \w+", run.stderr)
     return Checked(run, int(stacks), *map(int, paths))
 
 

@@ -119,6 +119,11 @@ HtLevels ht_symbols_levels_at(HtEpoch epoch, uintptr_t ip)
    return (HtLevels){&level, 1};
 }
 
+int ht_symbols_open_perf_map(void)
+{
+   return -1;
+}
+
 uintptr_t ht_symbols_variable_start(uintptr_t address)
 {
    return address == ROOT_ADDRESS ? address : 0;
@@ -129,7 +134,8 @@ const char* ht_symbols_variable_name(uintptr_t address)
    return "root";
 }
 
-void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t bss_start, size_t bss_szB))
+void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t load_bias,
+                                          uintptr_t bss_start, size_t bss_szB))
 {
    visit("/opt/mock", ROOT_ADDRESS, sizeof(uintptr_t));
 }

@@ -27,6 +27,7 @@
 #include "tool/host/clock.h"
 #include "tool/host/objects.h"
 #include "tool/host/stacks.h"
+#include "tool/host/unlinked.h"
 #include "tool/instrument/bypasses.h"
 #include "tool/instrument/entries.h"
 #include "tool/instrument/red_zone.h"
@@ -84,6 +85,7 @@ static void after_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_ar
    ht_threads_after_syscall(tid, number, arguments, result);
    ht_process_after_syscall(number);
    ht_freeres_after_syscall(tid);
+   ht_unlinked_after_syscall(number, arguments, result);
    ht_objects_notice();
    ht_mapping_calls_after_syscall(tid, number, arguments, result);
    ht_remote_after_syscall(tid, number, arguments, result);
@@ -95,7 +97,7 @@ static void memory_gone(Addr start, SizeT szB)
    ht_pools_memory_gone(VG_(get_running_tid)(), start, szB);
 }
 
-static void range_unmapped(Addr start, SizeT szB)
+static void range_changed(Addr start, SizeT szB)
 {
    ht_heap_note_altered(start, szB);
    ht_stacks_forget_range(start, szB);
@@ -107,7 +109,13 @@ static void range_unmapped(Addr start, SizeT szB)
 static void range_mapped(Addr start, SizeT szB, Bool readable, Bool writable, Bool executable,
                          ULong debug_info)
 {
-   range_unmapped(start, szB);
+   range_changed(start, szB);
+}
+
+static void range_unmapped(Addr start, SizeT szB)
+{
+   ht_objects_unmapping(start, szB);
+   range_changed(start, szB);
 }
 
 static Bool client_request(ThreadId tid, UWord* arguments, UWord* result)

@@ -8,17 +8,19 @@
 #include "engine/base/elf.h"
 #include "engine/frames/objects.h"
 #include "tool/compat.h"
+#include "tool/host/reloads.h"
 
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcfile.h"
 #include "pub_tool_options.h"
 
-/* One loading of an object. Without --keep-debuginfo, the core reuses a DebugInfo's memory. */
+/* One loading of an object. The core reuses the memory of a DebugInfo that it has discarded. */
 typedef struct {
    const DebugInfo* info;
    Addr text;
    PtrdiffT bias;
    HtObjectId object;
+   Bool is_discarded;
 } Load;
 
 static HT_VECTOR(Load) loads;
@@ -56,26 +58,45 @@ static HtObjectFile examine(const DebugInfo* info)
    return object;
 }
 
+static Load load_of(const DebugInfo* info)
+{
+   const Load load = {info, VG_(DebugInfo_get_text_avma)(info), VG_(DebugInfo_get_text_bias)(info),
+                      ht_object_of(examine(info)), False};
+   ht_reloads_loaded(load.object, load.text, VG_(DebugInfo_get_text_size)(info));
+   return load;
+}
+
 static HtObjectId object_of(const DebugInfo* info)
 {
    const Addr text = VG_(DebugInfo_get_text_avma)(info);
    const uint32_t hash = ht_hash((Addr)info, text);
    for (HtProbe probe = ht_index_probe(&loads_by_info, hash); ht_index_next(&probe);) {
-      const Load* load = &loads.at[probe.number];
-      if (load->info == info && load->text == text &&
-          (VG_(clo_keep_debuginfo) ||
-           VG_STREQ(ht_text(ht_object(load->object)->path), VG_(DebugInfo_get_filename)(info))))
-         return load->object;
+      Load* load = &loads.at[probe.number];
+      if (load->info != info || load->text != text)
+         continue;
+      if (load->is_discarded)
+         *load = load_of(info);
+      return load->object;
    }
-   const HtObjectId object = ht_object_of(examine(info));
+   const Load load = load_of(info);
    ht_index_add(&loads_by_info, hash, (uint32_t)loads.n);
-   *ht_push(loads) = (Load){info, text, VG_(DebugInfo_get_text_bias)(info), object};
-   return object;
+   *ht_push(loads) = load;
+   return load.object;
+}
+
+void ht_objects_unmapping(Addr start, SizeT szB)
+{
+   if (!ht_reloads_unmapping(start, szB))
+      return;
+   for (Load* load = loads.at; load < loads.at + loads.n; load++)
+      if (!load->is_discarded && load->text - start < szB)
+         load->is_discarded = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), load->text) == load->info;
 }
 
 void ht_objects_notice(void)
 {
    static UInt noticed_epoch;
+   ht_reloads_after_syscall();
    if (HT_LIKELY(VG_(current_DiEpoch)().n == noticed_epoch))
       return;
    noticed_epoch = VG_(current_DiEpoch)().n;
@@ -111,7 +132,7 @@ static HtLocation location_by_mapping(Addr ip)
 
 HtLocation ht_symbols_locate(HtEpoch epoch, uintptr_t ip)
 {
-   const DebugInfo* info = VG_(find_DebugInfo)((DiEpoch){epoch}, ip);
+   const DebugInfo* info = VG_(find_DebugInfo)(ht_naming_epoch(epoch, ip), ip);
    if (!info)
       return epoch == ht_symbols_epoch() ? location_by_mapping(ip) : (HtLocation){.offset = ip};
    return location_in(object_of(info), ip - VG_(DebugInfo_get_text_bias)(info));

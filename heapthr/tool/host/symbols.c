@@ -4,9 +4,12 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/host/symbols.h"
 
+#include "engine/base/descriptors.h"
+#include "engine/base/format.h"
 #include "engine/model/containers.h"
 #include "engine/model/texts.h"
 #include "tool/compat.h"
+#include "tool/host/reloads.h"
 
 #include "pub_tool_libcbase.h"
 #include "pub_tool_options.h"
@@ -107,7 +110,7 @@ static HtLevel plain_level(DiEpoch epoch, Addr ip)
 const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip)
 {
    const HChar* name;
-   if (!VG_(get_fnname)((DiEpoch){epoch}, ip, &name) || !*name)
+   if (!VG_(get_fnname)(ht_naming_epoch(epoch, ip), ip, &name) || !*name)
       return NULL;
    do
       *ht_push(scratch) = *name++;
@@ -117,7 +120,7 @@ const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip)
 
 HtLevels ht_symbols_levels_at(HtEpoch number, uintptr_t ip)
 {
-   const DiEpoch epoch = {number};
+   const DiEpoch epoch = ht_naming_epoch(number, ip);
    const HChar* real_function = ht_symbols_function_at(number, ip);
 
    levels.n = 0;
@@ -138,6 +141,13 @@ HtLevels ht_symbols_levels_at(HtEpoch number, uintptr_t ip)
 HtEpoch ht_symbols_epoch(void)
 {
    return VG_(current_DiEpoch)().n;
+}
+
+int ht_symbols_open_perf_map(void)
+{
+   HChar path[sizeof "/tmp/perf-2147483647.map"];
+   ht_format_into(path, sizeof path, "/tmp/perf-%d.map", ht_process_pid());
+   return ht_open(VKI_AT_FDCWD, path, VKI_O_RDONLY | VKI_O_NONBLOCK, 0);
 }
 
 uintptr_t ht_symbols_variable_start(uintptr_t address)

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/symbols/program_files.h"
 
+#include "engine/host/symbols.h"
 #include "engine/model/containers.h"
 
 #include <errno.h>
@@ -34,6 +35,7 @@ typedef struct {
 } User;
 
 static pid_t program;
+static int inner_pid; /* in the program's own namespace */
 /* Libraries that were loaded before a chroot have their debug files out here. */
 static int first_root = -1;
 static User user = {.uid = (uid_t)-2, .gid = (gid_t)-2}; /* as last seen; at first, nobody */
@@ -51,7 +53,7 @@ static FILE* read_in_proc(const char* name)
    return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
-static void refresh_user(void)
+static void read_status(void)
 {
    FILE* status = read_in_proc("status");
    if (!status)
@@ -60,6 +62,8 @@ static void refresh_user(void)
    for (size_t room = 0; getline(&line, &room, status) > 0;) {
       sscanf(line, "Uid: %*u %*u %*u %u", &user.uid);
       sscanf(line, "Gid: %*u %*u %*u %u", &user.gid);
+      if (strncmp(line, "NSpid:", 6) == 0 && strrchr(line, '\t'))
+         inner_pid = atoi(strrchr(line, '\t'));
       if (strncmp(line, "Groups:", 7) != 0)
          continue;
       user.n_groups = 0;
@@ -89,18 +93,18 @@ static User take_rights(const User* next)
 static User take_programs_rights(void)
 {
    if (geteuid() == 0)
-      refresh_user();
+      read_status();
    return take_rights(&user);
 }
 
 void ht_program_files_start(pid_t pid)
 {
-   program = pid;
+   inner_pid = program = pid;
    if (first_root < 0)
       first_root = open_in_proc("root", O_PATH);
    if (first_root < 0)
       first_root = open("/", O_PATH | O_CLOEXEC);
-   refresh_user();
+   read_status();
 }
 
 /* Closes `place`. The files of /proc, some of which block, have no size. */
@@ -197,6 +201,13 @@ int ht_program_open(const char* path)
    }
    free(folder);
    return fd;
+}
+
+int ht_symbols_open_perf_map(void)
+{
+   char path[PROC_PATH_szB];
+   snprintf(path, sizeof path, "/tmp/perf-%d.map", inner_pid);
+   return open_absolute(path);
 }
 
 /*--- Mappings ---*/
