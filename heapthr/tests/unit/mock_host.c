@@ -137,7 +137,7 @@ const char* ht_symbols_variable_name(uintptr_t address)
 void ht_symbols_each_object(void (*visit)(const char* path, uintptr_t load_bias,
                                           uintptr_t bss_start, size_t bss_szB))
 {
-   visit("/opt/mock", ROOT_ADDRESS, sizeof(uintptr_t));
+   visit("/opt/mock", BIAS, ROOT_ADDRESS, sizeof(uintptr_t));
 }
 
 /*--- Blocks ---*/
