@@ -118,14 +118,14 @@ def _runs(series: Sequence[int]) -> Json:
 
 def timeline(view: View, places: Sequence[int]) -> Json:
     """In a diff, that of the newer profile."""
-    profile, bins = view.profile, moments.bins(view)
+    bins = moments.bins(view)
     members: list[list[int]] = [[] for _ in range(max(places, default=-1) + 1)]
     for row, own in enumerate(view.merged_thread if isinstance(view, Diff) else range(len(places))):
         if places[own] >= 0:
             members[places[own]].append(row)
 
     def runs(rows: list[int], column: str) -> Json:
-        series = profile.timeline.series(rows, column if len(rows) == 1 else "at_high")
+        series = moments.series(view, rows, column if len(rows) == 1 else "at_high")
         return _runs([series[number] for number, _ in bins])
 
     marks: list[Json] = [

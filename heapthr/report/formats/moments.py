@@ -89,6 +89,17 @@ def bins(view: View) -> list[tuple[int, int]]:
     return [(number, max(start_us, number * width_us)) for number in range(first, last + 1)]
 
 
+def series(view: View, threads: Sequence[int] | None, column: str = "at_high") -> list[int]:
+    """As Timeline.series. The bins at a window's ends reach outside it, so are cut to its peak."""
+    levels = view.profile.timeline.series(threads, column)
+    ceiling = view.ceiling(threads) if isinstance(view, Window) else None
+    if ceiling is not None:
+        within = bins(view)
+        for number, _ in (within[0], within[-1]):
+            levels[number] = min(levels[number], ceiling)
+    return levels
+
+
 def title(view: View) -> str:
     """The view's title, for a format that draws the levels within a window and not their change."""
     if view.start is None or view.metric.key in SURVIVORS:

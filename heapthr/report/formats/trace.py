@@ -25,7 +25,7 @@ _Event = dict[str, object]
 
 def _timeline_tracks(view: View) -> Iterator[tuple[Thread | None, _Points]]:
     """Each bin shows its highest value, so that no peak is missed; the last point is exact."""
-    timeline, bins = view.profile.timeline, moments.bins(view)
+    bins = moments.bins(view)
     *_, (_, final) = moments.thread_levels(view, "live_bytes")
     rows = [thread.row for thread in view.threads]
     for thread in view.threads:
@@ -40,10 +40,12 @@ def _timeline_tracks(view: View) -> Iterator[tuple[Thread | None, _Points]]:
         before_end = [(time, series[number]) for number, time in bins if time < view.end.time_us]
         return [*before_end, (view.end.time_us, last)]
 
-    together = timeline.series(None, "high") if view.whole_process else timeline.series(rows)
+    together = (
+        moments.series(view, None, "high") if view.whole_process else moments.series(view, rows)
+    )
     yield None, points(together, sum(final[row] for row in rows))
     for thread in view.threads:
-        yield thread, points(timeline.series([thread.row], "high"), final[thread.row])
+        yield thread, points(moments.series(view, [thread.row], "high"), final[thread.row])
 
 
 def _snapshot_tracks(view: View) -> Iterator[tuple[Thread | None, _Points]]:

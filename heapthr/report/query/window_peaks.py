@@ -72,6 +72,24 @@ class WindowPeaks:
         peak = self._peaks.get(thread)
         return peak.time_us if peak else self._start.time_us
 
+    def ceiling(self, threads: Iterable[int] | None) -> int:
+        """What these threads' sum, or with None the process, never exceeded in the window."""
+        if threads is None:
+            return self.of_whole_process().height
+        return sum(map(self._thread_heights.__getitem__, threads))
+
+    @cached_property
+    def _thread_heights(self) -> list[int]:
+        profile = self._profile
+        heights = [0] * len(profile.threads)
+        at_start = profile.column_at(self._start, "live_bytes")
+        for thread, live in zip(profile.tables["sites"]["thread"], at_start):
+            heights[thread] += live
+        for thread, peak in self._peaks.items():
+            if thread is not None:
+                heights[thread] = peak.high
+        return heights
+
     def of_whole_process(self) -> Peak:
         start = self._at_start.get(None, 0)
         height = self._peaks[None].high if None in self._peaks else start

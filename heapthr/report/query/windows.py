@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import add
 
 from ..errors import ReportError
@@ -98,6 +98,10 @@ class Window(View):
         if not self.has("thread_peak_bytes" if thread else "peak_bytes"):
             return super().peak_time_us(thread)
         return self._peaks.time_us(thread.row if thread else None)
+
+    def ceiling(self, threads: Iterable[int] | None) -> int | None:
+        """A bound on the live bytes of some threads, or with None of the process, if one is known."""
+        return self._peaks.ceiling(threads) if window_peaks.recorded(self.profile) else None
 
     def at_peak(self, metric: Metric) -> View:
         """All that stood at one of the window's two peaks, and not just what it had gained."""
