@@ -4,6 +4,7 @@
 #include "heapthr.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -111,6 +112,26 @@ static void survivors(void)
    free(resized);
 }
 
+/* Each of the first thousand phases leaves a thousand blocks, and each later phase frees one block
+ * of each: a million late frees, all apart. One more is past the limit. */
+static void many_phases(void)
+{
+   enum { N = 1000 };
+   static void* blocks[N][N];
+   void* last = held(1);
+   for (int phase = 0; phase <= 2 * N; phase++) {
+      char name[16];
+      snprintf(name, sizeof name, "%d", phase);
+      HEAPTHR_SNAPSHOT(name);
+      for (int i = 0; i < N && phase < 2 * N; i++)
+         if (phase < N)
+            blocks[phase][i] = cached(1);
+         else
+            free(blocks[i][phase - N]);
+   }
+   free(last);
+}
+
 int main(int argc, char** argv)
 {
    const char* scene = argc > 1 ? argv[1] : "";
@@ -118,6 +139,8 @@ int main(int argc, char** argv)
       peaks();
    else if (strcmp(scene, "timed") == 0)
       timed();
+   else if (strcmp(scene, "many_phases") == 0)
+      many_phases();
    else
       survivors();
    return 0;

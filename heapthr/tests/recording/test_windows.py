@@ -1,8 +1,10 @@
 """A window's own peak, and its survivors. The right values follow from programs/windows.c."""
 
-import functools
 import gzip
+import itertools
 import json
+import random
+from collections import Counter
 
 import pytest
 from harness import SOURCE, build, profile
@@ -11,9 +13,14 @@ from synthetic import call, figures, refusal, show, words
 OLD_FILE = SOURCE / "tests" / "samples" / "version1.profile"
 
 
-@functools.cache
-def record(factory, _recorder, scene, *options):
-    return profile(factory.mktemp(scene), *options, build("windows.c"), scene).file
+FILES = {}  # By recorder and scene.
+
+
+def record(factory, recorder, scene, *options):
+    if (recorder, scene) not in FILES:
+        run = profile(factory.mktemp(scene), *options, build("windows.c"), scene)
+        FILES[recorder, scene] = run.file
+    return FILES[recorder, scene]
 
 
 @pytest.fixture
@@ -160,6 +167,100 @@ def test_the_peak_is_marked_within_its_window(peaks):
     events = json.loads(show(peaks, "--metric=peak", "--from=a", "--to=b", "--format=trace"))
     levels = [event["args"].get("live bytes", 0) for event in events["traceEvents"]]
     assert 9_000_000 <= max(levels) < 9_001_000
+
+
+def replay(steps):
+    """The live blocks before the first step and after each, and the steps before each snapshot."""
+    states, named = [{}], {}
+    for kind, key, *block in map(str.split, steps.splitlines()):
+        if kind == "snapshot":
+            named[key] = len(states) - 1
+            continue
+        state = {slot: kept for slot, kept in states[-1].items() if slot != key}
+        if block:
+            state[key] = int(block[0]), block[1], int(block[2]), len(states)
+        states.append(state)
+    return states, named
+
+
+def sums(blocks, thread=None):
+    found = Counter()
+    for owner, function, size, _ in blocks:
+        if thread in (None, owner):
+            found[owner, function] += size
+    return found
+
+
+def rise(states, thread=None):
+    """By thread and function, from the first state to the first highest."""
+    levels = [sums(state.values(), thread) for state in states]
+    top = max(levels, key=lambda level: sum(level.values()))
+    return {site: top[site] - levels[0][site] for site in {*top, *levels[0]}}
+
+
+def by_site(found, key):
+    return {
+        (site["thread"], site["frames"][0]["function"] if site["frames"] else None): site[key]
+        for site in found["sites"]
+        if site[key]
+    }
+
+
+def by_thread(sites):
+    totals = Counter()
+    for (thread, _), value in sites.items():
+        totals[thread] += value
+    return nonzero(totals)
+
+
+def nonzero(values):
+    return {key: value for key, value in values.items() if value}
+
+
+def test_random_windows_equal_a_replay_of_the_program(tmp_path):
+    run = profile(tmp_path, "--lifetimes=yes", "--snapshot-interval=2ms", build("random_windows.c"))
+    states, named = replay(run.stdout)
+    listed = figures(run.file, "--snapshots")["snapshots"]
+    names = [snapshot["name"] for snapshot in listed]
+    listed = listed[names.index("s0") : names.index("s400") + 1]
+    before = listed[0]["allocs"] + listed[0]["frees"]
+    moments = [
+        (s["name"] or f"{s['time_ms']}ms", s["allocs"] + s["frees"] - before) for s in listed
+    ]
+    times = Counter(snapshot["time_ms"] for snapshot in listed)
+    moments = [m for m, s in zip(moments, listed) if s["name"] or times[s["time_ms"]] == 1]
+    pairs = list(itertools.combinations(moments, 2))
+    assert len(moments) > len(named) and set(named.items()) <= set(moments)
+
+    for (a, first), (b, last) in [
+        *itertools.combinations(named.items(), 2),
+        *random.Random(1).sample(pairs, min(40, len(pairs))),
+    ]:
+        window = states[first : last + 1]
+        own = {site: value for thread in (2, 3, 4) for site, value in rise(window, thread).items()}
+        for metric, right in (("peak", rise(window)), ("thread-peak", own)):
+            found = figures(run.file, f"--from={a}", f"--to={b}", f"--metric={metric}")
+            sites = by_site(found, f"{metric}_bytes".replace("-", "_"))
+            assert by_thread(sites) == by_thread(right), (a, b, metric)
+            if not any(note["kind"] == "window-sites" for note in found["notes"]):
+                assert sites == nonzero(right), (a, b, metric)
+            else:
+                assert a not in named or b not in named
+
+    for (a, first), (b, last), (c, then) in itertools.combinations(named.items(), 3):
+        found = figures(run.file, f"--from={a}", f"--to={b}", f"--at={c}", "--metric=survivors")
+        right = sums(block for block in states[then].values() if first < block[3] <= last)
+        assert by_site(found, "survivor_bytes") == nonzero(right), (a, b, c)
+    timed = next(name for name, _ in moments if name not in named)
+    assert "a timed one" in refusal(run.file, f"--from={timed}", "--metric=survivors")
+
+
+@pytest.mark.slow
+def test_survivors_past_their_limit_are_refused_and_earlier_ones_stay(tmp_path):
+    options = ["--lifetimes=yes", "--snapshot-interval=no", build("windows.c"), "many_phases"]
+    window = [profile(tmp_path, *options).file, "--metric=survivors", "--from=0", "--to=1"]
+    assert "only up to 2000 " in refusal(*window)
+    assert figures(*window, "--at=1100")["totals"]["survivor_blocks"] == 900
 
 
 def test_what_is_not_recorded_is_refused_with_the_way_out(peaks, survivors):
