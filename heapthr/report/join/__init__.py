@@ -15,7 +15,9 @@ descendants when that ancestor ends. docs/processes.md has the rules as users me
     inheritance  heirs, and shared mappings
     timeline     the joint peak and timeline
     moments      the joint snapshots
+    shares       an image's live bytes by site, at any moment
     tables       the joint sites, snapshots and the tables that refer to them
+    windows      a window's peak and survivors
     notes        what the reader must know
     joint        the steps in order
 """

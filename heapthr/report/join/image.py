@@ -56,6 +56,8 @@ class Image:
         self.fork = _fork_snapshot(profile)
         self.birth_us = self.fork.time_us if self.fork else 0
         self.snapshots = profile.snapshots[self.fork.position + 1 if self.fork else 1 : -1]
+        earlier = profile.snapshots[: self.fork.position] if self.fork else []
+        self.first_phase = sum(snapshot.name is not None for snapshot in earlier)
         self.last_write_us = profile.snapshots[-1].time_us
         self.searched = profile.snapshots[-1].searched
         self.timeline = profile.timeline

@@ -10,9 +10,10 @@ from .. import progress
 from ..errors import ReportError, suggest
 from ..options import Options
 from ..profile import reader
-from ..profile.model import Profile
+from ..profile.model import Header, Profile
 from ..profile.processes import Process
-from . import family, inheritance, moments, notes
+from ..query.metrics import asked_keys
+from . import family, inheritance, moments, notes, windows
 from .image import Image
 from .sources import Sources
 from .tables import Builder
@@ -83,34 +84,47 @@ def _join(
     counters = {counter.key: counter for image in everyone for counter in image.counters}
     timeline = Timeline(images, end_us)
     times = moments.choose(images, end_us)
-    builder = Builder(list(counters), times, timeline, moments.window_start(times, options.start))
+    start = moments.find(times, options.start or "start", end_us)
+    builder = Builder(list(counters), times, timeline, start)
     order = {process: rank for rank, process in enumerate({i.process: None for i in images})}
     for done, image in enumerate(sorted(images, key=lambda i: (order[i.process], -i.start_us))):
         progress.step("joining sites", done, len(images))
         builder.add(image)
     builder.add_snapshots(sources.catalog)
     timeline.fill(builder.tables["timeline"], builder.thread_rows)
+    windows.add_survivors(builder, times)
     sources.catalog.fill(builder.tables)
 
-    first, last = everyone[0], max(images or everyone, key=lambda i: (not i.ended, i.until_us))
-    features = {feature: None for image in everyone for feature in image.header.features}
-    header = first.header._replace(
-        command=first.process.command,
-        start_unix_us=first.header.start_unix_us - first.offset_us,
-        start_monotonic_us=first.header.start_monotonic_us - first.offset_us,
-        time_us=end_us,
-        reason=last.header.reason,
-        signal=last.header.signal,
-        peak_bytes=sum(builder.tables["sites"]["peak_bytes"]) if "peak_bytes" in counters else 0,
-        peak_time_us=timeline.peak.time_us,
-        features=list(features),
-    )
+    header = _header(images or everyone, everyone, builder, timeline.peak.time_us)
     told = [*notes.of_runs(runs), *notes.of_images(images, everyone)]
-    told.append(notes.of_peak(timeline.peak, builder.estimated_bytes))
-    header = header._replace(final_search=any(image.header.final_search for image in images))
+    windowed = options.start is not None or options.end is not None
+    if not windowed and options.at is None:
+        told.append(notes.of_peak(timeline.peak, builder.estimated_bytes))
     profile = Profile(sources.name, header, list(counters.values()), told, builder.tables)
     profile.processes, profile.least_peak_bytes = list(order), timeline.peak.least_bytes
     for image, rows in builder.thread_rows.items():
         for row in rows.values():
             profile.threads[row] = profile.threads[row]._replace(process=image.process)
+    if windowed and "peak_bytes" in asked_keys(options):
+        end = moments.find(times, options.end or "end", end_us)
+        windows.add_peak(profile, builder, timeline, start, end)
+        profile.notes.append(notes.OF_WINDOW_PEAK)
     return profile
+
+
+def _header(images: list[Image], everyone: list[Image], builder: Builder, peak_us: int) -> Header:
+    """That of the first process, with the joint figures, and the ending of the last."""
+    first, last = everyone[0], max(images, key=lambda image: (not image.ended, image.until_us))
+    sites = builder.tables["sites"]
+    return first.header._replace(
+        command=first.process.command,
+        start_unix_us=first.header.start_unix_us - first.offset_us,
+        start_monotonic_us=first.header.start_monotonic_us - first.offset_us,
+        time_us=max(image.until_us for image in images) - 1,
+        reason=last.header.reason,
+        signal=last.header.signal,
+        peak_bytes=sum(sites["peak_bytes"]) if "peak_bytes" in sites.schema else 0,
+        peak_time_us=peak_us,
+        features=list({feature: None for image in everyone for feature in image.header.features}),
+        final_search=any(image.header.final_search for image in images),
+    )

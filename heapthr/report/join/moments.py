@@ -35,17 +35,11 @@ def choose(images: Sequence[Image], end_us: int) -> list[Moment]:
     return sorted(moments.values(), key=lambda moment: moment.time_us)
 
 
-def window_start(moments: Sequence[Moment], when: str | None) -> int | None:
-    """The index of the moment that --from names, if it names one after the start."""
-    names = [moment.name for moment in moments]
-    if when is not None and when in names:
-        return names.index(when)
-    time_us = units.parse_time(when or "")
-    if time_us is None:
-        return None
-    times = [0, *(moment.time_us for moment in moments)]
-    nearest = min(range(len(times)), key=lambda index: abs(times[index] - time_us))
-    return nearest - 1 if nearest else None
+def find(moments: Sequence[Moment], when: str, end_us: int) -> Moment:
+    """The moment that --from or --to names, by the rules of query/selection.py."""
+    known = [Moment(0, "start", False), *moments, Moment(end_us, "end", False)]
+    time_us = units.parse_time(when) or 0
+    return min(known, key=lambda moment: (moment.name != when, abs(moment.time_us - time_us)))
 
 
 class States:
@@ -57,7 +51,18 @@ class States:
         self.live_bytes = self._history.totals("live_bytes")
         self.at_end, self.gone = image.final + 1, image.final + 2
 
+    def has(self, moment: Moment) -> bool:
+        """Whether the image took a snapshot of this name."""
+        return moment.name in self._named
+
+    def time_us(self, moment: Moment) -> int:
+        if not self.has(moment):
+            return moment.time_us
+        return self._image.offset_us + self._history.times[self.at(moment)]
+
     def at(self, moment: Moment) -> int:
+        if moment.name == "start":
+            return 0
         if moment.name in self._named:
             return self._named[moment.name or ""]
         return self.near(moment.time_us)

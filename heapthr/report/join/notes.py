@@ -15,6 +15,12 @@ from .timeline import Peak
 
 _MOST_NAMED = 3
 
+OF_WINDOW_PEAK = Note(
+    "joint-peak",
+    "The window's peak is the highest sum of the processes' timelines, so the true one may be lower."
+    " The stacks' shares are from each process's nearest snapshot or peak.",
+)
+
 
 def _some(words: Sequence[object]) -> str:
     more = len(words) - _MOST_NAMED
@@ -79,6 +85,14 @@ def of_images(images: Sequence[Image], everyone: Sequence[Image]) -> Iterator[No
             f"The last write of {_processes(running)} is a checkpoint, so what came later is not"
             " here. Such a process is taken to hold the same until the run's last write.",
         )
+    recordings = {
+        (image.header.sample_bytes, "pages-as-heap" in image.header.features) for image in images
+    }
+    if len(recordings) > 1:
+        text = (
+            "These files differ in --sample or --pages-as-heap, so their sums mix unlike figures."
+        )
+        yield Note("mixed-recordings", text)
     searched = [image.searched for image in images]
     if any(searched) and not all(searched):
         unsearched = _processes([image for image in images if not image.searched])
@@ -86,11 +100,19 @@ def of_images(images: Sequence[Image], everyone: Sequence[Image]) -> Iterator[No
     yield from _of_files_themselves(images)
 
 
+def _has_mapped(image: Image) -> bool:
+    histories = image.own["sites"], image.adopted
+    return not image.fork or any(any(h.columns.get("mapped_bytes", ())) for h in histories)
+
+
 def _of_files_themselves(images: Sequence[Image]) -> Iterator[Note]:
     """Like workers have like notes, so those that differ only in their figures are told once."""
     kinds: dict[tuple[str, str], tuple[str, list[Image]]] = {}
     for image in images:
         for note in image.notes:
+            # A child's file speaks of what it inherited too. The report judges names for itself.
+            if note.kind == "unnamed" or (note.kind == "mapped" and not _has_mapped(image)):
+                continue
             wording = re.sub(r"\d[\d,.]*( ?[KMGT]?i?B\b)?", "", note.text)
             kinds.setdefault((note.kind, wording), (note.text, []))[1].append(image)
     for (kind, _), (text, (first, *others)) in kinds.items():

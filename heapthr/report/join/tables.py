@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .. import progress
 from ..profile.schema import CHANGES, Tables
 from ..query.metrics import PEAKS
+from . import shares
 from .catalog import Catalog
 from .history import History
 from .image import Image
@@ -16,7 +17,7 @@ from .moments import Moment, States
 from .timeline import Timeline
 
 _Rows = dict[int, int]  # From an image's rows of a table to the joint ones.
-_BY_OWN_SNAPSHOTS = ("highs", "phase_peaks", "late_frees")  # Whose numbers mean nothing in a join.
+_BY_OWN_SNAPSHOTS = ("highs", "phase_peaks", "late_frees")  # See windows.py.
 _NOT_APPENDED = ("threads", "own_peaks", "shared_mappings", *CHANGES.values(), *_BY_OWN_SNAPSHOTS)
 
 
@@ -30,7 +31,7 @@ class _Part(NamedTuple):
 
 class Builder:
     def __init__(
-        self, keys: list[str], moments: list[Moment], timeline: Timeline, window_start: int | None
+        self, keys: list[str], moments: list[Moment], timeline: Timeline, window_start: Moment
     ) -> None:
         self._window_start = window_start
         self.tables, self._keys = Tables(), keys
@@ -38,15 +39,17 @@ class Builder:
         self._moments, self._timeline = moments, timeline
         self._parts: dict[str, list[_Part]] = {name: [] for name in CHANGES.values()}
         self.thread_rows: dict[Image, _Rows] = {}
+        self.site_rows: dict[Image, _Rows] = {}
+        self.states: dict[Image, States] = {}
         self.estimated_bytes = 0  # Of the peak, those whose sites are not known exactly.
         self._numbers: dict[object, int] = {}  # By process, the highest number of a thread.
 
     def add(self, image: Image) -> None:
         """A process's latest image must come before its others, to keep its threads' numbers."""
-        states = States(image)
+        states = self.states[image] = States(image)
         at = [states.at(moment) for moment in self._moments]
         maps = {"threads": self._add_threads(image)}
-        maps["sites"] = self._add_own_sites(image, states, at)
+        maps["sites"] = self.site_rows[image] = self._add_own_sites(image, states, at)
         maps["sites"].update(self._add_adopted_sites(image))
         for name in ("handoffs", "lifetimes"):
             history = image.own[name]
@@ -125,16 +128,11 @@ class Builder:
 
     def _add_own_sites(self, image: Image, states: States, at: list[int]) -> _Rows:
         history, time_us = image.own["sites"], self._timeline.peak.time_us
-        level, shares = self._timeline.own[image].high(time_us), image.peaks.get("peak_bytes", {})
-        near = min(states.near(time_us), image.final)
-        miss = abs(sum(shares.values()) - level)
-        if miss and states.live_bytes[near] and abs(states.live_bytes[near] - level) <= miss:
-            shares = _live_bytes(history, near)
-        if level and not shares:
-            shares = _live_bytes(history, states.live_bytes.index(max(states.live_bytes)))
-        peaks = self._scaled(shares, level), image.peaks.get("thread_peak_bytes", {})
+        level = self._timeline.own[image].high(time_us)
+        at_peak = self._scaled(shares.nearest(image, states, time_us, level), level)
+        peaks = at_peak, image.peaks.get("thread_peak_bytes", {})
         # What a process held at its exit is no gain in a window that began after that.
-        before_window = self._window_start is not None and at[self._window_start] == states.gone
+        before_window = states.at(self._window_start) == states.gone
         at_end = states.gone if before_window else states.at_end
         return self._add_sites(image, history, at_end, at, peaks)
 
@@ -145,8 +143,8 @@ class Builder:
         level = self._timeline.adopted[image].high(time_us)
         own_peak_us = self._timeline.whole[image].highest(0, image.until_us)[1]
         peaks = (
-            self._scaled(_live_bytes(history, history.at(time_us)), level),
-            _live_bytes(history, history.at(own_peak_us)),
+            self._scaled(shares.live_bytes(history, history.at(time_us)), level),
+            shares.live_bytes(history, history.at(own_peak_us)),
         )
         at = [history.at(moment.time_us) for moment in self._moments]
         return self._add_sites(image, history, image.adopted_at_end, at, peaks, adopted=True)
@@ -165,7 +163,7 @@ class Builder:
         threads, owners = self.thread_rows[image], image.tables.get("sites", {}).get("thread", ())
         first = threads.get(image.leader)
         given: dict[str, Any] = {
-            key: [shares.get(row, 0) for row in rows] for key, shares in zip(PEAKS, peaks)
+            key: [of_row.get(row, 0) for row in rows] for key, of_row in zip(PEAKS, peaks)
         }
         given["thread"] = [first if adopted else threads.get(owners[row], first) for row in rows]
         given["inherited"] = [int(adopted)] * len(rows)
@@ -173,17 +171,9 @@ class Builder:
         self._parts["sites"].append(_Part(history, joint, at))
         return dict(joint)
 
-    def _scaled(self, shares: dict[int, int], total: int) -> dict[int, int]:
-        """Shares in the same proportions that add up to `total`."""
-        known = sum(shares.values())
-        if known == total:
-            return shares
-        self.estimated_bytes += total
-        if not known or not total:
-            return {}
-        scaled = {row: share * total // known for row, share in shares.items()}
-        scaled[max(scaled, key=scaled.__getitem__)] += total - sum(scaled.values())
-        return scaled
+    def _scaled(self, known: shares.Shares, total: int) -> shares.Shares:
+        self.estimated_bytes += total * (sum(known.values()) != total)
+        return shares.scaled(known, total)
 
     def add_snapshots(self, catalog: Catalog) -> None:
         moments = self._moments
@@ -214,9 +204,3 @@ class Builder:
                 column += history.values(key, entries)
         table.add(len(skips), {**columns, "skip": skips})
         return len(skips)
-
-
-def _live_bytes(history: History, state: int) -> dict[int, int]:
-    entries = history.between(0, state)
-    values = history.values("live_bytes", entries.values())
-    return {row: value for row, value in zip(entries, values) if value > 0}

@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from . import older
-from .processes import Process
+from .processes import Process, WindowPeak
 from .schema import CHANGES, Tables
 from .stacks import Frame, Object, Stacks
 from .timeline import Timeline
@@ -86,6 +86,7 @@ class Profile:
         self.files = [name]
         # A joint profile has processes, and its header's peak is an upper bound: see join/.
         self.processes: list[Process] = []
+        self.window_peak: WindowPeak | None = None
         self.least_peak_bytes = header.peak_bytes
         self.strings: Sequence[str] = tables["strings"]["text"]
         self.timeline = Timeline(tables["timeline"], header.time_us)

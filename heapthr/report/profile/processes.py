@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(eq=False)
@@ -27,3 +28,11 @@ class Process:
     own_peak_bytes: int = 0
     own_peak_time_us: int = 0
     count: int = 1  # More than 1 for a pool in a diff.
+
+
+class WindowPeak(NamedTuple):
+    """The highest sum of the processes' live bytes in the window that the options name."""
+
+    height: int
+    rise: int
+    time_us: int

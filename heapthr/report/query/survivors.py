@@ -34,8 +34,8 @@ def refusal(profile: Profile, *moments: Snapshot) -> ReportError | None:
     phases, bounds = profile.tables["phases"], _bounds(profile)
     if len(phases) != 1:
         return ReportError(
-            f"{profile.name} has no record of survivors. They take the file of a single process,"
-            " profiled with --lifetimes=yes."
+            f"{profile.name} has no record of survivors. They take --lifetimes=yes, and with several"
+            " processes, each named snapshot in all that then ran: see --process."
         )
     for moment in moments:
         if moment.name is None:

@@ -10,6 +10,7 @@ from ..errors import ReportError
 from ..options import Options
 from ..profile.model import Note, Profile, Snapshot, Thread
 from . import survivors, window_peaks
+from .joint_peaks import JointPeaks
 from .metrics import PEAKS, SURVIVORS, Metric, asked_keys
 from .view import Peak, View, snapshot_label
 
@@ -40,7 +41,10 @@ class Window(View):
         named, asked = start.name is not None and end.name is not None, asked_keys(options)
         recorded = window_peaks.recorded(profile)
         self._peak_keys = [key for key in PEAKS if recorded and (named or key in asked)]
+        self._peaks: window_peaks.WindowPeaks | JointPeaks
         self._peaks = window_peaks.WindowPeaks(profile, start, end)
+        if profile.window_peak is not None:
+            self._peak_keys, self._peaks = ["peak_bytes"], JointPeaks(profile, profile.window_peak)
         self._spare_rows = {} if named else self._add_spare_rows(profile)
         super().__init__(profile, options, metric, threads, start, end)
         if any(thread.row in self._spare_rows for thread in threads):
@@ -75,8 +79,8 @@ class Window(View):
             raise self._no_survivors
         if metric.key in PEAKS and not self.has(metric.key):
             raise ReportError(
-                f"{self.profile.name} has no record of a window's own peak. It takes the file of a"
-                " single process, and an older heapthr wrote none. Leave out --from and --to, or use"
+                f"{self.profile.name} has no record of a window's own peak. An older heapthr wrote"
+                " none, and a thread's takes the file of a single process. Leave out --from and --to, or use"
                 " the metric live."
             )
 
@@ -101,7 +105,9 @@ class Window(View):
 
     def ceiling(self, threads: Iterable[int] | None) -> int | None:
         """A bound on the live bytes of some threads, or with None of the process, if one is known."""
-        return self._peaks.ceiling(threads) if window_peaks.recorded(self.profile) else None
+        if isinstance(self._peaks, JointPeaks) or not window_peaks.recorded(self.profile):
+            return None
+        return self._peaks.ceiling(threads)
 
     def at_peak(self, metric: Metric) -> View:
         """All that stood at one of the window's two peaks, and not just what it had gained."""

@@ -131,7 +131,8 @@ static void* helper(void* unused)
    return unused;
 }
 
-/* Between two snapshots, each of two children gains 1 MB in one thread and 2 MB in another. */
+/* Between two snapshots, each of two children gains 1 MB in one thread and 2 MB in another,
+ * frees an older 700 bytes, and has 5 MB for a moment. */
 static void window(void)
 {
    void* inherited = keep(4 * MB);
@@ -140,8 +141,12 @@ static void window(void)
          continue;
       pthread_t thread;
       HEAPTHR_SET_TYPE(inherited, "Table");
+      free(spike(9 * MB));
+      void* early = keep(700);
       keep(500);
       HEAPTHR_SNAPSHOT("before");
+      free(early);
+      free(spike(5 * MB));
       keep(MB);
       pthread_create(&thread, NULL, helper, NULL);
       pthread_join(thread, NULL);

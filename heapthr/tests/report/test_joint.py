@@ -93,6 +93,12 @@ def test_every_format(server, format, options):
     assert options == ["--from=2s"] or b"app: worker" in done.data or format == "pprof"
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_windows_peak_in_every_format(server, format):
+    done = call(server, f"--format={format}", "--metric=peak", "--from=start")
+    assert done.status == 0, done.stderr
+
+
 def test_choosing_processes(server):
     assert by_pid(figures(server, "--process=1005", "--process=1000"), "peak_bytes") == {
         1000: 10 * MB,
@@ -131,6 +137,8 @@ def test_a_window_leaves_out_what_ended_before_it(tmp_path):
     first.snapshot("later", 5 * SECOND, {0: counters(10 * MB)})
     write(tmp_path, first, child(1001, 5 * MB, 1, 3), child(1002, 6 * MB, 6, 8))
     assert by_pid(figures(tmp_path, "--from=later")) == {1000: 0, 1001: 0, 1002: 6 * MB}
+    peak = figures(tmp_path, "--from=later", "--metric=peak")
+    assert by_pid(peak, "peak_bytes") == {1000: 0, 1001: 0, 1002: 6 * MB}
     assert figures(tmp_path, "--at=later")["totals"]["live_bytes"] == 10 * MB
 
 
