@@ -62,6 +62,7 @@ typedef enum {
    HT_CALL_SYNC, /* does nothing */
    HT_CALL_EXIT, /* the last write */
    HT_CALL_EXEC, /* the reply is the next program's HT_OPTIONS_VARIABLE, if that is traced */
+   HT_CALL_RULE, /* see native/stack_events.h */
    HT_N_CALL_KINDS
 } HtCallKind;
 

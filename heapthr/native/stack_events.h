@@ -6,6 +6,7 @@
 #define HT_NATIVE_STACK_EVENTS_H
 
 #include "native/events.h"
+#include "unwind/rules.h"
 
 /* HT_EVENT_STACK gives a stack its number. Its payload is the addresses, as in HtStackFrames, and
  * its value is 1 if the stack goes on beyond them. The agent knows no function's name, so it sends
@@ -27,6 +28,13 @@ typedef struct {
    uint8_t build_id[HT_SENT_BUILD_ID_szB];
    char path[]; /* as the loader knows it; fills the rest of the payload */
 } HtObjectEvent;
+
+/* HT_CALL_RULE has a code address of 64 bits as its payload. The reply is this word in lower-case
+ * hexadecimal, or empty if the object's .debug_frame has no rule there. */
+typedef union {
+   uint64_t word;
+   HtRule rule;
+} HtSentRule;
 
 /* HT_EVENT_UNWIND_CHECK has this payload at the end. With none, its number is what the quick
  * unwinder found for a stack, and its value is the other number that the library found. */

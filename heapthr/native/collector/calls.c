@@ -7,6 +7,7 @@
 #include "native/collector/arguments.h"
 #include "native/collector/collect.h"
 #include "native/collector/ring.h"
+#include "native/collector/symbols.h"
 #include "native/collector/threads.h"
 
 #include <string.h>
@@ -43,10 +44,16 @@ static char* exec_call(const Call* call)
    return ht_arguments.trace_children ? ht_arguments_for_successor(lineage) : NULL;
 }
 
+static char* rule_call(const Call* call)
+{
+   return ht_symbols_rule_reply(call->payload, call->szB);
+}
+
 static Handler* const handlers[HT_N_CALL_KINDS] = {
    [HT_CALL_SYNC] = sync_call,
    [HT_CALL_EXIT] = exit_call,
    [HT_CALL_EXEC] = exec_call,
+   [HT_CALL_RULE] = rule_call,
 };
 
 void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* payload, size_t szB)

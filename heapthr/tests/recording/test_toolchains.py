@@ -1,7 +1,7 @@
 """Stacks are right whichever compiler made the program, at any level of optimisation."""
 
 import pytest
-from harness import PROGRAMS, VALGRIND, build, execute, need, profile
+from harness import PROGRAMS, VALGRIND, build, execute, is_native, need, profile
 
 pytestmark = pytest.mark.both_recorders
 
@@ -30,7 +30,8 @@ def test_functions_and_lines(tmp_path, compiler, level):
     assert site["thread"] == 2
     lines = [line_of("malloc(12345)"), line_of("   inner();"), line_of("   middle();")]
     assert [frame["line"] for frame in site["frames"][:3]] == lines
-    named = compiler != "gcc" or "-flto" not in level or core_names_inlined_functions(program)
+    is_easy = is_native() or compiler != "gcc" or "-flto" not in level
+    named = is_easy or core_names_inlined_functions(program)
     names = ["inner", "middle", "outer"] if named else [None, None, "outer"]
     assert [frame["function"] for frame in site["frames"][:3]] == names
 

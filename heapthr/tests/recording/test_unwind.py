@@ -1,4 +1,4 @@
-"""The quick unwinder gives the core's stacks, and those are the ones that the source implies."""
+"""The quick unwinder gives the stacks of Valgrind's core or of libgcc, which the source implies."""
 
 import platform
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import pytest
-from harness import WORKLOADS, Run, build, execute, need, profile
+from harness import WORKLOADS, Run, build, execute, is_native, need, profile
 
 pytestmark = pytest.mark.both_recorders
 
@@ -50,7 +50,7 @@ def name_of(frame):
 
 
 def checked(folder, *arguments, **keywords):
-    """Runs a program with every stack compared to the core's: none may differ."""
+    """Runs a program with every stack compared to the library's: none may differ."""
     run = profile(folder, "--check-unwind=yes", *arguments, **keywords)
     [(stacks, mismatches)] = re.findall(r"unwind check: (\d+) stacks, (\d+) mismatches", run.stderr)
     assert int(stacks) > 0 and mismatches == "0", run.stderr
@@ -123,7 +123,8 @@ def test_stacks_end_where_they_should_in_a_libc_without_symbols(tmp_path):
     result = checked(tmp_path, program, env={"LD_LIBRARY_PATH": str(tmp_path)})
     assert result.stacks_of("take")["take huge main"] == ROUNDS
     frames = result.figures.sites_in("take", thread=2)[0]["frames"]
-    assert list(map(name_of, frames)) == ["take", "work", "?", "clone"]
+    # Valgrind refuses clone3, which has no public symbol, so libc falls back on clone.
+    assert list(map(name_of, frames)) == ["take", "work", "?", "?" if is_native() else "clone"]
     result.assert_mostly_remembered(0.97)
 
 
@@ -184,7 +185,7 @@ def test_rubbish_in_a_frame_does_no_harm(tmp_path):
     stacks = result.stacks_of("take")
     assert sum(stacks.values()) == 3 * 20 * ROUNDS
     assert all(stack.startswith("take spoil") for stack in stacks)
-    assert result.by_core > 0
+    assert result.by_core > 0 or is_native(), "only the core guesses at a broken stack"
 
 
 def test_thousands_of_deep_stacks(tmp_path):

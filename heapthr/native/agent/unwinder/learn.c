@@ -9,6 +9,7 @@
 #include "native/agent/unwinder/library.h"
 #include "native/agent/unwinder/objects.h"
 #include "native/agent/unwinder/tables.h"
+#include "native/stack_events.h"
 #include "unwind/code.h"
 #include "unwind/walk.h"
 
@@ -100,6 +101,22 @@ static HtCode generated_code_at(uintptr_t ip)
    return (HtCode){.rule = ht_frame_pointer_rule(), .role = HT_ROLE_PLAIN};
 }
 
+/* Where the object's file has no rule either, the frame pointer is all that is left. */
+static HtRule rule_from_collector(uint64_t ip)
+{
+#if defined(__x86_64__)
+   HtSentRule sent = {0};
+   char digits[2 * sizeof sent];
+   const ssize_t n = ht_send_call(HT_CALL_RULE, &ip, sizeof ip, digits, sizeof digits);
+   for (ssize_t i = 0; i < n && digits[i]; i++)
+      sent.word =
+         sent.word << 4 | (uint64_t)(digits[i] < 'a' ? digits[i] - '0' : digits[i] - 'a' + 10);
+   if (sent.rule.kind != HT_CFA_UNSURE)
+      return sent.rule;
+#endif
+   return ht_frame_pointer_rule();
+}
+
 static HtCode learn(uintptr_t ip)
 {
    HtLoaded loaded;
@@ -120,7 +137,7 @@ static HtCode learn(uintptr_t ip)
       /* The loader's entry calls every constructor, and is its only undescribed code. */
       if (kind == HT_IN_LOADER)
          return code;
-      code.rule = ht_frame_pointer_rule();
+      code.rule = rule_from_collector(ip);
    }
    code.role = ht_role_of(kind, NULL, true);
    if (description == HT_FRAME_OUTERMOST)

@@ -186,6 +186,16 @@ HtSourceLines* ht_object_lines(HtElfObject* object)
    return object->names.lines;
 }
 
+Dwarf_CFI* ht_object_debug_frame(HtElfObject* object)
+{
+   check_files(object);
+   Elf* elf = debug_elf(object) ? debug_elf(object) : own_elf(object);
+   if (!ht_has_section(elf, ".debug_frame") && !ht_has_section(elf, ".zdebug_frame"))
+      return NULL;
+   ht_object_lines(object);
+   return dwarf_getcfi(object->names.dwarf);
+}
+
 void ht_object_unloaded(HtElfObject* object)
 {
    if (object->is_copied)
