@@ -56,10 +56,12 @@ def title(text: str) -> str:
 
 
 def thread_name(thread: Thread) -> str:
-    """In a joint profile, with its process."""
-    name, process = printable(thread.name), thread.process
-    return (
-        name if process is None else f"{name} in {process_label(process).removeprefix('process ')}"
+    """In a joint profile, with its process, which is all that a main thread needs."""
+    name = printable(thread.name)
+    if thread.process is None:
+        return name
+    return process_label(thread.process).removeprefix("process ") + f", {name}" * (
+        thread.number > 1
     )
 
 

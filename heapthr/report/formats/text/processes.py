@@ -42,7 +42,9 @@ def table(page: Page, view: View) -> None:
             totals = list(map(sum, zip(*(sums[index] for index in part))))
             rows.append(["", label, *figures.cells(totals), "", ""])
     folded = bool(rest) or any(len(group.members) > 1 for group in groups)
-    page.section("Processes", "each one's own blocks" + "; --by=process lists all" * folded)
+    threaded = len(view.threads) > sum(len(group.members) for group in groups)
+    hints = "; --by=process lists all" * folded + "; --by=thread shows threads" * threaded
+    page.section("Processes", f"each one's own blocks{hints}")
     headings = [Heading("pid"), Heading("title", text=True), *figures.headings]
     headings.append(Heading("own peak" * processes.has_own_peaks(view), spare=1))
     page.table([*headings, Heading("ran" * (view.base is None), text=True, spare=6)], rows)
