@@ -7,9 +7,8 @@ struct HtTimeline ht_timeline = {.stamp = 1};
 
 static uint64_t width_us = 1000;
 static uint32_t current_bin;
-static HtPoint process[HT_TIMELINE_BINS];      /* every bin before the current one */
-static uint64_t lows[HT_TIMELINE_BINS];        /* of the process, in those bins */
-static uint64_t low_in_bin, low_since_restart; /* both up to where ht_timeline.low takes over */
+static HtPoint process[HT_TIMELINE_BINS]; /* every bin before the current one */
+static uint64_t lows[HT_TIMELINE_BINS];   /* of the process, in those bins */
 static HT_VECTOR(HtSeries*) open_tracks;
 static HT_VECTOR(HtSeries*) all_tracks; /* those that were ever open */
 
@@ -65,20 +64,9 @@ static void stay_level_until(uint32_t bin)
    }
 }
 
-uint64_t ht_timeline_low(void)
-{
-   return HT_MIN(low_since_restart, ht_timeline.low);
-}
-
 uint64_t ht_timeline_low_in(uint32_t bin)
 {
-   return bin < current_bin ? lows[bin] : HT_MIN(low_in_bin, ht_timeline.low);
-}
-
-void ht_timeline_restart_low(void)
-{
-   low_in_bin = ht_timeline_low_in(current_bin);
-   low_since_restart = ht_timeline.low = ht_timeline.live_bytes;
+   return bin < current_bin ? lows[bin] : ht_timeline.low;
 }
 
 static void close_bin(void)
@@ -91,8 +79,7 @@ static void close_bin(void)
    open_tracks.n = 0;
    process[current_bin] = current_point(NULL);
    lows[current_bin] = ht_timeline_low_in(current_bin);
-   low_since_restart = ht_timeline_low();
-   low_in_bin = ht_timeline.low = ht_timeline.live_bytes;
+   ht_timeline.low = ht_timeline.live_bytes;
    current_bin++;
    ht_timeline.high = ht_timeline.live_bytes;
    ht_timeline.stamp++;

@@ -28,11 +28,12 @@ typedef struct HtSeries {
    HT_VECTOR(HtPoint) points;
 } HtSeries;
 
-/* The whole process's live bytes, and the model's clock. Other modules may read `live_bytes`
- * and `now_us`; the rest is public only so that ht_series_change can be inlined. */
+/* The whole process's live bytes, and the model's clock. Other modules may read `live_bytes`,
+ * `risen_bytes` and `now_us`; the rest is public only so that ht_series_change can be inlined. */
 extern struct HtTimeline {
    uint64_t live_bytes, high, stamp, now_us;
-   uint64_t low; /* the least that `live_bytes` has been since the bin began, or a later restart */
+   uint64_t low;         /* the least that `live_bytes` has been since the bin began */
+   uint64_t risen_bytes; /* the sum of all its rises */
 } ht_timeline;
 
 void ht_series_open(HtSeries* series);
@@ -48,6 +49,7 @@ static inline void ht_series_change(HtSeries* series, uint64_t change)
    }
    series->live_bytes += change;
    ht_timeline.live_bytes += change;
+   ht_timeline.risen_bytes += (int64_t)change > 0 ? change : 0;
    if (series->live_bytes > series->high)
       series->high = series->live_bytes;
    ht_timeline.low =
@@ -58,9 +60,7 @@ static inline void ht_series_change(HtSeries* series, uint64_t change)
    }
 }
 
-/* The least that the process's live bytes have been since the last restart, and in a bin. */
-uint64_t ht_timeline_low(void);
-void ht_timeline_restart_low(void);
+/* The least that the process's live bytes have been in a bin. */
 uint64_t ht_timeline_low_in(uint32_t bin);
 
 /* Sets the model's clock, which never runs back. Changes belong to the time last given. */

@@ -13,6 +13,7 @@
 #include "engine/model/sites.h"
 #include "engine/model/snapshots.h"
 #include "engine/model/timeline.h"
+#include "engine/store/checkpoints.h"
 #include "engine/store/fallback.h"
 #include "engine/store/names.h"
 #include "engine/store/socket.h"
@@ -164,16 +165,14 @@ void ht_output_begin(void)
 }
 
 /* Checkpoints count from the end of a write, or from a moment that stands for one. */
-static void count_from_now(void)
+static void count_from_now(uint64_t cost_us)
 {
-   last_write.end_us = ht_timeline.now_us;
-   last_write.live_bytes = ht_timeline.live_bytes;
-   ht_timeline_restart_low();
+   last_write.end_us = ht_timeline.now_us + cost_us;
+   ht_checkpoints_count_from_now(cost_us);
 }
 
 static bool write_as(const char* path, HtWriteReason reason, int signal)
 {
-
    current.reason = reason;
    current.signal = signal;
 
@@ -181,8 +180,7 @@ static bool write_as(const char* path, HtWriteReason reason, int signal)
    last_write.cost_us = ht_stopwatch_us() - current.start_us;
    last_write.n_sites = ht_site_count();
    last_write.failed = !stored;
-   count_from_now();
-   last_write.end_us += last_write.cost_us;
+   count_from_now(last_write.cost_us);
    return stored;
 }
 
@@ -216,7 +214,7 @@ bool ht_output_accepts(HtWriteReason reason)
    /* One profile after another down a pipe would be no profile. */
    if ((reason == HT_WRITE_CHECKPOINT && stream_fd >= 0) ||
        (process.is_spawning && ht_output_is_bare_child())) {
-      count_from_now();
+      count_from_now(0);
       return false;
    }
    return true;
@@ -245,7 +243,7 @@ void ht_output_after_fork(void)
                               .allocated_at_fork = allocated_bytes(),
                               .named_at_fork = ht_snapshots_named()};
    ht_fallback_forget();
-   count_from_now();
+   count_from_now(0);
 
    /* Two writers would mix their profiles. A device such as /dev/null can be shared. */
    HtFileStatus status;

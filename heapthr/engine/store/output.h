@@ -40,9 +40,9 @@ const char* ht_output_path(void);
 /* Why the last write missed its proper place, or NULL. It may still have reached the fallback. */
 const char* ht_output_error(void);
 
-/* What the last write took, and when it ended and with how many live bytes, stored or not. */
+/* What the last write took, and when it ended, stored or not. */
 typedef struct {
-   uint64_t end_us, cost_us, live_bytes;
+   uint64_t end_us, cost_us;
    uint32_t n_sites;
    bool failed;
 } HtLastWrite;

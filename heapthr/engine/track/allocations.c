@@ -5,6 +5,7 @@
 #include "engine/track/allocations.h"
 
 #include "engine/model/pieces.h"
+#include "engine/store/checkpoints.h"
 #include "engine/track/blocks.h"
 #include "engine/track/pools.h"
 #include "engine/track/resident.h"
@@ -40,6 +41,8 @@ void ht_track_allocation(HtSlot slot, const HtBlock* block)
    if (HT_UNLIKELY(ht_blocks_are_watched))
       observe(slot, NULL, 0, block);
    ht_account_allocate(&ht_threads[slot], block->site, block->address, block->szB);
+   if (ht_checkpoint_is_due_by_growth())
+      ht_track_checkpoint();
 }
 
 void ht_track_free(HtSlot slot, const HtBlock* block, uint64_t birth_us)
@@ -70,6 +73,8 @@ void ht_track_resize(HtSlot slot, const HtBlock* old, uint64_t birth_us, const H
       return;
    ht_account_free(&ht_threads[slot], old->site, old->address, old->szB);
    ht_account_allocate(&ht_threads[slot], new->site, new->address, new->szB);
+   if (ht_checkpoint_is_due_by_growth())
+      ht_track_checkpoint();
 }
 
 static void count_age(const HtBlock* block, void* context)

@@ -6,8 +6,11 @@
 
 #include "engine/model/accounting.h"
 #include "engine/model/sites.h"
+#include "engine/store/checkpoints.h"
+#include "engine/track/track.h"
 
-enum { MOST_EVENTS = 64 };
+/* A large block ends its batch, so that the rule for checkpoints is never more than 4 MB behind. */
+enum { MOST_EVENTS = 64, LARGE_szB = 64 * 1024 };
 
 /* Until its site is found, a block has this number plus that of its request. */
 #define FIRST_PENDING (UINT32_MAX - MOST_EVENTS)
@@ -56,11 +59,18 @@ void ht_backlog_settle(void)
       settle();
 }
 
+static __attribute__((noinline)) void end_batch(void)
+{
+   settle();
+   if (ht_checkpoint_is_due_by_growth())
+      ht_track_checkpoint();
+}
+
 static inline void add(Event event)
 {
    events[n_events++] = event;
-   if (HT_UNLIKELY(n_events == MOST_EVENTS))
-      settle();
+   if (HT_UNLIKELY(n_events == MOST_EVENTS || (!event.is_free && event.szB >= LARGE_szB)))
+      end_batch();
 }
 
 HtSiteId ht_backlog_next_site(void)

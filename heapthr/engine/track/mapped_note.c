@@ -11,6 +11,7 @@
 #include "engine/model/counters.h"
 #include "engine/model/notes.h"
 #include "engine/model/pieces.h"
+#include "engine/store/checkpoints.h"
 #include "engine/track/mappers.h"
 
 /* It takes this much for a note, and also this part of the heap's peak. */
@@ -72,6 +73,7 @@ void ht_mapped_bytes_add(HtSiteId site, int64_t change)
    if (!ht_is_counted(site))
       return;
    ht_gauge_add(HT_MAPPED_BYTES, site, change);
+   ht_checkpoints_note_mapped(change);
    Holder* holder = holder_of(site);
    holder->at_high_szB = share_of_high(holder);
    holder->stamp = high_szB;

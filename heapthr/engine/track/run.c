@@ -72,21 +72,30 @@ static void count_ages(void)
    ht_mappings_count_ages();
 }
 
-void ht_track_refresh(void)
+static void refresh_figures(void)
 {
    if (ht_clo.lifetimes)
       count_ages();
-   ht_track_threads_read_names();
    ht_log_file_flush();
    ht_resident_measure();
    ht_mapped_note_refresh();
    ht_caveats_refresh();
 }
 
-static void prepare_write(void)
+void ht_track_refresh(void)
+{
+   ht_track_threads_read_names();
+   refresh_figures();
+}
+
+static void prepare_write(HtWriteReason reason)
 {
    ht_output_begin();
-   ht_track_refresh();
+   if (reason == HT_WRITE_CHECKPOINT)
+      ht_track_threads_read_some_names();
+   else
+      ht_track_threads_read_names();
+   refresh_figures();
    ht_family_refresh();
    ht_tree_update();
    ht_generated_code_refresh();
@@ -97,7 +106,7 @@ bool ht_track_write(HtWriteReason reason, int signal)
 {
    if (!ht_output_accepts(reason))
       return false;
-   prepare_write();
+   prepare_write(reason);
    return ht_output_write(reason, signal);
 }
 
@@ -138,7 +147,7 @@ HtWords ht_track_before_exec(bool traced)
    if ((options[n] = ht_log_file_before_exec(traced)))
       n++;
    if (!ht_output_is_bare_child())
-      prepare_write();
+      prepare_write(HT_WRITE_EXEC);
    if ((options[n] = ht_output_before_exec(traced)))
       n++;
    if (!traced && ht_forks.n > 0)
@@ -157,7 +166,7 @@ void ht_track_before_user_change(uint32_t user)
 {
    if (!ht_output_is_at_risk_as(user))
       return;
-   prepare_write();
+   prepare_write(HT_WRITE_CHECKPOINT);
    ht_output_hold_file();
    ht_progress_end();
 }
@@ -168,7 +177,7 @@ void ht_track_finish(HtWriteReason reason, int signal)
    /* A child that only tried to start another program writes nothing, and has nothing to say. */
    if (!ht_output_accepts(reason))
       return;
-   prepare_write();
+   prepare_write(reason);
    ht_patterns_note_unmatched();
    ht_summary_print(ht_output_write(reason, signal) ? ht_output_path() : NULL);
 }

@@ -19,6 +19,7 @@
 typedef struct {
    char inherited[HT_KERNEL_NAME_szB];
    bool was_set;
+   bool is_fresh; /* read since the thread began, and since it was last named */
 } KernelName;
 
 static KernelName* kernel_names; /* by slot */
@@ -47,6 +48,7 @@ static void use_kernel_name(HtSlot slot, const char* name)
 void ht_track_thread_named(HtSlot slot, const char* name)
 {
    kernel_names[slot].was_set = true;
+   kernel_names[slot].is_fresh = false;
    if (name && takes_kernel_name(ht_threads[slot].record))
       use_kernel_name(slot, name);
 }
@@ -55,6 +57,7 @@ void ht_track_thread_read_name(HtSlot slot)
 {
    const HtThread* thread = &ht_threads[slot];
    char name[HT_KERNEL_NAME_szB];
+   kernel_names[slot].is_fresh = true;
    if (thread->lwp && takes_kernel_name(thread->record) &&
        ht_process_thread_name(thread->lwp, name))
       use_kernel_name(slot, name);
@@ -64,6 +67,17 @@ void ht_track_threads_read_names(void)
 {
    for (HtSlot slot = 1; slot < ht_slot_end; slot++)
       if (ht_threads[slot].record)
+         ht_track_thread_read_name(slot);
+}
+
+void ht_track_threads_read_some_names(void)
+{
+   enum { IN_TURN = 16 };
+   static HtSlot turn;
+   for (HtSlot i = 0; i < HT_MIN(IN_TURN, ht_slot_end); i++)
+      kernel_names[turn++ % ht_slot_end].is_fresh = false;
+   for (HtSlot slot = 1; slot < ht_slot_end; slot++)
+      if (ht_threads[slot].record && !kernel_names[slot].is_fresh)
          ht_track_thread_read_name(slot);
 }
 
@@ -96,7 +110,7 @@ void ht_track_thread_start(HtSlot slot, const HtThreadStart* start)
       if (start->start_function)
          record->start_function = name_of_function(start->start_function);
    }
-   kernel_names[slot].was_set = false;
+   kernel_names[slot].was_set = kernel_names[slot].is_fresh = false;
    ht_format_into(kernel_names[slot].inherited, HT_KERNEL_NAME_szB, "%s",
                   start->inherited_name ?: "");
    ht_pushed_clear(slot);

@@ -10,5 +10,8 @@
 void ht_track_threads_init(void);
 /* Reads the running threads' names, which any thread may have changed. */
 void ht_track_threads_read_names(void);
+/* For a checkpoint, whose cost must not follow the number of idle threads: reads the names that are
+ * new or were seen to change, and a few of the others in turn. */
+void ht_track_threads_read_some_names(void);
 
 #endif

@@ -8,10 +8,12 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <pty.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/socket.h>
@@ -21,14 +23,16 @@
 #include <time.h>
 
 ALLOCATOR(keep)
+ALLOCATOR(other)
 
 static int ends[2]; /* of a socket pair */
 static char bytes[1 << 20];
 static sem_t never, go;
 
+/* Too little for the rule of growth, so that only going idle can write it. */
 static void build(void)
 {
-   for (int i = 0; i < 100; i++)
+   for (int i = 0; i < 3; i++)
       keep(1000000);
 }
 
@@ -100,6 +104,23 @@ static int lingering(void)
    return fd;
 }
 
+/* The first write is short enough to look as if it would return at once. */
+static void fill_terminal(void)
+{
+   CHECK(openpty(&ends[0], &ends[1], NULL, NULL, NULL) == 0);
+   build();
+   while (write(ends[1], bytes, 4000) > 0) {
+   }
+}
+
+static void read_below_low_water(void)
+{
+   CHECK(setsockopt(ends[0], SOL_SOCKET, SO_RCVLOWAT, &(int){100}, sizeof(int)) == 0);
+   CHECK(write(ends[1], bytes, 1) == 1);
+   build();
+   CHECK(read(ends[0], bytes, 100));
+}
+
 static void block_in_every_way(void)
 {
    sigset_t none;
@@ -107,7 +128,7 @@ static void block_in_every_way(void)
    int locked = open("lock", O_CREAT | O_RDWR, 0600);
    struct flock whole = {.l_type = F_WRLCK};
    CHECK(flock(locked, LOCK_EX) == 0 && fcntl(locked, F_SETLK, &whole) == 0);
-   CHECK(mkfifo("fifo", 0600) == 0);
+   CHECK(mkfifo("fifo", 0600) == 0 && mkfifo("other_fifo", 0600) == 0);
 
    WAY("pause", build(), pause());
    WAY("sleep", build(), sleep(1000));
@@ -125,6 +146,9 @@ static void block_in_every_way(void)
    WAY("flock", build(), flock(open("lock", O_RDWR), LOCK_EX));
    WAY("fcntl", build(), fcntl(locked, F_SETLKW, &whole));
    WAY("fifo", build(), open("fifo", O_RDONLY));
+   WAY("creat", build(), creat("other_fifo", 0600));
+   WAY("terminal", fill_terminal());
+   WAY("low_water", read_below_low_water());
    WAY("linger", ends[0] = lingering(), build(), close(ends[0]));
    WAY("stop", build(), raise(SIGSTOP));
    WAY("join", build(), in_thread(sleep_forever, NULL));
@@ -208,19 +232,85 @@ static void spin_until_written_again(void)
       }
 }
 
-/* The spin outlasts the pause that keeps writes within their share of the time. */
-static void build_after_freeing_more(void)
+/* Each case ends idle, and differs from its last write by more than a rise of live bytes. */
+#define CHANGE(name, ...) \
+   WAY(name, void* first = keep(3000000); HEAPTHR_WRITE; __VA_ARGS__; (void)first; pause())
+
+static void change_and_block(void)
 {
-   void* larger = keep(150000000);
-   const double start_s = now_s();
-   HEAPTHR_WRITE;
-   for (const double end_s = start_s + 0.3 + 30 * (now_s() - start_s); now_s() < end_s;) {
+   CHANGE("spike", free(other(2000000)));
+   CHANGE("map", mmap(NULL, 2 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+   CHANGE("fall", free(first));
+   CHANGE("move", free(first), other(3000000));
+   close(1);
+   CHECK(read(0, bytes, 1) == 0);
+}
+
+/* As by the OOM killer: the kernel sends SIGKILL, and no call of the program gives warning. */
+static void die(void)
+{
+   timer_t timer;
+   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+   CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+   timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
+   for (;;) {
    }
-   free(larger);
-   build();
-   printf("%d\n", getpid());
-   fflush(stdout);
-   pause();
+}
+
+static void burst_and_die(void)
+{
+   void* block = NULL;
+   WAY("malloc", for (int i = 0; i < 300; i++) keep(1000000); die());
+   WAY("realloc", for (int i = 1; i <= 300; i++) CHECK(block = realloc(block, i * 1000000)); die());
+   while (wait(NULL) > 0) {
+   }
+}
+
+/* Prints how many of the rounds had a write. */
+static void rise_and_fall(void)
+{
+   int n_written = 0;
+   const double start_s = now_s();
+   for (int i = 0; i < 300; i++) {
+      const ino_t before = profile_inode();
+      void* block = keep(2000000);
+      CHECK(flock(0, LOCK_UN) == 0); /* counts as a wait without end */
+      n_written += profile_inode() != before;
+      free(block);
+      CHECK(flock(0, LOCK_UN) == 0);
+   }
+   printf("%d %f\n", n_written, now_s() - start_s);
+}
+
+static void* take_turns(void* unused)
+{
+   while (read(ends[1], bytes, 1) == 1)
+      CHECK(write(ends[1], bytes, 1) == 1);
+   return unused;
+}
+
+static long reads_so_far(void)
+{
+   long count = 0;
+   FILE* file = fopen("/proc/self/io", "r");
+   CHECK(file && fscanf(file, "%*s %*d %*s %*d syscr: %ld", &count) == 1);
+   fclose(file);
+   return count;
+}
+
+/* Prints the number of the process's calls of read, the tool's included, in 1,000 turns. */
+static void work_among_idle_threads(void)
+{
+   socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+   for (int i = 0; i < 100; i++)
+      start(sleep_forever, NULL);
+   start(take_turns, NULL);
+   const long before = reads_so_far();
+   for (int i = 0; i < 1000; i++) {
+      keep(20000);
+      CHECK(write(ends[0], bytes, 1) == 1 && read(ends[0], bytes, 1) == 1);
+   }
+   printf("%ld\n", reads_so_far() - before);
 }
 
 static void idle_and_look(void)
@@ -273,7 +363,10 @@ int main(int argc, char** argv)
    SCENARIO(never_block);
    SCENARIO(spin_until_written);
    SCENARIO(spin_until_written_again);
-   SCENARIO(build_after_freeing_more);
+   SCENARIO(change_and_block);
+   SCENARIO(burst_and_die);
+   SCENARIO(rise_and_fall);
+   SCENARIO(work_among_idle_threads);
    SCENARIO(idle_and_look);
    SCENARIO(kill_writers);
    return 1;

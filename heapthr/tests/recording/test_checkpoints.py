@@ -5,13 +5,16 @@ import os
 import signal
 import subprocess
 
-from harness import Figures, build, profile, report, tool_command, tool_environment
+import pytest
+from harness import Figures, build, is_native, profile, report, tool_command, tool_environment
 from records import Records, eventually
 
 
 @contextlib.contextmanager
 def killed_afterwards(folder, scenario):
-    command = tool_command("-q", "--vgdb=no", build("going_idle.c"), scenario)
+    command = tool_command(
+        "-q", *([] if is_native() else ["--vgdb=no"]), build("going_idle.c"), scenario
+    )
     pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
     with subprocess.Popen(
         command, cwd=folder, env=tool_environment(), text=True, start_new_session=True, **pipes
@@ -25,10 +28,10 @@ def killed_afterwards(folder, scenario):
 def test_heap_is_written_before_every_way_of_going_idle(tmp_path):
     def is_written(pid):
         file = tmp_path / f"heapthr.out.{pid}"
-        return file.exists() and Records(file).live_bytes >= 99_000_000
+        return file.exists() and Records(file).live_bytes >= 3_000_000
 
     with killed_afterwards(tmp_path, "block_in_every_way") as process:
-        ways = dict(process.stdout.readline().split() for _ in range(22))
+        ways = dict(process.stdout.readline().split() for _ in range(25))
         with contextlib.suppress(AssertionError):
             eventually(lambda: all(map(is_written, ways)))
     assert [way for pid, way in ways.items() if not is_written(pid)] == []
@@ -52,15 +55,52 @@ def test_program_that_stays_level_is_still_written(tmp_path):
     assert Records(done.file).header["time_us"] >= 2_000_000
 
 
-def test_heap_that_is_built_after_a_larger_one_was_freed_is_written(tmp_path):
-    with killed_afterwards(tmp_path, "build_after_freeing_more") as process:
-        file = tmp_path / f"heapthr.out.{int(process.stdout.readline())}"
-        assert eventually(lambda: 100_000_000 <= Records(file).live_bytes < 101_000_000)
+@pytest.mark.both_recorders
+def test_a_spike_a_mapping_a_fall_and_a_move_are_written_before_going_idle(tmp_path):
+    def is_written(pid, change):
+        file = tmp_path / f"heapthr.out.{pid}"
+        if not file.exists():
+            return False
+        records = Records(file)
+        sites = records.table("sites")
+        allocated = sum(site.get("allocated_bytes", 0) for site in sites)
+        return {
+            "spike": records.header["peak_bytes"] >= 5_000_000,
+            "map": sum(site.get("mapped_bytes", 0) for site in sites) >= 2 << 20,
+            "fall": allocated >= 3_000_000 and records.live_bytes < 100_000,
+            "move": allocated >= 6_000_000,
+        }[change]
+
+    with killed_afterwards(tmp_path, "change_and_block") as process:
+        changes = dict(process.stdout.readline().split() for _ in range(4))
+        with contextlib.suppress(AssertionError):
+            eventually(lambda: all(map(is_written, changes, changes.values())))
+        assert [change for pid, change in changes.items() if not is_written(pid, change)] == []
+
+
+def test_burst_just_before_a_kill_is_written(tmp_path):
+    done = profile(tmp_path, "-q", "--vgdb=no", build("going_idle.c"), "burst_and_die")
+    pids = done.stdout.split()[::2]
+    assert len(pids) == 2
+    for pid in pids:
+        records = Records(tmp_path / f"heapthr.out.{pid}")
+        assert records.header["reason"] == "checkpoint"
+        assert records.live_bytes >= 300_000_000 / 1.2 - 1_000_000
+
+
+def test_heap_that_rises_and_falls_is_not_written_each_time(tmp_path):
+    n_written, seconds = profile(tmp_path, build("going_idle.c"), "rise_and_fall").stdout.split()
+    assert 2 <= int(n_written) <= 23 + 5 * float(seconds)
+
+
+def test_idle_threads_are_not_looked_at_for_each_blocking_call(tmp_path):
+    done = profile(tmp_path, build("going_idle.c"), "work_among_idle_threads")
+    assert int(done.stdout) < 1000 * 15  # a look at each of the 100 would make it over 100 a turn
 
 
 def test_checkpoints_can_be_turned_off(tmp_path):
     done = profile(tmp_path, "--checkpoints=no", build("going_idle.c"), "idle_and_look")
-    assert done.figures().sum_in("keep", "live_bytes") == 100_000_000
+    assert done.figures().sum_in("keep", "live_bytes") == 3_000_000
 
 
 def test_file_is_absent_or_whole_after_100_kills(tmp_path):

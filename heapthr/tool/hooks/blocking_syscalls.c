@@ -15,11 +15,13 @@
 typedef enum {
    NEVER,
    ALWAYS,
-   INPUT,    /* on the descriptor in the first argument */
-   OUTPUT,   /* the same; the third is a size */
+   INPUT, /* on the descriptor in the first argument */
+   ACCEPT,
+   OUTPUT,   /* the third argument is a size */
    TRANSFER, /* of an unknown size */
    CONTROL,
    OPENING,
+   CREATING, /* opens, and has no plain argument for its flags */
    CLOSING,
    LOCK,
    POLL,
@@ -38,7 +40,14 @@ typedef struct {
 } Call;
 
 /* Newer than some of the cores. These have the same number everywhere. */
-enum { IO_URING_ENTER = 426, EPOLL_PWAIT2 = 441, FUTEX_WAITV = 449, FUTEX_WAIT = 455, N_CALLS };
+enum {
+   IO_URING_ENTER = 426,
+   OPENAT2 = 437,
+   EPOLL_PWAIT2 = 441,
+   FUTEX_WAITV = 449,
+   FUTEX_WAIT = 455,
+   N_CALLS
+};
 enum { DONT_WAIT = 0x40, WAIT_FOR_ALL = 0x100, ATOMIC_WRITE_szB = 4096 };
 enum { OPEN_PATH_ONLY = 010000000 }; /* O_PATH */
 enum { FUTEX_OPERATION = 0x7F, FUTEX_LOCK_PI2 = 13 };
@@ -46,10 +55,12 @@ enum { FUTEX_OPERATION = 0x7F, FUTEX_LOCK_PI2 = 13 };
 static const Call calls[N_CALLS] = {
    [__NR_read] = {INPUT, 0},
    [__NR_readv] = {INPUT, 0},
+   [__NR_pread64] = {INPUT, 0},
+   [__NR_preadv] = {INPUT, 0},
    [__NR_preadv2] = {INPUT, 0},
    [__NR_recvfrom] = {INPUT, 3},
    [__NR_recvmsg] = {INPUT, 2},
-   [__NR_accept4] = {INPUT, 0},
+   [__NR_accept4] = {ACCEPT, 0},
    [__NR_write] = {OUTPUT, 0},
    [__NR_sendto] = {OUTPUT, 3},
    [__NR_writev] = {TRANSFER, 0},
@@ -61,6 +72,7 @@ static const Call calls[N_CALLS] = {
    [__NR_connect] = {TRANSFER, 0},
    [__NR_ioctl] = {CONTROL, 1},
    [__NR_openat] = {OPENING, 1},
+   [OPENAT2] = {CREATING, 1},
    [__NR_close] = {CLOSING, 0},
    [__NR_fcntl] = {LOCK, 1},
    [__NR_ppoll] = {POLL, 2},
@@ -91,7 +103,7 @@ static const Call calls[N_CALLS] = {
    [__NR_io_pgetevents] = {ALWAYS, 0},
 #endif
 #ifdef __NR_accept
-   [__NR_accept] = {INPUT, 0},
+   [__NR_accept] = {ACCEPT, 0},
 #endif
 #ifdef __NR_semop
    [__NR_semop] = {ALWAYS, 0},
@@ -101,6 +113,7 @@ static const Call calls[N_CALLS] = {
 #endif
 #ifndef VGA_arm64
    [__NR_open] = {OPENING, 0},
+   [__NR_creat] = {CREATING, 0},
    [__NR_poll] = {POLL, 2},
    [__NR_epoll_wait] = {EPOLL, 3},
    [__NR_pause] = {ALWAYS, 0},
@@ -153,6 +166,19 @@ Bool ht_call_only_wakes(UInt number, const UWord* args)
           !futex_locks(args);
 }
 
+Bool ht_call_sleeps_on_futex(UInt number, const UWord* args)
+{
+   return number == FUTEX_WAITV || number == FUTEX_WAIT ||
+          (number < N_CALLS && calls[number].kind == FUTEX && ht_futex_sleeps(args));
+}
+
+Bool ht_call_wakes_own_threads(UInt number, const UWord* args)
+{
+   const UWord operation = args[1] & FUTEX_OPERATION;
+   return ht_call_only_wakes(number, args) && (args[1] & VKI_FUTEX_PRIVATE_FLAG) &&
+          (operation == VKI_FUTEX_WAKE || operation == VKI_FUTEX_WAKE_BITSET);
+}
+
 static Bool is_readable(UWord address, SizeT szB)
 {
    return VG_(am_is_valid_for_client)(address, szB, VKI_PROT_READ);
@@ -177,29 +203,55 @@ static uint64_t from_pointer(UWord address, UWord fractions_per_us)
    return (time[1] + fractions_per_us - 1) / fractions_per_us;
 }
 
-static Bool can_wait_on(Int fd)
+/* Device 1 is /dev/null, /dev/zero and their kin. */
+static Bool can_wait_on(Int fd, HtFileStatus* status)
 {
-   struct vg_stat status;
-   return VG_(fstat)(fd, &status) == 0 && !VKI_S_ISREG(status.mode) && !VKI_S_ISDIR(status.mode) &&
+   return ht_fstat(fd, status) == 0 && !VKI_S_ISREG(status->mode) && !VKI_S_ISDIR(status->mode) &&
+          !(VKI_S_ISCHR(status->mode) && status->rdev >> 8 == 1) &&
           !(ht_call(__NR_fcntl, fd, VKI_F_GETFL) & VKI_O_NONBLOCK);
 }
 
-static Bool transfer_waits(Kind kind, const UWord* args, UWord flags)
+/* Some kinds of socket are ready for poll with fewer bytes than a read then waits for. */
+static Bool has_low_water_mark(Int fd)
+{
+   enum { LOW_WATER_OPTION = 18 }; /* SO_RCVLOWAT */
+   Int least = 1;
+   UInt szB = sizeof least;
+   ht_call(__NR_getsockopt, fd, VKI_SOL_SOCKET, LOW_WATER_OPTION, &least, &szB);
+   return least > 1;
+}
+
+static uint64_t transfer_wait_us(Kind kind, const UWord* args, UWord flags)
 {
    const Int fd = (Int)args[0];
-   if ((flags & DONT_WAIT) || !can_wait_on(fd))
-      return False;
-   if (kind == INPUT)
-      return (flags & WAIT_FOR_ALL) || !ht_await_input(fd, 0);
-   return kind == TRANSFER || args[2] > ATOMIC_WRITE_szB || !ht_await_output(fd, 0);
+   HtFileStatus status;
+   if ((flags & DONT_WAIT) || !can_wait_on(fd, &status))
+      return 0;
+   if (kind == OUTPUT ? args[2] > ATOMIC_WRITE_szB || !ht_await_output(fd, 0)
+                      : kind == TRANSFER || (flags & WAIT_FOR_ALL) || !ht_await_input(fd, 0))
+      return HT_FOREVER;
+   /* A terminal is ready with room for one byte, and another process may take a connection. */
+   const Bool in_doubt = kind == ACCEPT || VKI_S_ISCHR(status.mode) ||
+                         (kind == INPUT && VKI_S_ISSOCK(status.mode) && has_low_water_mark(fd));
+   return in_doubt ? HT_PERHAPS : 0;
+}
+
+/* Of a terminal's requests, such as isatty's, only these wait: for its output to drain. */
+static uint64_t control_wait_us(Int fd, UWord request)
+{
+   HtFileStatus status;
+   if ((request >> 8 & 0xFF) != 'T')
+      return forever_if(can_wait_on(fd, &status));
+   return request == VKI_TCSBRK || request == VKI_TCSETSW || request == VKI_TCSETSF ? HT_PERHAPS
+                                                                                    : 0;
 }
 
 static Bool opening_waits(Int folder, UWord path, UWord flags)
 {
    /* The kernel checks the pointer, and such an open has no effect. */
    Int fd = flags & VKI_O_NONBLOCK ? -1 : ht_open(folder, (const HChar*)path, OPEN_PATH_ONLY, 0);
-   struct vg_stat status;
-   const Bool is_pipe = fd >= 0 && VG_(fstat)(fd, &status) == 0 && VKI_S_ISFIFO(status.mode);
+   HtFileStatus status;
+   const Bool is_pipe = fd >= 0 && ht_fstat(fd, &status) == 0 && VKI_S_ISFIFO(status.mode);
    ht_close(&fd);
    return is_pipe;
 }
@@ -211,7 +263,7 @@ static Bool lingers(Int fd)
       Int on, seconds;
    } linger = {0, 0};
    UInt szB = sizeof linger;
-   ht_syscall(__NR_getsockopt, fd, VKI_SOL_SOCKET, LINGER_OPTION, &linger, &szB);
+   ht_call(__NR_getsockopt, fd, VKI_SOL_SOCKET, LINGER_OPTION, &linger, &szB);
    return linger.on && linger.seconds > 0;
 }
 
@@ -243,14 +295,16 @@ uint64_t ht_call_wait_us(UInt number, const UWord* args)
    const UWord argument = args[call.argument];
    switch (call.kind) {
    case INPUT:
+   case ACCEPT:
    case OUTPUT:
    case TRANSFER:
-      return forever_if(transfer_waits(call.kind, args, call.argument ? argument : 0));
-   case CONTROL: /* The requests of a terminal, such as isatty's, are the common ones. */
-      return forever_if((argument >> 8 & 0xFF) != 'T' && can_wait_on((Int)args[0]));
+      return transfer_wait_us(call.kind, args, call.argument ? argument : 0);
+   case CONTROL:
+      return control_wait_us((Int)args[0], argument);
    case OPENING:
+   case CREATING:
       return forever_if(opening_waits(call.argument ? (Int)args[0] : VKI_AT_FDCWD, argument,
-                                      args[call.argument + 1]));
+                                      call.kind == OPENING ? args[call.argument + 1] : 0));
    case CLOSING:
       return forever_if(lingers((Int)args[0]));
    case LOCK: /* 14 is F_SETLKW64. */
@@ -272,6 +326,7 @@ uint64_t ht_call_wait_us(UInt number, const UWord* args)
       return forever_if(!(argument & VKI_WNOHANG));
    case STOP:
       return forever_if(argument == VKI_SIGSTOP || argument == VKI_SIGTSTP ||
+                        argument == VKI_SIGTTIN || argument == VKI_SIGTTOU ||
                         argument == VKI_SIGKILL);
    default:
       return HT_FOREVER;
@@ -296,7 +351,7 @@ Bool ht_lwp_has_woken(UInt lwp, uint64_t* patience_us)
    VG_(sprintf)(path, "/proc/self/task/%u/syscall", lwp);
    for (;; *patience_us -= BETWEEN_LOOKS_US) {
       Int fd = ht_open(VKI_AT_FDCWD, path, VKI_O_RDONLY, 0);
-      const Int szB = fd < 0 ? 0 : VG_(read)(fd, call, sizeof call - 1);
+      const Int szB = fd < 0 ? 0 : ht_call(__NR_read, fd, call, sizeof call - 1);
       ht_close(&fd);
       if (szB <= 0)
          return False;
@@ -306,6 +361,6 @@ Bool ht_lwp_has_woken(UInt lwp, uint64_t* patience_us)
          return is_wait_for_turn(call);
       if (*patience_us < BETWEEN_LOOKS_US)
          return False;
-      ht_syscall(__NR_nanosleep, &(struct vki_timespec){.tv_nsec = BETWEEN_LOOKS_US * 1000}, NULL);
+      ht_call(__NR_nanosleep, &(struct vki_timespec){.tv_nsec = BETWEEN_LOOKS_US * 1000}, NULL);
    }
 }

@@ -10,14 +10,20 @@
 #include "pub_tool_basics.h"
 
 #define HT_FOREVER UINT64_MAX
+/* The call looks ready, but the kernel doesn't tell enough to be sure. */
+#define HT_PERHAPS (UINT64_MAX - 1)
 
 /* These two go by the call's number and arguments alone, so they are quick. */
 Bool ht_call_may_wait(UInt number);
 Bool ht_call_only_wakes(UInt number, const UWord* args);
 /* Whether a futex call with these arguments sleeps while the word has the value that it names. */
 Bool ht_futex_sleeps(const UWord* args);
-/* For a call that may wait, and does more than wake: how long at most, or 0 if it will return at
- * once. It may ask the kernel. */
+/* Whether the call is futex, and wakes sleepers of this process alone. It returns their number. */
+Bool ht_call_wakes_own_threads(UInt number, const UWord* args);
+/* Whether it is one of those that such a wake can end. */
+Bool ht_call_sleeps_on_futex(UInt number, const UWord* args);
+/* For a call that may wait, and does more than wake: how long at most, HT_PERHAPS, or 0 if it
+ * will return at once. It may ask the kernel. */
 uint64_t ht_call_wait_us(UInt number, const UWord* args);
 
 /* Whether a thread's call has already returned, so that it only waits for its turn to run. While

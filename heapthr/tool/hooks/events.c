@@ -80,7 +80,7 @@ static void before_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_a
 static void after_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_arguments,
                           SysRes result)
 {
-   ht_idle_after_syscall(tid);
+   ht_idle_after_syscall(tid, number, arguments, result);
    ht_allocator_after_syscall(number, arguments);
    ht_threads_after_syscall(tid, number, arguments, result);
    ht_process_after_syscall(number);

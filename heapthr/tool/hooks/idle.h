@@ -10,7 +10,7 @@
 void ht_idle_init(void);
 
 void ht_idle_before_syscall(ThreadId tid, UInt number, const UWord* args);
-void ht_idle_after_syscall(ThreadId tid);
+void ht_idle_after_syscall(ThreadId tid, UInt number, const UWord* args, SysRes result);
 /* After ht_track_thread_end. */
 void ht_idle_thread_ended(ThreadId tid);
 /* In the child. */
