@@ -4,29 +4,22 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "unwind/roles.h"
 
-/* What follows the prefix, or NULL if the text doesn't start with it. */
-static const char* after(const char* text, const char* prefix)
-{
-   while (*prefix)
-      if (*text++ != *prefix++)
-         return NULL;
-   return text;
-}
+#include "engine/host/library_kinds.h"
 
 HtObjectKind ht_object_kind(const char* path)
 {
-   const char* name = path ? path : "";
-   for (const char* at = name; *at; at++)
-      if (*at == '/')
-         name = at + 1;
-   if (after(name, "vgpreload_heapthr") || after(name, "heapthr_python"))
+   switch (ht_library_kind(path)) {
+   case HT_OWN_LIBRARY:
       return HT_IN_HEAPTHR;
-   if (after(name, "ld-linux") || after(name, "ld-2."))
+   case HT_DYNAMIC_LINKER:
       return HT_IN_LOADER;
-   if (after(name, "libc.so") || after(name, "libc-2.") || after(name, "ld-musl"))
+   case HT_C_LIBRARY:
       return HT_IN_LIBC;
-   for (; *name; name++)
-      if (after(name, ".so"))
+   default:
+      break;
+   }
+   for (const char* at = ht_last_component(path ? path : ""); *at; at++)
+      if (ht_after_prefix(at, ".so"))
          return HT_IN_LIBRARY;
    return HT_IN_PROGRAM;
 }
@@ -34,7 +27,7 @@ HtObjectKind ht_object_kind(const char* path)
 /* A symbol may go on with its version. */
 static bool is(const char* symbol, const char* name)
 {
-   const char* rest = after(symbol, name);
+   const char* rest = ht_after_prefix(symbol, name);
    return rest && (*rest == '\0' || *rest == '@');
 }
 
@@ -47,8 +40,9 @@ static bool starts_a_thread(const char* function)
 /* The last is Valgrind's name for all the others. */
 static bool is_below_main(const char* function)
 {
-   return after(function, "__libc_start_main") || after(function, "__libc_start_call_main") ||
-          after(function, "generic_start_main") || is(function, "_start") ||
+   return ht_after_prefix(function, "__libc_start_main") ||
+          ht_after_prefix(function, "__libc_start_call_main") ||
+          ht_after_prefix(function, "generic_start_main") || is(function, "_start") ||
           is(function, "(below main)");
 }
 

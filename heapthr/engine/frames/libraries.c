@@ -1,32 +1,11 @@
-/* A shared library is told by its file name, and one that is compiled into the user's code by the
- * names of its functions and source files.
+/* A library that is compiled into the user's code is told by the names of its functions and source
+ * files.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 
 #include "engine/frames/libraries.h"
 
 #include "engine/frames/function_names.h"
-
-static const struct {
-   const char* pattern;
-   HtLibraryKind kind;
-} known[] = {
-   {"libc.so*", HT_C_LIBRARY},          {"libc-2.*", HT_C_LIBRARY},
-   {"libpthread.so*", HT_C_LIBRARY},    {"libpthread-2.*", HT_C_LIBRARY},
-   {"ld-musl*", HT_C_LIBRARY},          {"libstdc++.so*", HT_CXX_LIBRARY},
-   {"libc++.so*", HT_CXX_LIBRARY},      {"libc++abi.so*", HT_CXX_LIBRARY},
-   {"ld-linux*", HT_DYNAMIC_LINKER},    {"ld-2.*", HT_DYNAMIC_LINKER},
-   {"ld.so*", HT_DYNAMIC_LINKER},       {"vgpreload_heapthr*", HT_OWN_LIBRARY},
-   {"heapthr_python*", HT_OWN_LIBRARY}, {"heapthr_agent*", HT_OWN_LIBRARY},
-};
-
-HtLibraryKind ht_library_kind(const char* path)
-{
-   for (size_t i = 0; path && i < HT_COUNT_OF(known); i++)
-      if (ht_glob_matches(known[i].pattern, ht_last_component(path)))
-         return known[i].kind;
-   return HT_OTHER_LIBRARY;
-}
 
 /* What follows the first of these prefixes that `text` has, or NULL. The list ends with NULL. */
 static const char* after_any(const char* text, const char* const* prefixes)
@@ -88,10 +67,4 @@ bool ht_is_standard_library(const char* function, const char* file, bool inlined
    const bool is_users =
       !inlined && function && function[0] != '_' && !ht_starts_with(function, "operator");
    return ht_strstr(file, "/c++/") && !is_users;
-}
-
-const char* ht_last_component(const char* path)
-{
-   const char* slash = ht_strrchr(path, '/');
-   return slash ? slash + 1 : path;
 }

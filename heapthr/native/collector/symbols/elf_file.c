@@ -7,6 +7,7 @@
 #include "native/collector/symbols/program_files.h"
 
 #include <elfutils/libdwelf.h>
+#include <gelf.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,11 +49,30 @@ void ht_elf_file_close(HtElfFile* file)
 Elf* ht_elf_of(HtElfFile* file, bool copy)
 {
    if (!file->elf && file->is_open && elf_version(EV_CURRENT) != EV_NONE) {
-      file->elf = elf_begin(file->fd, copy ? ELF_C_READ : ELF_C_READ_MMAP, NULL);
+      file->elf = elf_begin(file->fd, copy ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE, NULL);
       if (elf_kind(file->elf) != ELF_K_ELF)
          ht_elf_file_close(file);
    }
    return file->elf;
+}
+
+/* libdw decompresses every section that it knows, unless that has no content. */
+Dwarf* ht_dwarf_of(Elf* elf)
+{
+   static const char* const unused[] = {".debug_loc", ".debug_mac", ".debug_pub", ".debug_aranges"};
+   size_t names;
+   for (Elf_Scn* section = NULL;
+        elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+      GElf_Shdr header;
+      const char* name =
+         gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+      for (size_t i = 0; name && i < HT_COUNT_OF(unused); i++)
+         if (ht_starts_with(name, unused[i]) && header.sh_type == SHT_PROGBITS) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+         }
+   }
+   return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }
 
 bool ht_elf_file_has_changed(const HtElfFile* file)

@@ -28,6 +28,9 @@ void ht_elf_file_end_reading(HtElfFile* file);
 /* Closes the descriptor, and keeps what has been copied. */
 void ht_elf_file_let_go(HtElfFile* file);
 
+/* Without what only a debugger needs: locations, macros and indexes. NULL if it has no DWARF. */
+Dwarf* ht_dwarf_of(Elf* elf);
+
 /* Whether it was written to since it was opened. Reading its mapping could then fault. */
 bool ht_elf_file_has_changed(const HtElfFile* file);
 

@@ -162,14 +162,13 @@ static void read_lines(HtElfObject* object)
 {
    Names* names = &object->names;
    const HtElfFile* holder = debug_elf(object) ? &names->debug_file : &object->file;
-   if (!has_dwarf(holder->elf) ||
-       !(names->dwarf = dwarf_begin_elf(holder->elf, DWARF_C_READ, NULL)))
+   if (!has_dwarf(holder->elf) || !(names->dwarf = ht_dwarf_of(holder->elf)))
       return;
    /* Left without its shared file, libdw would look for one with the collector's rights. */
    if (!ht_find_shared_debug_file(names->dwarf, holder, object->is_copied, &names->shared_file))
       return;
    if (names->shared_file.elf) {
-      names->shared_dwarf = dwarf_begin_elf(names->shared_file.elf, DWARF_C_READ, NULL);
+      names->shared_dwarf = ht_dwarf_of(names->shared_file.elf);
       if (!names->shared_dwarf || ht_has_section(names->shared_file.elf, ".gnu_debugaltlink"))
          return;
       dwarf_setalt(names->dwarf, names->shared_dwarf);

@@ -1,0 +1,82 @@
+"""The agent's unwinder under threads and signals, and the collector's symbols under bad files."""
+
+import os
+import random
+import re
+import shutil
+import struct
+from collections import Counter
+
+import pytest
+from harness import build, execute, need, profile
+
+pytestmark = pytest.mark.native_only
+
+
+def plugin(name, size, *flags):
+    defines = [f"-DFUNCTION={name}", f"-DSIZE={size}"]
+    return build("loaded_libraries.c", "-shared", "-fpic", *defines, *flags)
+
+
+def test_stacks_stay_right_while_the_tables_are_emptied(tmp_path):
+    program = build("unwind_churn.c", "-ldl", "-fno-optimize-sibling-calls", "-Wl,-z,now")
+    done = profile(tmp_path, program, plugin("first", 3001), plugin("second", 3002))
+    left, right, in_handler = map(int, done.stdout.split())
+    figures, counts = done.figures(), Counter()
+    for site in figures.sites_in("take"):
+        stack = " ".join((frame["function"] or "?").split(".")[0] for frame in site["frames"])
+        path = re.fullmatch(
+            r"take (?:(left|right)(?: \1)* work \S+ \S+|(handler) .* work .*)", stack
+        )
+        assert path, stack
+        counts[path[1] or path[2], site["allocated_bytes"] // site["allocs"]] += site["allocs"]
+    assert counts == +Counter(
+        {("left", 11): left, ("right", 13): right, ("handler", 10): in_handler}
+    )
+    assert figures.sum_in("first", "live_bytes") == 30 * 3001
+    assert figures.sum_in("second", "live_bytes") == 30 * 3002
+
+
+def unloaded_part(image):
+    """Where the bytes start that the loader doesn't read: symbols, DWARF and section headers."""
+    start, count = struct.unpack_from("<Q", image, 32)[0], struct.unpack_from("<H", image, 56)[0]
+    segments = [struct.unpack_from("<8xQ16xQ", image, start + 56 * i) for i in range(count)]
+    return max(offset + size for offset, size in segments)
+
+
+def test_damaged_debug_information_does_no_harm(tmp_path):
+    image, chance = plugin("first", 3001, "-O2", "-gdwarf-5").read_bytes(), random.Random(1)
+    libraries = [tmp_path / f"{number}.so" for number in range(200)]
+    for library in libraries:
+        damaged = bytearray(image)
+        for _ in range(chance.choice([1, 5, 40])):
+            place = chance.randrange(unloaded_part(image), len(image))
+            damaged[place] = chance.choice([0, 255, chance.randrange(256)])
+        library.write_bytes(damaged)
+    done = profile(tmp_path, build("loaded_libraries.c", "-ldl"), "in-turn", 1, *libraries)
+    sites = [site for site in done.figures()["sites"] if site["live_bytes"] == 3001]
+    assert sorted(site["frames"][0]["object"] for site in sites) == sorted(map(str, libraries))
+
+
+def test_a_pipe_in_place_of_a_debug_file_is_not_opened(tmp_path):
+    objcopy, library = need("objcopy"), shutil.copy(plugin("first", 3001), tmp_path / "first.so")
+    execute([objcopy, "--only-keep-debug", library, tmp_path / "first.debug"])
+    execute([objcopy, "--strip-debug", "--add-gnu-debuglink=first.debug", library], cwd=tmp_path)
+    (tmp_path / "first.debug").unlink()
+    os.mkfifo(tmp_path / "first.debug")
+    done = profile(tmp_path, build("loaded_libraries.c", "-ldl"), "in-turn", 1, library)
+    [site] = done.figures().sites_in("first")
+    assert site["frames"][0]["line"] is None and site["frames"][2]["line"]
+
+
+def test_inlined_names_come_from_a_file_that_dwz_has_shared(tmp_path):
+    programs = [shutil.copy(build("named_frames.c"), tmp_path / name) for name in ("one", "two")]
+    shrunk = execute([need("dwz"), "-m", "common", "-M", "common", *programs], cwd=tmp_path)
+    assert shrunk.returncode == 0, shrunk.stderr
+    [site] = profile(tmp_path, programs[0]).figures().sites_in("innermost")
+    assert [frame["function"] for frame in site["frames"]] == [
+        "innermost",
+        "middle",
+        "outer",
+        "main",
+    ]
