@@ -92,7 +92,7 @@ heapthr_python_so_LDFLAGS = -shared -pthread
 #----------------------------------------------------------------------------
 
 if HT_NATIVE
-noinst_PROGRAMS += heapthr_agent.so heapthr-native
+noinst_PROGRAMS += heapthr_agent.so heapthr-native heapthr-members
 CPPFLAGS_NATIVE = $(CPPFLAGS_HEAPTHR) -D_GNU_SOURCE=1
 CFLAGS_NATIVE = -std=gnu11 -O2 -g -fno-strict-aliasing $(HT_WARNINGS) $(LTO_CFLAGS) -pthread
 
@@ -108,6 +108,12 @@ heapthr_native_SOURCES = $(HT_COLLECTOR_FILES) $(HT_ENGINE_FILES) unwind/roles.c
 heapthr_native_CPPFLAGS = $(CPPFLAGS_NATIVE)
 heapthr_native_CFLAGS = $(CFLAGS_NATIVE)
 heapthr_native_LDADD = -ldw -lelf -liberty -lz
+
+# heapthr_print's helper, which needs libdw too.
+heapthr_members_SOURCES = $(HT_MEMBER_FINDER_FILES)
+heapthr_members_CPPFLAGS = $(CPPFLAGS_NATIVE)
+heapthr_members_CFLAGS = $(CFLAGS_NATIVE)
+heapthr_members_LDADD = -ldw
 endif
 
 #----------------------------------------------------------------------------
@@ -152,6 +158,9 @@ install-exec-hook:
 	done
 	$(MKDIR_P) "$(DESTDIR)$(htsharedir)/scripts"
 	ln -sf "$$(dirname "$(HT_VALGRIND)")/vgdb" "$(DESTDIR)$(htsharedir)/scripts/vgdb"
+if HT_NATIVE
+	ln -sf "$(HT_TOOL_DIR)/heapthr-members" "$(DESTDIR)$(htsharedir)/scripts/heapthr-members"
+endif
 
 # Installs the files that its input names, with their folders, under the folder that follows.
 install_listed_into = sh -c 'while read -r file; do mkdir -p "$$0/$$(dirname "$$file")" && \

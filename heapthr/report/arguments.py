@@ -98,6 +98,7 @@ def _parser() -> _Parser:
     choice("--by", GROUPINGS, "how to group the sites")
     repeated("--thread", "threads", str, "WHICH", "only this NUMBER, lwp:LWP or NAME-GLOB")
     repeated("--process", "processes", str, "WHICH", "only this PID or TITLE-GLOB")
+    repeated("--label", "labels", str, "GLOB", "only the blocks with this label")
     repeated("--focus", "focus", _function, "FN", "only the stacks that pass through this function")
     repeated("--ignore-fn", "ignore_fns", _function, "FN", "drop what this function allocates")
     repeated("--alloc-fn", "alloc_fns", _function, "FN", "charge this function's callers")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 GROUPINGS = (
-    *("thread", "thread-name", "process"),
+    *("thread", "thread-name", "process", "label"),
     *("function", "line", "object", "type", "size", "lifetime"),
 )
 FRAME_GROUPINGS = ("function", "line", "object")
@@ -23,6 +23,7 @@ class Options:
     by: str | None = None
     threads: Sequence[str] = ()
     processes: Sequence[str] = ()
+    labels: Sequence[str] = ()
     focus: Sequence[str] = ()
     ignore_fns: Sequence[str] = ()
     alloc_fns: Sequence[str] = ()
@@ -39,3 +40,8 @@ class Options:
     snapshots: bool = False
     source_dirs: Sequence[str] = ()
     debug_dirs: Sequence[str] = ()
+
+    @property
+    def drops_sites(self) -> bool:
+        """Whether some of the chosen threads' blocks are left out."""
+        return bool(self.labels or self.focus or self.ignore_fns)

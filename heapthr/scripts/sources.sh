@@ -14,7 +14,7 @@ list() {
     [ $# -gt 0 ] || set -- *
     find "$@" \( -name '.*' -o -name __pycache__ -o -name node_modules -o -name '*~' \
         -o -name Makefile -o -name Makefile.in -o -name '*.o' -o -name '*.so' -o -name '*.1' \
-        -o -name 'heapthr-*-linux' -o -name heapthr-native \
+        -o -name 'heapthr-*-linux' -o -name heapthr-native -o -name heapthr-members \
         -o -name '*heapthr.out.*' -o -name ht_config.h \
         -o -path tests/regtest/scenes \) \
         -prune -o -type f -print | sort
@@ -40,6 +40,7 @@ automake_lists() {
     variable HT_PRELOAD_FILES '^tool/preload/.*\.c$'
     variable HT_AGENT_FILES '^native/((agent|common)/.*|[^/]*)\.c$'
     variable HT_COLLECTOR_FILES '^native/((collector|attach|common)/.*|[^/]*)\.c$'
+    variable HT_MEMBER_FINDER_FILES '^report/.*\.c$'
     variable HT_PYTHON_HOOK_FILES '^client/python/.*\.c$'
 }
 

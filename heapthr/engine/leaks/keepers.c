@@ -17,6 +17,7 @@
 #include "engine/leaks/ways.h"
 #include "engine/model/scripts.h"
 #include "engine/model/sites.h"
+#include "engine/model/threads.h"
 
 /* The class that a block gets once it has its keeper. */
 #define PLACED HT_DEFINITELY_LOST
@@ -159,15 +160,22 @@ static void read_waiting_blocks(void)
    }
 }
 
+/* What an ended thread has left behind is mostly stale, so it comes after all kinds of root. */
+static uint32_t turn_of(const HtRootArea* area)
+{
+   const bool has_ended = area->record != HT_NONE && ht_record(area->record)->n_running == 0;
+   return has_ended ? HT_N_ROOT_KINDS + area->kind : area->kind;
+}
+
 static void walk(const HtRootArea* areas, size_t n_areas)
 {
-   for (HtRootKind kind = 0; kind < HT_N_ROOT_KINDS; kind++) {
+   for (uint32_t turn = 0; turn < 2 * HT_N_ROOT_KINDS; turn++) {
       for (const HtRootArea* area = areas; area < areas + n_areas; area++) {
          holder = (Holder){.area = area};
-         if (area->kind == kind)
+         if (turn_of(area) == turn)
             ht_memory_visit(area->start, area->end, follow_words);
       }
-      if (kind == HT_ROOT_STACK)
+      if (turn == HT_ROOT_STACK)
          ht_memory_each_register(follow_register);
       read_waiting_blocks();
    }

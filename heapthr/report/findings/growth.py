@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from .. import progress
 from ..profile.model import Snapshot, Thread
+from ..query import labels
 from ..query.view import View
 from . import change_points
 from .change_points import LEAST_SNAPSHOTS, TEARDOWN_SHARE, Rise
@@ -35,6 +36,7 @@ class Growth(NamedTuple):
     bytes_per_second: float
     doubles: bool  # If so, it may have levelled off since its last step.
     since: Snapshot  # The last one before the growth began.
+    labels: list[tuple[str | None, int]]  # Those that grew, each with its gain, the most first.
 
 
 @lru_cache(maxsize=1)  # Several sections of one report ask.
@@ -57,12 +59,17 @@ def growing(view: View) -> Sequence[Growth]:
     nodes, threads = view.site_node, view.site_thread
     stacks = gains.likeliest(view.rows, nodes.__getitem__)
     found = rising(stacks)
-    grown = {rows[0] for rows, _ in found}
-    mixed = [
-        rows for rows in stacks if rows[0] not in grown and len({threads[r] for r in rows}) > 1
-    ]
-    rest = [row for rows in mixed for row in rows]
-    found += rising(gains.likeliest(rest, lambda row: (nodes[row], threads[row])))
+    # One label's or one thread's growth may hide in the swings of the others at the same stack.
+    for part in (view.site_labels, threads):
+        grown = {nodes[rows[0]] for rows, _ in found}
+        mixed = [rows for rows in stacks if len({part[row] for row in rows}) > 1]
+        rest = {
+            row: (nodes[row], part[row])
+            for rows in mixed
+            for row in rows
+            if nodes[row] not in grown
+        }
+        found += rising(gains.likeliest(list(rest), rest.__getitem__))
     return sorted(_describe(view, moments, found), key=lambda growth: -growth.bytes)
 
 
@@ -160,4 +167,5 @@ def _describe(
         since = moments[rise.first]
         rate = rise.bytes * 10**6 / (moments[rise.last].time_us - since.time_us)
         site = max(rows, key=gains.__getitem__)
-        yield Growth(site, rows, threads, rise.bytes, rate, rise.doubles, since)
+        shares = labels.ranked((view.site_labels[row], gains[row]) for row in rows)
+        yield Growth(site, rows, threads, rise.bytes, rate, rise.doubles, since, shares)

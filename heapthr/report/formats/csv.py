@@ -65,7 +65,14 @@ def _thread(view: View, site: int) -> Row:
 
 def _sites(view: View) -> Iterator[Row]:
     place = ["function", "file", "line", "object"]
-    yield [*_thread_columns(view), *place, "type", *_keys(view), "stack"]
+    yield [
+        *_thread_columns(view),
+        *place,
+        "type",
+        *_keys(view),
+        "stack",
+        *["label"] * view.has_labels,
+    ]
     label, values = names.labeller(view.stacks, view.options.full_names, lines=True), view.values
     sites = sorted(view.sites(), key=lambda rows: -abs(sum(map(values.__getitem__, rows))))
     for done, rows in enumerate(sites):
@@ -80,7 +87,14 @@ def _sites(view: View) -> Iterator[Row]:
             function = names.function_label(frame, view.options.full_names)
             where = function, frame.file, frame.line, frame.object and frame.object.path
         text = " < ".join(map(label, stack))
-        yield [*_thread(view, rows[0]), *where, view.site_types[rows[0]], *counters, text]
+        yield [
+            *_thread(view, rows[0]),
+            *where,
+            view.site_types[rows[0]],
+            *counters,
+            text,
+            *[view.site_labels[rows[0]]] * view.has_labels,
+        ]
 
 
 def _groups(view: View, by: str) -> Iterator[Row]:

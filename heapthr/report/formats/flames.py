@@ -14,7 +14,9 @@ from . import refusals
 
 def roots(view: View) -> list[tuple[str | None, Sequence[int]]]:
     """Each root's label and sites. By function or line, stacks stand under no root."""
-    refusals.grouping(view, "thread", "thread-name", "function", "line", "object", "type", "size")
+    refusals.grouping(
+        view, "thread", "thread-name", "label", "function", "line", "object", "type", "size"
+    )
     if view.options.by is None and processes.shown_by_process(view):
         return _process_groups(view)
     by = view.options.by or "thread"
@@ -30,6 +32,14 @@ def _process_groups(view: View) -> list[tuple[str | None, Sequence[int]]]:
         (group.label, [row for thread in group.members for row in sites.get(thread.row, ())])
         for group in thread_groups.form(view)
     ]
+
+
+def by_label(view: View, rows: Sequence[int]) -> list[tuple[str | None, Sequence[int]]]:
+    """The level below a root: each label's box and sites. Blocks with no label have no box."""
+    if not view.has_labels or view.options.by == "label":
+        return [(None, rows)]
+    found = groups.group(view, "label", rows)
+    return [(None if group.key is None else f"[{group.label}]", group.rows) for group in found]
 
 
 def labeller(view: View) -> Label:

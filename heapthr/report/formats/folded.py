@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TextIO
 
@@ -38,12 +38,17 @@ def _stacks(view: View, rows: Sequence[int], step: tree.Label) -> Counter[str]:
     return stacks
 
 
+def _prefixes(view: View) -> Iterator[tuple[str, Sequence[int]]]:
+    for root, sites in flames.roots(view):
+        for label, rows in flames.by_label(view, sites):
+            yield "".join(f"{_step(box)};" for box in (root, label) if box is not None), rows
+
+
 def write(view: View, out: TextIO) -> None:
     label = flames.labeller(view)
     step = cache(lambda frame: _step(label(frame)))
     minimum = tree.minimum(view, view.options.threshold or 0)
-    for root, rows in flames.roots(view):
-        prefix = "" if root is None else f"{_step(root)};"
+    for prefix, rows in _prefixes(view):
         lines: Counter[str] = Counter()
         for stack, value in _stacks(view, rows, step).items():
             shown = stack if abs(value) >= minimum else "(below the threshold)"

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from ..findings import kept
+from ..findings import kept, ways
 from ..profile.model import Snapshot
 from ..query import groups
 from ..query.metrics import METRICS, in_snapshots
@@ -219,16 +219,14 @@ class PageData:
 
     def _kept_ledger(self) -> Json | None:
         view = self._view
-        entries = kept.gains(view)
+        entries = [entry for keeper in kept.keepers(view) for entry in keeper.entries]
         root: Numbering[str] = Numbering()
         keys = []
         for entry in entries:
-            label = entry.root.label
+            label = kept.root_label([entry])
             if label not in root.numbers and len(root.numbers) >= self._most(MOST_KEYS):
                 label = "(other roots)"
-            site = self._site_label(entry.site)
-            if entry.via is not None:
-                site += f", through blocks from {groups.site_label(view, entry.via, lines=False)}"
+            site = self._site_label(entry.site) + ways.through(entry.path[1:]).replace("`", "")
             keys.append((self._page_thread[entry.thread.row], root(label), site))
         source = Source({key: [getattr(entry, key) for entry in entries] for key in _AMOUNTS}, {})
         rows = breakdown(

@@ -12,10 +12,10 @@ from functools import cache
 from typing import Any, TextIO
 
 from .. import progress
-from ..findings import growth, kept
+from ..findings import growth, kept, ways
 from ..profile.model import Snapshot, Thread
 from ..profile.stacks import Frame
-from ..query import groups, processes, recording, snapshots
+from ..query import groups, labels, processes, recording, snapshots
 from ..query.view import View
 
 _KINDS = ("call", "inlined", "interpreted", "cut")
@@ -56,8 +56,9 @@ def write(view: View, out: TextIO) -> None:
     if view.options.snapshots:
         sums = snapshots.totals(view)[1:-1]
         lists["snapshots"] = (json.dumps({**_snapshot(when), **figures}) for when, figures in sums)
-    if kept.known(view):
-        lists["kept"] = map(json.dumps, report.kept())
+    for kind in (kept.REACHABLE, kept.POSSIBLY_LOST):
+        if (entries := kept.kept(view, kind)) is not None:
+            lists[kind] = map(json.dumps, report.kept(entries))
     if view.options.by:
         head["by"] = view.options.by
         head["inclusive"] = view.options.inclusive
@@ -76,6 +77,11 @@ def _ms(microseconds: int | None) -> float | None:
     if microseconds is None:
         return None
     return microseconds / 1000 if microseconds % 1000 else microseconds // 1000
+
+
+def _step(step: ways.Step) -> Json:
+    keys = "member", "offset", "type", "container", "origin"
+    return {key: getattr(step, key) for key in keys}
 
 
 def _pid(thread: Thread) -> Json:
@@ -160,6 +166,7 @@ class _Report:
             fields = {
                 **self._thread(rows[0]),
                 "type": view.site_types[rows[0]],
+                "label": view.site_labels[rows[0]],
                 **self.counters(rows),
                 "block_size": sizes.pop() if len(sizes) == 1 else None,
             }
@@ -190,10 +197,11 @@ class _Report:
             "bytes": found.bytes,
             "bytes_per_second": round(found.bytes_per_second, 3),
             "since_ms": _ms(found.since.time_us),
+            "label": labels.leading(found.labels),
         }
 
-    def kept(self) -> Iterator[Json]:
-        for entry in kept.kept(self.view):
+    def kept(self, entries: Iterable[kept.Kept]) -> Iterator[Json]:
+        for entry in entries:
             root, via = entry.root, entry.via
             yield {
                 **_pid(entry.thread),
@@ -203,7 +211,9 @@ class _Report:
                 "via": None if via is None else groups.site_label(self.view, via, lines=False),
                 "blocks": entry.blocks,
                 "bytes": entry.bytes,
-                "text": kept.sentence(self.view, entry),
+                "text": kept.sentence(self.view, [entry]),
+                "path": [_step(step) for step in entry.path],
+                "label": self.view.site_labels[entry.site],
             }
 
     def groups(self, by: str) -> Iterator[Json]:

@@ -96,6 +96,8 @@ class _Encoder:
             sample += thread_labels(view.site_thread[row])
             if (block_type := view.site_types[row]) is not None:
                 sample += self._label("type", block_type)
+            if (label := view.site_labels[row]) is not None:
+                sample += self._label("label", label)
             yield _field(2, sample)  # sample
 
     def _symbols(self) -> Iterator[bytes]:
@@ -140,6 +142,6 @@ class _Encoder:
 
 
 def write(view: View, out: TextIO) -> None:
-    refusals.grouping(view, "thread")
+    refusals.grouping(view, "thread", "label")
     refusals.threshold(view)
     out.buffer.write(gzip.compress(b"".join(_Encoder(view).fields()), compresslevel=6, mtime=0))

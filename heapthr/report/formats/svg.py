@@ -42,23 +42,30 @@ text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1d2430;
 """
 
 
+def _attach(parent: Branch, child: Branch, minimum: float) -> None:
+    parent.value += child.value
+    parent.weight += child.weight
+    if child.weight and child.weight >= minimum:
+        parent.children.append(child)
+        parent.children.sort(key=lambda branch: -branch.weight)
+    elif child.weight:
+        parent.hide(child.value, child.weight)
+
+
 def _tree(view: View, minimum: float) -> tuple[Branch, set[Branch]]:
-    """The whole tree, and which of its branches are threads or other groups."""
+    """The whole tree, and which of its branches are threads, labels or other groups."""
     label, whole = flames.labeller(view), Branch("all")
+    boxes = set()
     for name, rows in flames.roots(view):
-        root = tree.callees(view, rows, label, minimum, name or "all")
+        parts = dict(flames.by_label(view, rows))
+        root = tree.callees(view, parts.pop(None, ()), label, minimum, name or "all")
+        for box, sites in parts.items():
+            boxes.add(branch := tree.callees(view, sites, label, minimum, box or ""))
+            _attach(root, branch, minimum)
         if name is None:
-            return root, set()
-        whole.value += root.value
-        whole.weight += root.weight
-        if root.weight and root.weight >= minimum:
-            whole.children.append(root)
-        elif root.weight:
-            whole.hidden += 1
-            whole.hidden_value += root.value
-            whole.hidden_weight += root.weight
-    whole.children.sort(key=lambda root: -root.weight)
-    return whole, set(whole.children)
+            return root, boxes
+        _attach(whole, root, minimum)
+    return whole, boxes.union(whole.children)
 
 
 def _layout(whole: Branch, minimum: float) -> Iterator[tuple[int, int, Branch]]:

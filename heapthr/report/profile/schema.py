@@ -39,6 +39,8 @@ _KEPT = {
     "site": Column(rows_of="sites"),
     "root": Column(rows_of="roots"),
     "via": Column(nullable=True, rows_of="sites"),
+    "way": Column(nullable=True, rows_of="ways"),
+    "gap": Column(most=1),
     **_AMOUNTS,
 }
 
@@ -75,6 +77,7 @@ _SCHEMA: dict[str, dict[str, Column]] = {
         "thread": Column(rows_of="threads"),
         "node": Column(nullable=True, rows_of="nodes"),
         "type": _OPTIONAL_TEXT,
+        "label": _OPTIONAL_TEXT,
         "size_bucket": _BUCKET,
         "block_size": Column(nullable=True, most=2**64),
         "inherited": _COUNT,
@@ -142,9 +145,19 @@ _SCHEMA: dict[str, dict[str, Column]] = {
         "name": _OPTIONAL_TEXT,
         "object": Column(nullable=True, rows_of="objects"),
         "thread": Column(nullable=True, rows_of="threads"),
+        "address": Column(nullable=True, most=2**64),
+    },
+    "ways": {
+        "up": _COUNT,
+        "example": Column(nullable=True, rows_of="sites"),
+        "block_size": _OPTIONAL_COUNT,
+        "offset": _OPTIONAL_COUNT,
+        "many": Column(most=1),
     },
     "kept": _KEPT,
     "earlier_kept": {"time_us": _TIME, **_KEPT},
+    "possibly_kept": _KEPT,
+    "earlier_possibly_kept": {"time_us": _TIME, **_KEPT},
 }
 
 # A chunk of counters may leave these out when they are the difference of two others.

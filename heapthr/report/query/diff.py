@@ -180,17 +180,17 @@ class Diff(View):
         return maps
 
     def _match_sites(self, node_maps: list[Sequence[int]]) -> list[list[int]]:
-        sites: dict[tuple[int, int | None, int, str | None], int] = {}
+        sites: dict[tuple[int, int | None, int, str | None, str | None], int] = {}
         sizes: list[int | None] = []
         maps: list[list[int]] = []
         for side, thread_map, nodes in zip((self.new, self.base), self._thread_maps, node_maps):
             progress.step("matching sites")
             maps.append([])
-            declared = side.profile.texts("sites", "type")
-            for thread, node, bucket, size, name in zip(
+            declared = zip(side.profile.texts("sites", "type"), side.site_labels)
+            for thread, node, bucket, size, tags in zip(
                 side.site_thread, side.site_node, side.site_bucket, side.site_block_size, declared
             ):
-                key = thread_map[thread], None if node is None else nodes[node], bucket, name
+                key = thread_map[thread], None if node is None else nodes[node], bucket, *tags
                 row = sites.setdefault(key, len(sites))
                 maps[-1].append(row)
                 if row == len(sizes):
@@ -201,6 +201,7 @@ class Diff(View):
         self.site_node = [key[1] for key in sites]
         self.site_bucket = [key[2] for key in sites]
         self.site_block_size = sizes
+        self.site_labels = [key[4] for key in sites]
         return maps
 
     @cached_property

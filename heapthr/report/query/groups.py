@@ -20,6 +20,7 @@ from ..profile.processes import Process
 from ..profile.stacks import CUT, Frame
 from ..symbols import libraries, names
 from ..symbols.names import printable
+from . import labels
 from .view import Span, View
 
 _NO_OBJECT = "(no object)"
@@ -268,6 +269,10 @@ def _by_type(view: View) -> _Grouping:
     return key, label
 
 
+def _by_label(view: View) -> _Grouping:
+    return view.site_labels.__getitem__, lambda row: labels.shown(view.site_labels[row])
+
+
 def _by_size(view: View) -> _Grouping:
     return view.site_bucket.__getitem__, lambda row: size_label(view.site_bucket[row])
 
@@ -280,5 +285,6 @@ _GROUPINGS: dict[str, Callable[[View], _Grouping]] = {
     "line": partial(_by_charged_frame, by="line"),
     "object": _by_object,
     "type": _by_type,
+    "label": _by_label,
     "size": _by_size,
 }

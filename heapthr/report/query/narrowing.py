@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""--focus, --ignore-fn and --alloc-fn: rewrites a loaded profile, so that no format knows of them.
+"""--label, --focus, --ignore-fn and --alloc-fn: rewrites a profile, so that no format knows of them.
 
 Sites keep their row numbers. One that is left out has all its figures set to zero, in every table
 and at every snapshot, and --alloc-fn moves a site's innermost node outward. The rules are those of
@@ -22,6 +22,7 @@ from ..profile.stacks import CALL, CUT, INLINED, INTERPRETED, Stacks
 from ..profile.timeline import Timeline
 from ..symbols.names import printable
 from ..symbols.patterns import Pattern, spellings
+from . import labels
 
 # A program's own allocator goes with the wrappers that it calls, as it does while recording.
 _ALLOCATOR = re.compile(
@@ -67,11 +68,12 @@ def narrow(profiles: Sequence[Profile], options: Options) -> None:
     """Applies the options to a profile and any base. The first profile gets the notes."""
     focus, ignore = _Filter("--focus", options.focus), _Filter("--ignore-fn", options.ignore_fns)
     alloc = _Filter("--alloc-fn", options.alloc_fns)
-    if not (focus.patterns or ignore.patterns or alloc.patterns):
+    labels.check(options.labels, options.by == "label", profiles)
+    if not (options.drops_sites or alloc.patterns):
         return
     for profile in profiles:
         progress.step("narrowing")
-        _narrow(profile, focus, ignore, alloc)
+        _narrow(profile, options, focus, ignore, alloc)
     unmatched = [pattern for pattern in focus.patterns if pattern not in focus.applied]
     if unmatched and options.fail_if:
         raise ReportError(
@@ -80,10 +82,10 @@ def narrow(profiles: Sequence[Profile], options: Options) -> None:
         )
     for each in (focus, ignore, alloc):
         profiles[0].notes += [Note("unmatched", text) for text in _warnings(each, profiles)]
-    if focus.patterns or ignore.patterns:
+    if options.drops_sites:
         text = (
-            "Peaks are the chosen stacks' share of the process's or the thread's peak. The heap"
-            " over time is drawn from snapshots, and handoffs are left out: they have no stacks."
+            "Peaks are the chosen blocks' share of the process's or the thread's peak. The heap"
+            " over time is drawn from snapshots, and handoffs are left out: they have no stacks or labels."
         )
         profiles[0].notes.append(Note("narrowed", text))
 
@@ -100,7 +102,9 @@ def _warnings(each: _Filter, profiles: Sequence[Profile]) -> Iterator[str]:
             yield _NO_EFFECT[each.option].format(each.spelled(pattern))
 
 
-def _narrow(profile: Profile, focus: _Filter, ignore: _Filter, alloc: _Filter) -> None:
+def _narrow(
+    profile: Profile, options: Options, focus: _Filter, ignore: _Filter, alloc: _Filter
+) -> None:
     stacks = profile.stacks
     for each in (focus, ignore, alloc):
         each.prepare(stacks)
@@ -119,7 +123,9 @@ def _narrow(profile: Profile, focus: _Filter, ignore: _Filter, alloc: _Filter) -
     if ignore.patterns:
         ignored = cache(lambda node: _is_ignored(stacks, node, ignore))
         keep = [not ignored(node) and kept for node, kept in zip(profile.site_node, keep)]
-    if focus.patterns or ignore.patterns:
+    if options.labels:
+        keep = list(map(min, keep, labels.chosen(options.labels, profile)))
+    if options.drops_sites:
         _clear_sites(profile, keep)
         profile.timeline = _timeline_from_snapshots(profile)
 

@@ -38,7 +38,7 @@ class Branch:
             yield depth, branch
             pending += [(depth + 1, child) for child in reversed(branch.children)]
 
-    def _hide(self, value: int, weight: int) -> None:
+    def hide(self, value: int, weight: int) -> None:
         self.hidden += 1
         self.hidden_value += value
         self.hidden_weight += weight
@@ -97,7 +97,7 @@ def callers(
             amounts = [value for _, value in part]
             value, weight = sum(amounts), sum(map(abs, amounts))
             if weight < minimum:
-                parent._hide(value, weight)
+                parent.hide(value, weight)
                 continue
             outer = [(node - up, amount) for node, amount in part if (up := ups[node])]
             own = 0 if len(outer) == len(part) else value - sum(amount for _, amount in outer)
@@ -151,7 +151,7 @@ def callees(
         if above is None or not weights[place]:
             continue
         if weights[place] < minimum:
-            above._hide(totals[place], weights[place])
+            above.hide(totals[place], weights[place])
         else:
             frame = shown[place]
             branches[place] = Branch(label(frame), frame, totals[place], weights[place], own[place])

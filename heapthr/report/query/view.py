@@ -76,6 +76,7 @@ class View:
         self.site_node: Sequence[int | None] = profile.site_node
         self.site_bucket: Sequence[int] = sites["size_bucket"]
         self.site_block_size: Sequence[int | None] = sites["block_size"]
+        self.site_labels: Sequence[str | None] = profile.texts("sites", "label")
         self._columns: dict[str, Sequence[int] | None] = {}
         self._thread_totals: dict[str, list[int]] = {}
 
@@ -107,6 +108,10 @@ class View:
     @property
     def site_types(self) -> Sequence[str | None]:
         return self.types.of_site
+
+    @cached_property
+    def has_labels(self) -> bool:
+        return any(self.site_labels)
 
     def has(self, key: str) -> bool:
         """Whether a counter has a record and a meaning here."""
@@ -175,14 +180,15 @@ class View:
         return self._thread_totals[key]
 
     def sites(self, rows: Iterable[int] | None = None, by_type: bool = True) -> list[list[int]]:
-        """The selected rows, in one list for each thread, type, and stack of the same functions and
-        lines."""
+        """The selected rows, in one list for each thread, type, label, and stack of the same
+        functions and lines."""
         same, types = self._look_alikes, self.site_types if by_type else None
-        merged: dict[tuple[int, int, str | None], list[int]] = {}
+        merged: dict[tuple[int, int, str | None, str | None], list[int]] = {}
         for row in self.rows if rows is None else rows:
             node = self.site_node[row]
             stack = -1 if node is None else same[node]
-            key = self.site_thread[row], stack, types[row] if types else None
+            tags = (types[row], self.site_labels[row]) if types else (None, None)
+            key = self.site_thread[row], stack, *tags
             merged.setdefault(key, []).append(row)
         return list(merged.values())
 
@@ -261,14 +267,15 @@ class View:
 
     @property
     def narrowing(self) -> list[str]:
-        """A printable phrase for each of --focus, --ignore-fn and --alloc-fn that was given."""
+        """A printable phrase for each of --label, --focus, --ignore-fn and --alloc-fn that was given."""
         options = self.options
         given = {"under": options.focus, "ignoring": options.ignore_fns, "past": options.alloc_fns}
+        given["labelled"] = options.labels
         return [f"{word} {printable(' or '.join(fns))}" for word, fns in given.items() if fns]
 
     @property
     def all_stacks(self) -> bool:
-        return not (self.options.focus or self.options.ignore_fns)
+        return not self.options.drops_sites
 
     @property
     def counted(self) -> str:

@@ -12,6 +12,7 @@ static int use(const char* name, void* block, int line)
    HEAPTHR_SNAPSHOT(name);
    HEAPTHR_SNAPSHOT("literal");
    HEAPTHR_THREAD_NAME(name);
+   HEAPTHR_LABEL(name);
    HEAPTHR_SET_TYPE(block, name);
    HEAPTHR_PUSH_FRAME(name, __FILE__, line);
    HEAPTHR_POP_FRAME;

@@ -114,8 +114,9 @@ def test_report_names_the_way_from_the_root(roots_run):
     run, figures, _ = roots_run
     [images] = [entry for entry in figures["kept"] if entry["bytes"] == 50 * 1000]
     assert (images["root"]["name"], images["via"]) == ("app::image_cache", "insert")
-    sentence = "thread 2 `loader`, kept by the global `app::image_cache`, through blocks from"
+    sentence = "thread 2 `loader`, kept by the global `app::image_cache`, through "
     assert sentence in " ".join(report(run.file).split())
+    assert images["path"][-1]["origin"].startswith("insert (leak_roots.cpp:")
 
 
 def test_window_between_searches_shows_what_was_newly_lost(roots_run):

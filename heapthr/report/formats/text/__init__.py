@@ -15,6 +15,7 @@ from . import findings, graph, grouped, processes, threads, trees
 from .page import BOLD, YELLOW, Heading, Page
 from .thread_groups import ThreadGroups
 
+_LABELS = 5
 _INTERPRETED_LINES = 8
 
 
@@ -35,7 +36,7 @@ def _body(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         grouped.sizes(page, view, thread_groups)
     elif by == "lifetime":
         grouped.lifetimes(page, view, thread_groups)
-    elif by in ("function", "line", "object", "type"):
+    elif by in ("function", "line", "object", "type", "label"):
         grouped.table(page, view, thread_groups, by)
     else:
         if view.base is None:
@@ -44,6 +45,8 @@ def _body(page: Page, view: View, thread_groups: ThreadGroups) -> None:
             processes.table(page, view)
         else:
             threads.table(page, view, thread_groups)
+        if view.has_labels:
+            grouped.table(page, view, thread_groups, "label", _LABELS)
         threads.handoffs(page, view, thread_groups)
         findings.growing(page, view, thread_groups)
         findings.lost(page, view, thread_groups)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from ... import units
 from ...findings import growth, kept
-from ...query import groups
-from ...query.view import View
+from ...query import groups, labels
+from ...query.view import View, snapshot_label
 from .figures import limit
 from .page import DIM, Heading, Page
 from .thread_groups import ThreadGroups
@@ -39,6 +39,7 @@ def _growth_table(
             units.rate(site.bytes_per_second),
             units.duration(site.since.time_us),
             thread_groups.naming(thread.row for thread in site.threads),
+            *[labels.naming(site.labels)] * view.has_labels,
             groups.stack_label(view, site.site, _CALLERS),
         ]
         for site in found[:shown]
@@ -46,7 +47,11 @@ def _growth_table(
     if found[shown:]:
         size = units.size(sum(site.bytes for site in found[shown:]), signed=True)
         rows.append(f"and {size} in {units.plural(len(found) - shown, 'more site')}")
-    texts = [Heading("threads", text=True), Heading("site", text=True)]
+    texts = [
+        Heading("threads", text=True),
+        *[Heading("label", text=True)] * view.has_labels,
+        Heading("site", text=True),
+    ]
     page.table([Heading("growth"), Heading("rate", spare=1), Heading("since"), *texts], rows)
 
 
@@ -99,23 +104,29 @@ def _class_table(
     page.table([*map(Heading, columns), *texts], table)
 
 
-def keepers(page: Page, view: View) -> None:
-    found = kept.gains(view)
+def keepers(page: Page, whole: View) -> None:
+    view = kept.before_shutdown(whole)
+    found = kept.keepers(view)
     if not found:
-        if view.base is None and view.sum("reachable_bytes") and not kept.known(view):
+        if view.base is None and view.sum("reachable_bytes") and kept.kept(view) is None:
             page.section("Kept", "not known: the file has the roots of its last nine searches only")
         return
-    shown = limit(view, [entry.bytes for entry in found], _SHOWN)
+    shown = limit(view, [keeper.bytes for keeper in found], _SHOWN)
     shown = min(shown, _SHOWN + 1) if view.options.threshold is None else shown
-    page.section("Kept", f"{'newly' if view.signed else 'still'} reachable, and from where")
-    for entry in found[:shown]:
+    when = f"at the search {snapshot_label(view.end)}" if view is not whole else ""
+    page.section(
+        "Kept", f"{'newly' if view.signed else 'still'} reachable, and from where {when}".strip()
+    )
+    for keeper in found[:shown]:
         # One line where it can be, so that a search finds the whole sentence.
         if page.clips:
-            page.paragraph(kept.sentence(view, entry))
+            page.paragraph(kept.sentence(view, keeper.entries))
         else:
-            page.line(f"  {kept.sentence(view, entry)}")
-        stack = groups.stack_label(view, entry.site, kept.FRAMES)
-        page.line(f"      {units.plural(entry.blocks, 'block')} allocated in {stack}", DIM)
+            page.line(f"  {kept.sentence(view, keeper.entries)}")
+        blocks = units.plural(keeper.blocks, f"{'possibly lost ' * keeper.possibly_lost}block")
+        label = labels.naming(keeper.labels(view))
+        stack = groups.stack_label(view, keeper.entries[0].site, kept.FRAMES)
+        page.line(f"      {blocks} allocated {f'for {label} ' * bool(label)}in {stack}", DIM)
     if found[shown:]:
-        size = units.size(sum(entry.bytes for entry in found[shown:]))
+        size = units.size(sum(keeper.bytes for keeper in found[shown:]))
         page.line(f"  and {size} kept in {units.plural(len(found) - shown, 'more way')}", DIM)

@@ -128,11 +128,16 @@ def _time_axis(page: Page, view: View, width: int, end_us: int) -> None:
 
 def _growth_marks(page: Page, view: View, width: int, end_us: int) -> None:
     """A line for each of the largest growing sites, with a mark under the start of its growth."""
-    for site in [site for site in growth.growing(view) if not site.doubles][:_GROWTH_MARKS]:
+    marks: dict[tuple[str, int], growth.Growth] = {}
+    for site in (site for site in growth.growing(view) if not site.doubles):
+        marks.setdefault(
+            (groups.site_label(view, site.site, lines=False), site.since.time_us), site
+        )
+    for (name, _), site in list(marks.items())[:_GROWTH_MARKS]:
         column = min(width - 1, site.since.time_us * width // end_us)
         words = f" grows since {units.duration(site.since.time_us)}"
         room = max(column, width - 1 - column) - 1
-        text = page.clip(groups.site_label(view, site.site, lines=False), room - len(words)) + words
+        text = page.clip(name, room - len(words)) + words
         if width_of(text) > room:
             text = "growth"
         mark = page.glyph("▲", "^")

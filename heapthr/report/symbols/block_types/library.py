@@ -40,29 +40,40 @@ _BUCKET_MAKERS = {"_M_allocate_buckets", "__rehash", "__do_rehash"}
 
 
 class _Family(NamedTuple):
+    noun: str | None  # What to call its blocks, if they are a container's.
     headers: str
     classes: dict[str, int]  # Which template argument of each is the element.
 
 
 _FAMILIES = (
-    _Family("stl_vector.h vector.tcc vector __split_buffer", {"vector": 0, "_Vector_base": 0}),
-    _Family("stl_list.h list.tcc list", {"list": 0, "_List_base": 0, "__list_imp": 0}),
     _Family(
-        "forward_list.h forward_list.tcc forward_list", {"forward_list": 0, "_Fwd_list_base": 0}
+        "a vector",
+        "stl_vector.h vector.tcc vector __split_buffer",
+        {"vector": 0, "_Vector_base": 0},
     ),
-    _Family("stl_deque.h deque.tcc", {"deque": 0, "_Deque_base": 0}),
-    _Family("basic_string.h basic_string.tcc string", {"basic_string": 0}),
     _Family(
+        "list nodes", "stl_list.h list.tcc list", {"list": 0, "_List_base": 0, "__list_imp": 0}
+    ),
+    _Family(
+        "list nodes",
+        "forward_list.h forward_list.tcc forward_list",
+        {"forward_list": 0, "_Fwd_list_base": 0},
+    ),
+    _Family("a deque", "stl_deque.h deque.tcc", {"deque": 0, "_Deque_base": 0}),
+    _Family("strings", "basic_string.h basic_string.tcc string", {"basic_string": 0}),
+    _Family(
+        "map nodes",
         "stl_tree.h stl_map.h stl_set.h stl_multimap.h stl_multiset.h __tree map set",
         {"_Rb_tree": 1, "__tree": 0, "map": 0, "multimap": 0, "set": 0, "multiset": 0},
     ),
     _Family(
+        "map nodes",
         "hashtable.h hashtable_policy.h unordered_map.h unordered_set.h __hash_table"
         " unordered_map unordered_set",
         {"_Hashtable": 1, "_Map_base": 1, "_Insert_base": 1, "_Hashtable_alloc": 0}
         | {"__hash_table": 0, "unordered_map": 0, "unordered_set": 0},
     ),
-    _Family("shared_ptr.h shared_ptr_base.h", {}),
+    _Family(None, "shared_ptr.h shared_ptr_base.h", {}),
 )
 _FAMILY_OF = {header: family for family in _FAMILIES for header in family.headers.split()}
 
@@ -123,6 +134,18 @@ def type_of(stack: Iterable[Frame]) -> str | None:
     elements."""
     name = _allocated(list(takewhile(libraries.is_standard_library, stack)))
     return name and re.sub(r"( ?\[\d*\])+$", "", name)
+
+
+def container_of(stack: Iterable[Frame]) -> str | None:
+    """What a standard container's block is, such as "map nodes"; BUCKETS for its own index."""
+    for frame in takewhile(libraries.is_standard_library, stack):
+        name = _parse(frame.function or "")
+        if name.function in _BUCKET_MAKERS or name.function == "_M_allocate_map":
+            return BUCKETS
+        by_class = next((family for family in _FAMILIES if name.owner in family.classes), None)
+        if family := _FAMILY_OF.get(_header(frame), by_class):
+            return family.noun
+    return None
 
 
 def _allocated(frames: list[Frame]) -> str | None:
