@@ -27,11 +27,11 @@ uint64_t ht_track_birth(uintptr_t address)
    return HT_UNLIKELY(ht_clo.lifetimes) ? *ht_heap_birth(address) : 0;
 }
 
-static void observe(HtSlot slot, const HtBlock* old, uint64_t birth_us, const HtBlock* new)
+static void observe(HtSlot slot, const HtBlock* old, uint64_t birth, const HtBlock* new)
 {
-   birth_us = ht_blocks_observe(slot, HT_FROM_MALLOC, old, birth_us, new);
+   birth = ht_blocks_observe(slot, HT_FROM_MALLOC, old, birth, new);
    if (ht_clo.lifetimes && new)
-      *ht_heap_birth(new->address) = birth_us;
+      *ht_heap_birth(new->address) = birth;
    if (ht_clo.resident)
       ht_resident_follow(old, new);
 }
@@ -45,31 +45,31 @@ void ht_track_allocation(HtSlot slot, const HtBlock* block)
       ht_track_checkpoint();
 }
 
-void ht_track_free(HtSlot slot, const HtBlock* block, uint64_t birth_us)
+void ht_track_free(HtSlot slot, const HtBlock* block, uint64_t birth)
 {
    if (HT_UNLIKELY(ht_blocks_are_watched)) {
       ht_pools_memory_gone(slot, block->address, block->szB);
-      observe(slot, block, birth_us, NULL);
+      observe(slot, block, birth, NULL);
    }
    ht_account_free(&ht_threads[slot], block->site, block->address, block->szB);
 }
 
 /* Returns whether it has done the accounting too, as it must for a block that holds pieces. */
-static __attribute__((noinline)) bool after_watched_resize(HtSlot slot, HtBlock old,
-                                                           uint64_t birth_us, HtBlock new)
+static __attribute__((noinline)) bool after_watched_resize(HtSlot slot, HtBlock old, uint64_t birth,
+                                                           HtBlock new)
 {
    const size_t kept_szB = new.address == old.address ? HT_MIN(old.szB, new.szB) : 0;
    ht_pools_memory_gone(slot, old.address + kept_szB, old.szB - kept_szB);
-   observe(slot, &old, birth_us, &new);
+   observe(slot, &old, birth, &new);
    HtPiece* chunk = ht_chunk_at(old.address);
    if (chunk)
       ht_chunk_resize(&ht_threads[slot], chunk, new.szB, new.site);
    return chunk != NULL;
 }
 
-void ht_track_resize(HtSlot slot, const HtBlock* old, uint64_t birth_us, const HtBlock* new)
+void ht_track_resize(HtSlot slot, const HtBlock* old, uint64_t birth, const HtBlock* new)
 {
-   if (HT_UNLIKELY(ht_blocks_are_watched) && after_watched_resize(slot, *old, birth_us, *new))
+   if (HT_UNLIKELY(ht_blocks_are_watched) && after_watched_resize(slot, *old, birth, *new))
       return;
    ht_account_free(&ht_threads[slot], old->site, old->address, old->szB);
    ht_account_allocate(&ht_threads[slot], new->site, new->address, new->szB);

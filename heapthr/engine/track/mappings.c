@@ -20,7 +20,7 @@ enum {
 /* A run of pages that one call mapped, opened or closed, or what is left of it. */
 typedef struct {
    HtRange range;
-   uint64_t birth_us;
+   uint64_t birth;
    HtSiteId site; /* if it is open */
    bool open;
    bool as_stack; /* by its flags */
@@ -48,7 +48,7 @@ static void open_run(HtSlot slot, Run* run)
                                 ht_clo.pages_as_heap ? ht_page_szB() : run->range.szB);
    if (ht_clo.pages_as_heap) {
       const HtBlock pages = pages_of(run);
-      run->birth_us = ht_blocks_observe(slot, HT_FROM_PAGES, NULL, 0, &pages);
+      run->birth = ht_blocks_observe(slot, HT_FROM_PAGES, NULL, 0, &pages);
       ht_account_allocate_run(&ht_threads[slot], run->site, pages.address, blocks_of(run));
    } else {
       ht_mapped_bytes_add(run->site, (int64_t)run->range.szB);
@@ -60,7 +60,7 @@ static void close_run(HtSlot slot, Run* run)
    run->open = false;
    if (ht_clo.pages_as_heap) {
       const HtBlock pages = pages_of(run);
-      ht_blocks_observe(slot, HT_FROM_PAGES, &pages, run->birth_us, NULL);
+      ht_blocks_observe(slot, HT_FROM_PAGES, &pages, run->birth, NULL);
       ht_account_free_run(&ht_threads[slot], run->site, pages.address, blocks_of(run));
    } else {
       ht_mapped_bytes_add(run->site, -(int64_t)run->range.szB);
@@ -206,6 +206,6 @@ void ht_mappings_count_ages(void)
       const Run* run = (Run*)range;
       const HtBlock pages = pages_of(run);
       if (run->open)
-         ht_blocks_count_age(HT_FROM_PAGES, &pages, run->birth_us);
+         ht_blocks_count_age(HT_FROM_PAGES, &pages, run->birth);
    }
 }

@@ -85,13 +85,14 @@ void ht_track_thread_cancel(HtSlot slot);
 /* The site for a new block, or for the new size of `old`. */
 HtSiteId ht_track_site(HtSlot slot, size_t szB);
 HtSiteId ht_track_site_of_resize(HtSlot slot, const HtBlock* old, size_t szB);
-/* A live block's birth time, or 0 without --lifetimes. Ask before the block leaves the map. */
+/* A live block's birth (see model/survivors.h), or 0 without --lifetimes. Ask before the block
+ * leaves the map. */
 uint64_t ht_track_birth(uintptr_t address);
 
 /* Call each of these after the change to the map of engine/host/blocks.h. */
 void ht_track_allocation(HtSlot slot, const HtBlock* block);
-void ht_track_free(HtSlot slot, const HtBlock* block, uint64_t birth_us);
-void ht_track_resize(HtSlot slot, const HtBlock* old, uint64_t birth_us, const HtBlock* new);
+void ht_track_free(HtSlot slot, const HtBlock* block, uint64_t birth);
+void ht_track_resize(HtSlot slot, const HtBlock* old, uint64_t birth, const HtBlock* new);
 
 /* Reports a `call`, "free" or "realloc", of what is no live block. (bad_frees.c) */
 void ht_track_bad_free(HtSlot slot, const char* call, uintptr_t address);

@@ -27,9 +27,9 @@ static HT_VECTOR(Resize) resizes;
 static void release(HtSlot slot, uintptr_t address)
 {
    HtBlock block;
-   const uint64_t birth_us = ht_track_birth(address);
+   const uint64_t birth = ht_track_birth(address);
    if (ht_block_map_remove(address, &block))
-      ht_track_free(slot, &block, birth_us);
+      ht_track_free(slot, &block, birth);
 }
 
 /* A block is in the way if it is being resized, or if its free went unseen. */
@@ -81,14 +81,14 @@ static inline uintptr_t end_resize(HtSlot slot)
 static void resize(HtSlot slot, uintptr_t old_address, uintptr_t address, size_t szB)
 {
    HtBlock old;
-   const uint64_t birth_us = ht_track_birth(old_address);
+   const uint64_t birth = ht_track_birth(old_address);
    if (!ht_block_map_remove(old_address, &old)) {
       allocate(slot, address, szB);
       return;
    }
    const HtBlock new = {address, szB, ht_track_site_of_resize(slot, &old, szB)};
    add_block(slot, &new);
-   ht_track_resize(slot, &old, birth_us, &new);
+   ht_track_resize(slot, &old, birth, &new);
 }
 
 /* Any event of a block, for any thread and options. */

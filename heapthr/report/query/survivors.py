@@ -32,7 +32,8 @@ def _bounds(profile: Profile) -> list[Snapshot]:
 def refusal(profile: Profile, *moments: Snapshot) -> ReportError | None:
     """Why survivors are not known for a window's two ends and the later moment, if they aren't."""
     phases, bounds = profile.tables["phases"], _bounds(profile)
-    if len(phases) != 1:
+    needed = {key for gained, lost, _ in _SOURCES.values() for key in (gained, lost)}
+    if len(phases) != 1 or not needed <= profile.tables["sites"].schema.keys():
         return ReportError(
             f"{profile.name} has no record of survivors. They take --lifetimes=yes, and with several"
             " processes, each named snapshot in all that then ran: see --process."

@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..profile.model import Profile, Snapshot
+from .metrics import PEAKS
 from .view import Peak
 
 
@@ -38,7 +39,8 @@ class Shares(NamedTuple):
 
 
 def recorded(profile: Profile) -> bool:
-    return len(profile.tables["highs"]) > 0
+    has_counters = {"live_bytes", *PEAKS} <= profile.tables["sites"].schema.keys()
+    return has_counters and len(profile.tables["highs"]) > 0
 
 
 def _highest(highs: Iterable[High]) -> dict[int | None, High]:

@@ -49,22 +49,22 @@ static void allocate(HtSlot slot, HtStack stack, uintptr_t address, size_t szB)
 
 static void release(HtSlot slot, uintptr_t address)
 {
-   const uint64_t birth_us = ht_track_birth(address);
+   const uint64_t birth = ht_track_birth(address);
    const HtBlock block = mock_remove_block(address);
    if (ht_backlog_takes_free())
       ht_backlog_freed(&ht_threads[slot], &block);
    else
-      ht_track_free(slot, &block, birth_us);
+      ht_track_free(slot, &block, birth);
 }
 
 static void resize(HtSlot slot, HtStack stack, uintptr_t from, uintptr_t to, size_t szB)
 {
    mock_stack = stack;
-   const uint64_t birth_us = ht_track_birth(from);
+   const uint64_t birth = ht_track_birth(from);
    const HtBlock old = mock_remove_block(from);
    const HtBlock new = {to, szB, ht_track_site_of_resize(slot, &old, szB)};
    mock_add_block(new);
-   ht_track_resize(slot, &old, birth_us, &new);
+   ht_track_resize(slot, &old, birth, &new);
 }
 
 static void read_options(char** words, size_t n)
