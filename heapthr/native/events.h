@@ -224,6 +224,7 @@ typedef struct {
    uint32_t execs_bare;    /* this forked child is in an exec, and did next to nothing before */
    uint32_t failed_fork;   /* the number of the latest fork that made no child */
    uint32_t lost_children; /* forked children that couldn't reach the collector */
+   uint32_t has_spawned;   /* it has started a program that isn't traced, with no fork */
    uint64_t waited_us;     /* for room, summed over the threads */
    uint64_t cut_us;        /* by the monotonic clock */
 

@@ -34,6 +34,14 @@ static bool is_bound_to_fail(const Exec* exec)
           ht_system(SYS_faccessat, AT_FDCWD, exec->path, X_OK) == -ENOENT;
 }
 
+/* A child of vfork has its parent's gate. */
+static void notice_spawning(void)
+{
+   HtShared* shared = HT_LOAD(ht_gate->shared);
+   if (shared && !ht_settings.trace_children)
+      HT_STORE(shared->has_spawned, 1);
+}
+
 static int run(const Exec* exec, Words environment)
 {
    ht_wrappers_resolve();
@@ -42,6 +50,8 @@ static int run(const Exec* exec, Words environment)
    if (shared && !is_bare && is_bound_to_fail(exec))
       return run_real(exec, environment);
 
+   if (!shared)
+      notice_spawning();
    static char reply[HT_MOST_OPTIONS_szB];
    char* options = NULL;
    if (is_bare)
@@ -133,8 +143,23 @@ LISTED(execlp, BY_SEARCH, false)
       char* room[ht_settings.trace_children ? ht_environment_room(environment) : 1];     \
       if (ht_settings.trace_children)                                                    \
          environment = ht_environment_traced(room, environment, NULL);                   \
+      notice_spawning();                                                                 \
       return HT_REAL(name)(pid, path, actions, attributes, arguments, environment);      \
    }
 
 SPAWNING(posix_spawn)
 SPAWNING(posix_spawnp)
+
+/* These two spawn from inside libc, with the process's own environment. */
+
+HT_WRAPPER(int, system, (const char* command))
+{
+   notice_spawning();
+   return HT_REAL(system)(command);
+}
+
+HT_WRAPPER(void*, popen, (const char* command, const char* mode))
+{
+   notice_spawning();
+   return HT_REAL(popen)(command, mode);
+}

@@ -7,6 +7,7 @@
 #include "native/agent/environment.h"
 #include "native/agent/exit.h"
 #include "native/agent/fork.h"
+#include "native/agent/rebind.h"
 #include "native/agent/session.h"
 
 #include <errno.h>
@@ -71,6 +72,8 @@ void ht_start_from_environment(void)
    HtShared* shared = memfd < 0 ? NULL : ht_shared_map(memfd);
    if (shared || (memfd >= 0 && !is_ours))
       ht_system(SYS_close, memfd);
+   if (shared)
+      ht_rebind_own_entries();
    if (was_launched)
       ht_session_begin(shared && HT_LOAD(shared->collector) ? shared : NULL, false);
 }

@@ -7,6 +7,8 @@
 #include "engine/base/format.h"
 #include "engine/model/containers.h"
 #include "engine/model/notes.h"
+#include "engine/track/family.h"
+#include "native/collector/arguments.h"
 #include "native/collector/collect.h"
 #include "native/collector/dispatch.h"
 #include "native/collector/process.h"
@@ -138,7 +140,10 @@ static bool follow(size_t number, const HtCell* rest, const HtCell* end)
 {
    Child child = waiting.at[number];
    waiting.at[number] = waiting.at[--waiting.n];
-   if (!leaves_bare(&child)) {
+   if (leaves_bare(&child)) {
+      if (!ht_arguments.trace_children)
+         ht_track_child_not_followed();
+   } else {
       ht_track_before_fork();
       const int collector = ht_ring_fork(child.join.parent_head);
       if (collector == 0) {

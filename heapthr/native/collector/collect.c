@@ -12,6 +12,7 @@
 #include "engine/store/checkpoints.h"
 #include "engine/store/log_file.h"
 #include "engine/store/names.h"
+#include "engine/track/family.h"
 #include "native/collector/allocations.h"
 #include "native/collector/arguments.h"
 #include "native/collector/block_map.h"
@@ -122,6 +123,9 @@ static unsigned long long ms_since_start(uint64_t monotonic_us)
 void ht_collect_refresh_notes(void)
 {
    const unsigned long long waited_us = HT_LOAD(ht_shared->waited_us);
+   if (__atomic_exchange_n(&ht_shared->has_spawned, 0, __ATOMIC_RELAXED))
+      ht_track_child_not_followed();
+   ht_process_notice_title();
    const uint32_t lost = HT_LOAD(ht_shared->lost_children);
    set_note("waited",
             waited_us < LEAST_NOTED_WAIT_US
@@ -261,6 +265,8 @@ static void rest(uint64_t now_us)
 {
    const uint64_t quiet_us = now_us - loop.last_event_us;
    const bool sleeps = quiet_us >= AWAKE_US && ht_ring_is_empty();
+   if (ht_log_file_has_lines())
+      ht_log_file_flush();
    if (sleeps && ht_record_count() > 0) {
       ht_dispatch_time(now_us);
       if (quiet_us >= SLEEP_US && ht_checkpoints_heap_has_grown())

@@ -4,7 +4,9 @@
 #include "native/collector/process.h"
 
 #include "engine/base/format.h"
+#include "engine/frames/libraries.h"
 #include "engine/model/containers.h"
+#include "engine/track/family.h"
 #include "native/collector/ring.h"
 #include "native/collector/threads.h"
 
@@ -113,6 +115,31 @@ HtWords ht_process_read_words(const HtHandles* handles, const char* name)
    for (size_t at = 0; at < text.n; at += strlen(text.at + at) + 1)
       *ht_push(words) = text.at + at;
    return (HtWords){words.at, words.n};
+}
+
+/* The arguments may have changed before the first look, which shows if the program's name is no
+ * longer a word's end. Before the agent has started, they are the launcher's. */
+void ht_process_notice_title(void)
+{
+   static bool has_changed;
+   const HtWords command = ht_native_process.command;
+   char words[2 * HT_TITLE_szB];
+   const int fd = HT_LOAD(ht_shared->started) ? ht_process_open("cmdline") : -1;
+   const ssize_t szB = fd < 0 ? -1 : read(fd, words, sizeof words);
+   if (fd >= 0)
+      close(fd);
+   if (szB <= 0 || ht_handles_memory_is_gone(&program))
+      return;
+   static char first[sizeof words];
+   static ssize_t first_szB;
+   if (first_szB == 0) {
+      const char* name = ht_last_component(command.at[0]);
+      has_changed = !memmem(words, (size_t)szB, name, strlen(name) + 1);
+      memcpy(first, words, (size_t)(first_szB = szB));
+   }
+   has_changed |= szB != first_szB || memcmp(first, words, (size_t)szB) != 0;
+   if (has_changed)
+      ht_track_title(words, (size_t)szB);
 }
 
 /*--- For the engine ---*/

@@ -35,6 +35,9 @@ const HtHandles* ht_process_handles(void);
 /* The words of one of its files in /proc, such as "cmdline". They are never freed. */
 HtWords ht_process_read_words(const HtHandles* handles, const char* name);
 
+/* Tells the engine if the program has written over its arguments. */
+void ht_process_notice_title(void);
+
 bool ht_process_has_ended(void);
 /* Whether it has ended, or the kernel is taking it down. */
 bool ht_process_is_ending(void);

@@ -1,0 +1,10 @@
+/* Putting the wrappers of allocators.h in front of the allocator's own entries.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_AGENT_REBIND_H
+#define HT_AGENT_REBIND_H
+
+/* For a program that is starting, and has one thread. Does nothing if its allocator is libc's. */
+void ht_rebind_own_entries(void);
+
+#endif
