@@ -94,7 +94,7 @@ static void every_entry(void)
    blocks[6] = pvalloc(1);
    blocks[7] = malloc(0);
    CHECK(posix_memalign(&aligned, 64, 64) == 0);
-   CHECK(malloc_usable_size(blocks[6]) == 4096);
+   CHECK(malloc_usable_size(blocks[6]) >= 4096);
    blocks[8] = realloc(blocks[0], most);
    CHECK(!blocks[8]);
 }

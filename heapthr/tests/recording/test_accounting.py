@@ -5,6 +5,8 @@ import json
 import pytest
 from harness import build, profile
 
+pytestmark = pytest.mark.both_recorders
+
 
 @pytest.fixture
 def run(tmp_path):

@@ -3,7 +3,9 @@
 import re
 
 import pytest
-from harness import build, execute, profile
+from harness import build, execute, is_native, profile
+
+pytestmark = pytest.mark.both_recorders
 
 CXX = ["-std=c++17", "-Wno-sized-deallocation", "-Wno-mismatched-new-delete"]
 
@@ -27,6 +29,7 @@ def test_every_c_entry_is_counted_and_a_failed_call_is_not(tmp_path):
     assert (figures["totals"]["allocs"], figures["totals"]["frees"]) == (9, 0)
 
 
+@pytest.mark.valgrind_only("the tool's own heap")
 def test_running_out_of_address_space(tmp_path):
     done = profile(tmp_path, build("allocation_edges.c"), "out_of_address_space")
     count = int(done.stdout)
@@ -56,11 +59,12 @@ def test_own_operators_run_and_their_blocks_are_counted(tmp_path, place):
     else:
         done = same_as_native(tmp_path, build("run_plugin.c"), build(*source, "-shared", "-fpic"))
     assert "own operators: 6 and 6 calls" in done.stdout
-    assert "has its own operator new" in done.stderr
+    assert is_native() or "has its own operator new" in done.stderr
     figures = done.figures()
     assert figures.sum_in("every_form", "freed_bytes") == 12 * 64 + 6 * 16
 
 
+@pytest.mark.valgrind_only("--soname-synonyms")
 def test_own_operators_run_beside_an_own_malloc_that_is_left_alone(tmp_path):
     program = build("operators.cpp", *CXX, "-DOWN_OPERATORS", "-DOWN_MALLOC")
     done = profile(tmp_path, "--soname-synonyms=somalloc=nouserintercepts", program)
@@ -68,6 +72,7 @@ def test_own_operators_run_beside_an_own_malloc_that_is_left_alone(tmp_path):
     assert "own operators: 6 and 6 calls" in done.stdout
 
 
+@pytest.mark.valgrind_only("the tool's own heap")
 def test_invalid_frees_are_reported_and_ignored(tmp_path):
     done = profile(tmp_path, build("misuse.c"), "invalid_frees")
     reports = re.findall(r"Invalid (\w+) of .*\n.* at 0x\w+: invalid_frees \(misuse.c", done.stderr)
@@ -77,12 +82,14 @@ def test_invalid_frees_are_reported_and_ignored(tmp_path):
     assert (totals["allocs"], totals["frees"], totals["live_bytes"]) == (2, 1, 5_000_000)
 
 
+@pytest.mark.valgrind_only("the tool's own heap")
 def test_reports_are_limited_in_number(tmp_path):
     done = profile(tmp_path, build("misuse.c"), "many_invalid_frees")
     assert done.stderr.count("Invalid free") == 20
     assert "5,000 invalid or double frees" in done.stderr
 
 
+@pytest.mark.valgrind_only("the tool's own heap")
 def test_overruns_and_stale_writes_leave_the_records_whole(tmp_path):
     done = profile(tmp_path, "--sanity-level=3", build("misuse.c"), "overruns_and_stale_writes")
     assert "Invalid" not in done.stderr

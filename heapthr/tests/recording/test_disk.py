@@ -19,6 +19,8 @@ from harness import (
     tool_environment,
 )
 
+pytestmark = pytest.mark.both_recorders
+
 OUT = "--heapthr-out-file=out/profile"
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can do that")
 
@@ -48,6 +50,7 @@ def assert_fell_back(folder, log, cause):
     assert kept(spare) == 3000
 
 
+@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_removed_folder(folder):
     assert_fell_back(folder, run(folder, "remove_folder", OUT).stderr, "No such file or directory")
 
@@ -56,6 +59,7 @@ def test_removed_folder(folder):
     "scenario, cause",
     [("fill_disk", "No space left on device"), ("make_read_only", "Read-only file system")],
 )
+@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_disk_that_fails_keeps_the_last_good_file(folder, scenario, cause):
     private = [need("unshare"), "--map-root-user", "--mount"]
     if execute([*private, "mount", "-t", "tmpfs", "none", folder / "out"]).returncode != 0:
@@ -76,6 +80,7 @@ def test_disk_that_fails_keeps_the_last_good_file(folder, scenario, cause):
     assert set(os.listdir(folder / "copy")) <= {"profile", "filling"}
 
 
+@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_limit_on_file_size_raises_no_signal(folder):
     done = run(folder, "limit_file_size", "-q", OUT)
     assert f"File too large. The last good profile is older: {folder}/out/profile" in done.stderr
@@ -102,6 +107,7 @@ def test_folder_that_the_program_can_no_longer_reach(folder, scenario, mode):
     assert kept(folder / "out" / "profile") == 3000
 
 
+@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_sequence_number_keeps_each_requested_write(folder):
     profile(
         folder,
@@ -158,7 +164,7 @@ def test_child_with_a_used_pid_leaves_the_earlier_file(folder):
     for file in earlier:
         file.write_text("earlier")
         os.utime(file, (2**31 - 1, 2**31 - 1))  # not older than the run
-    command = tool_command("--vgdb=no", build("bad_disks.c"), "fork_a_child")
+    command = tool_command(build("bad_disks.c"), "fork_a_child")
     execute([*private, *command], cwd=folder, env=tool_environment())
     assert {file.read_text() for file in earlier} == {"earlier"}
     assert [kept(file) for file in folder.glob("again1.heapthr.out.*")] == [1000]

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from harness import SOURCE, build, missing, profile, report
 
+pytestmark = pytest.mark.both_recorders
+
 EXAMPLE = SOURCE / "examples" / "uploads.c"
 
 
@@ -19,9 +21,16 @@ def flags_for_32_bits():
     return ["-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"]
 
 
-@pytest.mark.parametrize("flags", [list, flags_for_32_bits], ids=["native", "x86"])
-def test_report_blames_the_encoder(tmp_path, flags):
-    run = profile(tmp_path, build(EXAMPLE, *flags()))
+def test_report_blames_the_encoder(tmp_path):
+    assert_encoder_is_blamed(profile(tmp_path, build(EXAMPLE)))
+
+
+@pytest.mark.valgrind_only("32-bit programs")
+def test_report_blames_the_encoder_on_x86(tmp_path):
+    assert_encoder_is_blamed(profile(tmp_path, build(EXAMPLE, *flags_for_32_bits())))
+
+
+def assert_encoder_is_blamed(run):
     assert run.stdout == "stored 1800 uploads, rejected 200\n"
 
     figures = run.figures()

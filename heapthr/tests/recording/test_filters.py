@@ -3,6 +3,8 @@
 import pytest
 from harness import build, profile
 
+pytestmark = pytest.mark.both_recorders
+
 TAKE, GROW = "take", "pool::grow(unsigned long)"
 
 
@@ -21,6 +23,7 @@ def stacks(tmp_path):
     return stacks
 
 
+@pytest.mark.valgrind_only("--soname-synonyms")
 def test_own_operator_new_is_left_out_where_it_is_not_replaced(stacks):
     found = stacks("--soname-synonyms=somalloc=nouserintercepts")
     assert found[107] == ["main"]

@@ -3,6 +3,8 @@
 import pytest
 from generated import check
 
+pytestmark = pytest.mark.both_recorders
+
 
 @pytest.mark.parametrize("seed", range(4))
 def test_profile_matches_to_the_byte(tmp_path, seed):

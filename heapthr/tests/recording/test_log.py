@@ -9,6 +9,8 @@ from collections import Counter, defaultdict
 import pytest
 from harness import TIMEOUT_S, Run, build, profile, tool_command, tool_environment
 
+pytestmark = pytest.mark.both_recorders
+
 QUICK_START = "--read-inline-info=no"
 
 COUNTERS = ["allocs", "allocated_bytes", "frees", "freed_bytes", "live_bytes", "peak_bytes"]
@@ -84,6 +86,7 @@ def test_min_size_leaves_a_log_that_agrees_with_itself(run, tmp_path):
     "source, arguments",
     [("pool", ["pools.c", "mempool"]), ("pages", ["mappings.c", "every_call"])],
 )
+@pytest.mark.valgrind_only("--pages-as-heap and pool annotations")
 def test_pieces_and_pages(tmp_path, source, arguments):
     options = ["--log-allocs=log", f"--pages-as-heap={'yes' if source == 'pages' else 'no'}"]
     totals = profile(tmp_path, *options, build(arguments[0]), arguments[1]).figures()["totals"]
@@ -115,7 +118,7 @@ def test_each_process_has_a_file_and_an_exec_continues_it(run, tmp_path, name):
 
 def start_on_fifo(folder, *arguments):
     os.mkfifo(folder / "fifo")
-    command = tool_command("--log-allocs=fifo", "--log-file=messages.%p", *arguments)
+    command = tool_command("--log-allocs=fifo", "-q", *arguments)
     return subprocess.Popen(command, cwd=folder, env=tool_environment(), stdin=subprocess.PIPE)
 
 

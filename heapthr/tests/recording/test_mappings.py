@@ -5,6 +5,8 @@ import shutil
 import pytest
 from harness import SOURCE, Figures, build, need, profile, report
 
+pytestmark = pytest.mark.both_recorders
+
 QUICK_START = "--read-inline-info=no"
 
 MIB, PAGE = 1 << 20, 4096
@@ -78,9 +80,13 @@ def test_warning_outlasts_the_mapping(run):
     assert f"Up to 100.0 MiB more was {OUTSIDE}" in run("unmapped_again").stderr
 
 
-@pytest.mark.parametrize("scenario", ["beside_a_larger_heap", "annotated_pool"])
-def test_no_warning_where_the_heap_figures_tell_the_story(run, scenario):
-    assert OUTSIDE not in run(scenario).stderr
+def test_no_warning_beside_a_larger_heap(run):
+    assert OUTSIDE not in run("beside_a_larger_heap").stderr
+
+
+@pytest.mark.valgrind_only("pool annotations")
+def test_no_warning_for_an_annotated_pool(run):
+    assert OUTSIDE not in run("annotated_pool").stderr
 
 
 def test_warning_names_the_library_and_its_switch(run, library):
@@ -110,6 +116,7 @@ def test_a_hundred_thousand_mappings(run):
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
+@pytest.mark.valgrind_only("--pages-as-heap")
 def test_pages_as_heap(tmp_path, flags):
     program = build("mappings.c", *flags)
     figures = profile(tmp_path, "--pages-as-heap=yes", program, "every_call").figures()
@@ -122,6 +129,7 @@ def test_pages_as_heap(tmp_path, flags):
     assert figures["handoffs"] == [{"from": 2, "to": 1, "blocks": moved // PAGE, "bytes": moved}]
 
 
+@pytest.mark.valgrind_only("--pages-as-heap")
 def test_traced_child_keeps_its_own_allocator(tmp_path):
     options = ["--pages-as-heap=yes", "--trace-children=yes", "--heapthr-out-file=out"]
     profile(tmp_path, *options, need("env"), build("mappings.c"), "beside_a_larger_heap")
@@ -131,6 +139,7 @@ def test_traced_child_keeps_its_own_allocator(tmp_path):
     assert "large_block" in [frame["function"] for frame in site["frames"]]
 
 
+@pytest.mark.valgrind_only("--pages-as-heap")
 def test_arenas_example(tmp_path):
     arenas = build(SOURCE / "examples" / "arenas.c")
     figures = profile(
@@ -140,6 +149,7 @@ def test_arenas_example(tmp_path):
     assert all(rows <= figures.thread(n)["live_bytes"] < rows + MIB for n in range(2, 10))
 
 
+@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_resident_is_what_was_written(run):
     done = run("touched_in_part", "--resident=yes")
 

@@ -3,7 +3,9 @@
 import signal
 
 import pytest
-from harness import Figures, build, profile, report
+from harness import Figures, build, is_native, profile, report
+
+pytestmark = pytest.mark.both_recorders
 
 
 @pytest.fixture
@@ -70,9 +72,13 @@ def test_traced_spawned_programs_leave_their_own_profiles(run, name):
     assert sorted(kept_by_name(done).values()) == [0, 0, 0, 1000]
 
 
-@pytest.mark.parametrize("pages", ["no", "yes"])
-def test_immediate_exit_flushes_nothing(run, pages):
-    assert run("child_drops_buffered_output", f"--pages-as-heap={pages}").stdout == "once\n"
+def test_immediate_exit_flushes_nothing(run):
+    assert run("child_drops_buffered_output").stdout == "once\n"
+
+
+@pytest.mark.valgrind_only("--pages-as-heap")
+def test_immediate_exit_flushes_nothing_without_the_preload(run):
+    assert run("child_drops_buffered_output", "--pages-as-heap=yes").stdout == "once\n"
 
 
 @pytest.mark.parametrize(
@@ -89,9 +95,11 @@ def test_sudden_ends(run, scenario, status, reason):
     assert kept(done.file) == 1000
     assert done.figures()["header"]["reason"] == reason
     assert "kcachegrind" in done.stderr
-    assert ("exited after" if reason == "exit" else "ended by a signal after") in report(done.file)
+    cause = signal.Signals(-status).name if is_native() and status < 0 else "a signal"
+    assert ("exited after" if reason == "exit" else f"ended by {cause}") in report(done.file)
 
 
+@pytest.mark.valgrind_only("the note on libc's clean-up")
 def test_end_while_another_thread_holds_a_lock_of_libc(tmp_path):
     done = profile(tmp_path, build("lost_lock.c"), status=7)
     assert kept(done.file) == 1000

@@ -11,6 +11,8 @@ import pytest
 from harness import CONTROL, TIMEOUT_S, Figures, build, execute, need, profile
 from records import Records
 
+pytestmark = pytest.mark.both_recorders
+
 
 @contextlib.contextmanager
 def receiver(folder, *options):
@@ -60,6 +62,7 @@ def test_each_process_has_one_file_at_the_receiver_and_none_here(tmp_path):
     assert f"The profile went to the receiver 127.0.0.1:{port}" in done.stderr
 
 
+@pytest.mark.valgrind_only("only the receiver is under test")
 def test_receiver_stores_whole_profiles_only(tmp_path, whole):
     lines = whole.split(b"\n")
     with receiver(tmp_path) as port:
@@ -80,6 +83,7 @@ def test_receiver_stores_whole_profiles_only(tmp_path, whole):
 
 
 @pytest.mark.parametrize("option", ["--max-files", "--max-total"])
+@pytest.mark.valgrind_only("only the receiver is under test")
 def test_receiver_bounds_what_it_stores(tmp_path, whole, option):
     limit = 2 if option == "--max-files" else len(whole) * 5 // 2
     with receiver(tmp_path, f"{option}={limit}") as port:
@@ -95,6 +99,7 @@ def test_refusal_reaches_the_user(tmp_path):
     assert Figures(fallback(tmp_path)).sum_in("keep", "live_bytes") == 3000
 
 
+@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_receiver_that_is_away(tmp_path):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
@@ -111,6 +116,7 @@ def test_receiver_that_stalls(tmp_path):
     assert Records(fallback(tmp_path)).live_bytes == 11_000_000
 
 
+@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_receiver_that_hangs_up_is_tried_again(tmp_path):
     def hang_up_four_times():
         for _ in range(4):
@@ -135,6 +141,7 @@ def test_bad_address_is_refused_before_the_program_runs(tmp_path, address):
     assert "numeric address and port" in done.stderr and done.stdout == ""
 
 
+@pytest.mark.valgrind_only("only the receiver is under test")
 def test_receiver_names_a_port_in_use(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = execute([*CONTROL, "receive", taken.getsockname()[1]], cwd=tmp_path)

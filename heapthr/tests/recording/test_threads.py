@@ -13,6 +13,8 @@ from harness import (
     tool_environment,
 )
 
+pytestmark = pytest.mark.both_recorders
+
 
 @pytest.fixture
 def run(tmp_path):
@@ -79,6 +81,7 @@ def test_openmp(tmp_path):
     assert len(by_lwp) == 4
 
 
+@pytest.mark.valgrind_only("the core's limit on threads")
 def test_profile_is_written_before_the_core_gives_up_on_threads(run):
     done = run("too_many_at_once", "--max-threads=12", status=1)
     # The core keeps one slot unused, and main has another.

@@ -1,6 +1,7 @@
 """Writes random threaded programs with a fixed order of turns, and works out their figures.
 
 Run as a script, in the environment that harness.py names, it checks many: generated.py FIRST COUNT.
+HEAPTHR_RECORDER=native picks the native recorder.
 """
 
 import random
@@ -11,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import execute, need, profile
+from harness import execute, is_native, need, profile
 
 FUNCTIONS = 4
 SLOTS = 12
@@ -20,11 +21,13 @@ COUNTERS = ["allocs", "allocated_bytes", "frees", "freed_bytes", "live_blocks", 
 COUNTERS += ["temporary", "peak_bytes", "thread_peak_bytes"]
 
 # The threads are made by clone, with no allocation of libc's own, so the generator knows every
-# block of the process. A thread waits for each of its turns, and hands on to the next.
+# block of the process. The native recorder needs threads of libc's making, and is told to ignore the
+# one block that each costs. A thread waits for each of its turns, and hands on to the next.
 PREAMBLE = """
 #define _GNU_SOURCE
 #include <linux/futex.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -42,7 +45,9 @@ static void hand_on(void) {
 }
 static void spawn(int (*run)(void*), int number) {
    int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
-   if (clone(run, stacks[number] + sizeof *stacks, flags, 0) < 0)
+   pthread_t thread;
+   if (%(by_libc)d ? pthread_create(&thread, 0, (void* (*)(void*))run, 0) != 0
+                   : clone(run, stacks[number] + sizeof *stacks, flags, 0) < 0)
       abort();
 }
 #define ALLOCATOR(name) \\
@@ -52,6 +57,14 @@ static void spawn(int (*run)(void*), int number) {
    }
 """
 REALLOC = 3
+IN_PTHREAD_CREATE = [
+    "calloc",
+    "*allocate_dtv",
+    "*allocate_tls",
+    "allocate_stack",
+    "*pthread_create*",
+]
+IGNORE_SPAWN = [*(f"--alloc-fn={name}" for name in IN_PTHREAD_CREATE), "--ignore-fn=spawn"]
 
 
 @dataclass
@@ -63,7 +76,8 @@ class Block:
 class Program:
     """`source`, and its right `sites` by (thread, function, calling line) and `handoffs`."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, by_libc):
+        self.by_libc = by_libc
         self.random = random.Random(seed)
         self.sites = defaultdict(Counter)
         self.handoffs = defaultdict(Counter)
@@ -84,6 +98,8 @@ class Program:
             child = len(self.bodies) + 1
             self.bodies[child] = []
             running.append(child)
+            if self.by_libc:
+                self.latest[thread] = None
             return f"spawn(thread{child}, {child});"
         if chance < 0.11 and thread != 1:
             running.remove(thread)
@@ -118,7 +134,7 @@ class Program:
         return self.latest[thread]
 
     def write(self):
-        lines = [PREAMBLE % {"slots": SLOTS, "threads": len(self.bodies)}]
+        lines = [PREAMBLE % {"slots": SLOTS, "threads": len(self.bodies), "by_libc": self.by_libc}]
         lines += [f"ALLOCATOR(allocate{i})" for i in range(FUNCTIONS)]
         for thread, body in reversed(self.bodies.items()):
             name = "main(void)" if thread == 1 else f"thread{thread}(void* unused)"
@@ -136,13 +152,14 @@ def raised(peak, sites, counter):
 
 
 def check(seed, folder):
-    program = Program(seed)
+    program = Program(seed, by_libc=is_native())
     source = folder / "generated.c"
     source.write_text(program.source)
     flags = ["-O0", "-gdwarf-4", "-fno-builtin", "-Wl,-z,now"]
     compiled = execute([need("gcc"), *flags, source, "-o", folder / "generated"])
     assert compiled.returncode == 0, compiled.stderr
-    figures = profile(folder, "--sanity-level=3", folder / "generated").figures()
+    options = IGNORE_SPAWN if is_native() else ["--sanity-level=3"]
+    figures = profile(folder, *options, folder / "generated").figures()
 
     sites = defaultdict(Counter)
     for site in figures["sites"]:
