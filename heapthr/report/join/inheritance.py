@@ -8,6 +8,7 @@ as much as its largest copy, and each descendant answers for what no older one h
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -175,12 +176,27 @@ def count_shared_mappings_once(images: Sequence[Image]) -> None:
             repeats[site] = repeats.get(site, 0) + overlap
             if overlap < size:
                 known[:] = _union([*known, (start, start + size)])
-        history = image.own["sites"]
-        paged = "pages-as-heap" in image.header.features
-        column = history.columns.get("live_bytes" if paged else "mapped_bytes")
-        for entry, row in enumerate(history.rows) if column and any(repeats.values()) else ():
-            if column and row in repeats:
-                column[entry] = max(0, column[entry] - repeats[row])
+        inherited = image.tables["sites"]["inherited"]
+        if repeats := {
+            site: size for site, size in repeats.items() if size and not inherited[site]
+        }:
+            _discount(image, repeats)
+
+
+def _discount(image: Image, repeats: dict[int, int]) -> None:
+    """Under --pages-as-heap, mappings are live bytes, and so also part of the peaks and the curve."""
+    history, paged = image.own["sites"], "pages-as-heap" in image.header.features
+    column = history.columns.get("live_bytes" if paged else "mapped_bytes", array("q"))
+    for entry, (row, value) in enumerate(zip(history.rows, column)):
+        column[entry] = max(0, value - repeats.get(row, 0))
+    if paged:
+        for shares in image.peaks.values():
+            shares.update(
+                {row: max(0, shares[row] - repeats[row]) for row in repeats.keys() & shares}
+            )
+        total = sum(repeats.values())
+        for levels in (image.curve.highs, image.curve.lows):
+            levels[:] = array("q", (level - total * (level >= total) for level in levels))
 
 
 def _union(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -99,7 +99,7 @@ def _join(
     told = [*notes.of_runs(runs), *notes.of_images(images, everyone)]
     windowed = options.start is not None or options.end is not None
     if not windowed and options.at is None:
-        told.append(notes.of_peak(timeline.peak, builder.estimated_bytes))
+        told.append(notes.of_peak(images, timeline.peak, builder.estimated_bytes))
     profile = Profile(sources.name, header, list(counters.values()), told, builder.tables)
     profile.processes, profile.least_peak_bytes = list(order), timeline.peak.least_bytes
     for image, rows in builder.thread_rows.items():

@@ -120,9 +120,11 @@ def _of_files_themselves(images: Sequence[Image]) -> Iterator[Note]:
         yield Note(kind, f"In process {first.header.pid}{alike}: {text}")
 
 
-def of_peak(peak: Peak, estimated_bytes: int) -> Note:
+def of_peak(images: Sequence[Image], peak: Peak, estimated_bytes: int) -> Note:
     text = "The joint peak is the highest sum of the processes' timelines"
-    if peak.least_bytes == peak.bytes:
+    if any(image.is_old and image.fork for image in images):
+        text += ", less what each child had at its fork. With these files it is only an estimate."
+    elif peak.least_bytes == peak.bytes:
         text += ", and is exact here."
     else:
         gap = peak.bytes - peak.least_bytes

@@ -141,10 +141,11 @@ class Builder:
         if not history.last:
             return {}
         level = self._timeline.adopted[image].high(time_us)
-        own_peak_us = self._timeline.whole[image].highest(0, image.until_us)[1]
+        height, own_peak_us = self._timeline.whole[image].highest(0, image.until_us)
+        beside_own = max(0, height - sum(image.peaks.get("peak_bytes", {}).values()))
         peaks = (
             self._scaled(shares.live_bytes(history, history.at(time_us)), level),
-            shares.live_bytes(history, history.at(own_peak_us)),
+            shares.scaled(shares.live_bytes(history, history.at(own_peak_us)), beside_own),
         )
         at = [history.at(moment.time_us) for moment in self._moments]
         return self._add_sites(image, history, image.adopted_at_end, at, peaks, adopted=True)

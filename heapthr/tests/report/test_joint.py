@@ -99,6 +99,18 @@ def test_a_windows_peak_in_every_format(server, format):
     assert done.status == 0, done.stderr
 
 
+@pytest.mark.slow
+def test_the_page_has_pools_of_processes(page, server):
+    page.open(server)
+    assert page.total == 21 * MB
+    assert [row[0] for row in page.rows("threads")] == [
+        "1000 ./app #1",
+        "1005 app: worker 4 #1",
+        "app: worker * (4 processes)",
+    ]
+    assert page.shares()["load"] == pytest.approx(10 / 21, abs=0.01)
+
+
 def test_choosing_processes(server):
     assert by_pid(figures(server, "--process=1005", "--process=1000"), "peak_bytes") == {
         1000: 10 * MB,

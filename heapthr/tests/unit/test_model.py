@@ -1,5 +1,6 @@
 """model/ as ordinary C, against a naive reference, under ASan and UBSan."""
 
+import pytest
 from harness import SOURCE, TESTS, execute, need
 
 
@@ -27,6 +28,14 @@ def test_pieces_count_each_byte_once_and_make_no_false_peak(tmp_path):
     for seed in range(1, 9):
         done = execute([pieces, seed])
         assert done.stdout == "pieces agree\n", f"seed {seed}: {done.stderr}"
+
+
+@pytest.mark.slow
+def test_a_forked_childs_own_figures_equal_a_naive_reference(tmp_path):
+    forks = compile_with_model(tmp_path, "forks_random")
+    for seed in range(1, 5):
+        done = execute([forks, seed])
+        assert done.stdout == "own blocks agree\n", f"seed {seed}: {done.stderr}"
 
 
 def test_timed_snapshots_stay_level_and_even_for_a_day(tmp_path):

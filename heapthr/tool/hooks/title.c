@@ -15,13 +15,22 @@
 enum { CLOSE_ON_EXEC = 1 }; /* MFD_CLOEXEC */
 
 static const HChar* area; /* the arguments' text, which the environment's follows */
-static SizeT arguments_szB, watched_szB;
+static SizeT arguments_szB, most_szB, seen_szB;
 static HChar seen[HT_TITLE_szB];
 static Int file = -1;
 
 static const HChar* end_of(const HChar* word)
 {
    return word + VG_(strlen)(word) + 1;
+}
+
+/* As in the kernel, a title that has overwritten the arguments' last NUL goes on to the next. */
+static void copy_title(void)
+{
+   seen_szB = VG_MIN(arguments_szB, most_szB);
+   while (seen_szB < most_szB && area[seen_szB - 1])
+      seen_szB++;
+   VG_(memcpy)(seen, area, seen_szB);
 }
 
 void ht_title_init(void)
@@ -36,8 +45,8 @@ void ht_title_init(void)
    arguments_szB = end - area;
    for (HChar** variable = VG_(client_envp); *variable == end; variable++)
       end = end_of(*variable);
-   watched_szB = VG_MIN((SizeT)(end - area), sizeof seen);
-   VG_(memcpy)(seen, area, watched_szB);
+   most_szB = VG_MIN((SizeT)(end - area), sizeof seen);
+   copy_title();
 }
 
 static void publish(const HChar* title)
@@ -52,17 +61,9 @@ static void publish(const HChar* title)
 
 void ht_title_notice(void)
 {
-   if (!VG_(am_is_valid_for_client)((Addr)area, watched_szB, VKI_PROT_READ) ||
-       VG_(memcmp)(seen, area, watched_szB) == 0)
-      return;
-   const SizeT own_szB = VG_MIN(arguments_szB, watched_szB);
-   const Bool only_environment = VG_(memcmp)(seen, area, own_szB) == 0 && !seen[own_szB - 1];
-   VG_(memcpy)(seen, area, watched_szB);
-   if (only_environment)
-      return;
-   /* As in the kernel, a title that has overwritten the last NUL goes on to the next. */
-   SizeT szB = own_szB;
-   while (szB < watched_szB && seen[szB - 1])
-      szB++;
-   publish(ht_track_title(seen, szB));
+   if (VG_(am_is_valid_for_client)((Addr)area, most_szB, VKI_PROT_READ) &&
+       VG_(memcmp)(seen, area, seen_szB) != 0) {
+      copy_title();
+      publish(ht_track_title(seen, seen_szB));
+   }
 }

@@ -91,7 +91,8 @@ def _figures(view: View) -> dict[str, str]:
             )
         facts["Peak"] += f", at {units.duration(view.peak_time_us())}" * (not diff)
     facts["Live"] = f"{size('live_bytes')} in {blocks('live_blocks')}"
-    facts["Live"] += " at the end" * (view.at_end and header.reason in ("exit", "signal"))
+    ending = " at each process's end" if len(view.profile.processes) > 1 else " at the end"
+    facts["Live"] += ending * (view.at_end and header.reason in ("exit", "signal"))
     facts["Allocated"] = f"{size('allocated_bytes', diff)} in {blocks('allocs', diff)}"
     temporary, allocs = view.sum("temporary"), view.sum("allocs")
     if temporary and allocs and not diff:
