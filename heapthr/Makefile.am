@@ -23,7 +23,10 @@ CFLAGS_HEAPTHR_PRELOAD = -std=gnu11 -O2 -fexceptions
 # The tool and its preload, for each platform
 #----------------------------------------------------------------------------
 
-noinst_PROGRAMS = \
+noinst_PROGRAMS =
+
+if HT_TOOL
+noinst_PROGRAMS += \
 	heapthr-@VGCONF_ARCH_PRI@-@VGCONF_OS@ \
 	vgpreload_heapthr-@VGCONF_ARCH_PRI@-@VGCONF_OS@.so
 
@@ -48,6 +51,7 @@ vgpreload_heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_so_DEPENDENCIES = \
 vgpreload_heapthr_@VGCONF_ARCH_PRI@_@VGCONF_OS@_so_LDFLAGS = \
 	$(PRELOAD_LDFLAGS_@VGCONF_PLATFORM_PRI_CAPS@) \
 	$(LIBREPLACEMALLOC_LDFLAGS_@VGCONF_PLATFORM_PRI_CAPS@)
+endif
 
 if VGCONF_HAVE_PLATFORM_SEC
 noinst_PROGRAMS += \
@@ -81,7 +85,9 @@ endif
 # What heapthr --python loads into the interpreter: an ordinary library
 #----------------------------------------------------------------------------
 
+if HT_TOOL
 noinst_PROGRAMS += heapthr_python.so
+endif
 heapthr_python_so_SOURCES = $(HT_PYTHON_HOOK_FILES)
 heapthr_python_so_CPPFLAGS = $(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_PRI_CAPS@)
 heapthr_python_so_CFLAGS = $(AM_CFLAGS_PSO_@VGCONF_PLATFORM_PRI_CAPS@) $(CFLAGS_HEAPTHR_PRELOAD)
@@ -157,7 +163,9 @@ install-exec-hook:
 	   ln -sf "$(htsharedir)/scripts/$$command" "$(DESTDIR)$(bindir)/$$command" || exit; \
 	done
 	$(MKDIR_P) "$(DESTDIR)$(htsharedir)/scripts"
+if HT_TOOL
 	ln -sf "$$(dirname "$(HT_VALGRIND)")/vgdb" "$(DESTDIR)$(htsharedir)/scripts/vgdb"
+endif
 if HT_NATIVE
 	ln -sf "$(HT_TOOL_DIR)/heapthr-members" "$(DESTDIR)$(htsharedir)/scripts/heapthr-members"
 endif

@@ -36,11 +36,16 @@ m4_define([HT_REGISTER_ALLOCATOR], [[
                   "another signature");
 ]])
 
-# HT_CONFIGURE(VALGRIND-VERSION, CPPFLAGS-THAT-FIND-ITS-HEADERS)
-# VGCONF_ARCH_PRI and VGCONF_OS name the platform.
+# HT_CONFIGURE: what every build needs.
 m4_define([HT_CONFIGURE], [
    AC_SUBST([HT_VERSION], [HT_VERSION_NUMBER])
    AC_DEFINE([HT_VERSION], ["HT_VERSION_NUMBER"], [The version of heapthr.])
+   AC_CONFIG_FILES([heapthr/Makefile heapthr/tests/Makefile])
+])
+
+# HT_CONFIGURE_TOOL(VALGRIND-VERSION, CPPFLAGS-THAT-FIND-ITS-HEADERS)
+# VGCONF_ARCH_PRI and VGCONF_OS name the platform.
+m4_define([HT_CONFIGURE_TOOL], [
    AC_DEFINE_UNQUOTED([HT_VALGRIND_VERSION], ["$1"], [The Valgrind whose core heapthr contains.])
 
    ht_saved_CPPFLAGS=$CPPFLAGS
@@ -59,14 +64,15 @@ m4_define([HT_CONFIGURE], [
       [pub_tool_aspacemgr.h], [SysRes result = VG_(am_shadow_alloc)(0); (void)result;])
 
    CPPFLAGS=$ht_saved_CPPFLAGS
-   AC_CONFIG_FILES([heapthr/Makefile heapthr/tests/Makefile])
 ])
 
 # HT_CONFIGURE_IN_VALGRIND_TREE: the one line that Valgrind's configure.ac needs.
 m4_define([HT_CONFIGURE_IN_VALGRIND_TREE], [
-   HT_CONFIGURE([$PACKAGE_VERSION], [-I$srcdir/include -I$srcdir/VEX/pub])
+   HT_CONFIGURE
+   HT_CONFIGURE_TOOL([$PACKAGE_VERSION], [-I$srcdir/include -I$srcdir/VEX/pub])
    AC_SUBST([HT_VALGRIND], ['${bindir}/valgrind'])
    AC_SUBST([HT_TOOL_DIR], ['${pkglibexecdir}'])
    AM_CONDITIONAL([HT_IN_VALGRIND_TREE], [true])
+   AM_CONDITIONAL([HT_TOOL], [true])
    AM_CONDITIONAL([HT_NATIVE], [false])
 ])

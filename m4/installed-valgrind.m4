@@ -6,14 +6,10 @@
 # Sets HT_VALGRIND, the folders VALGRIND_{INCLUDE,LIB,TOOL}_DIR, valgrind_prefix, valgrind_version
 # and the primary platform.
 AC_DEFUN([HT_FIND_VALGRIND], [
-   AC_ARG_WITH([valgrind],
-      [AS_HELP_STRING([--with-valgrind=PREFIX],
-         [build against the Valgrind installed in PREFIX (default: the one on PATH)])],
-      [], [with_valgrind=yes])
    AS_IF([test "$with_valgrind" = yes], [
       AC_PATH_PROG([HT_VALGRIND], [valgrind])
       AS_IF([test -z "$HT_VALGRIND"],
-         [AC_MSG_ERROR([no valgrind on PATH: install it, or name its folder with --with-valgrind=PREFIX])])
+         [AC_MSG_ERROR([no valgrind on PATH: install it, name its folder with --with-valgrind=PREFIX, or build the native recorder alone with --without-valgrind])])
       with_valgrind=$(dirname "$(readlink -f "$HT_VALGRIND")")/..
    ])
    AS_IF([test ! -x "$with_valgrind/bin/valgrind"],
@@ -104,6 +100,7 @@ AC_DEFUN([HT_IF_TOOL_LINKS], [
 
 # HT_FIND_SECONDARY_PLATFORM
 # An amd64 build also makes the tool for 32-bit programs, if Valgrind and the compiler can.
+# Where it doesn't, sets ht_why_no_secondary.
 AC_DEFUN([HT_FIND_SECONDARY_PLATFORM], [
    AC_ARG_ENABLE([only64bit],
       [AS_HELP_STRING([--enable-only64bit], [don't build the tool for 32-bit programs])])
@@ -120,7 +117,6 @@ AC_DEFUN([HT_FIND_SECONDARY_PLATFORM], [
        AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <errno.h>])],
           [HT_IF_TOOL_LINKS([whether a 32-bit tool links], [x86-linux], [], [ht_why_no_secondary=])])
        CFLAGS=$ht_saved_CFLAGS])
-   AM_CONDITIONAL([VGCONF_HAVE_PLATFORM_SEC], [test -z "$ht_why_no_secondary"])
    # Unused without the conditional, but they must not repeat the primary platform's names.
    AS_IF([test -z "$ht_why_no_secondary"], [VGCONF_ARCH_SEC=x86 VGCONF_PLATFORM_SEC_CAPS=X86_LINUX])
    AC_SUBST([VGCONF_ARCH_SEC])
