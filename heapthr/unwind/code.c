@@ -29,19 +29,19 @@ static inline size_t next_of(size_t i, uint32_t n_bits)
    return (i + 1) & (((size_t)1 << n_bits) - 1);
 }
 
-bool ht_code_find(uintptr_t ip, HtCode* code)
+HtCode ht_code_find(uintptr_t ip)
 {
    const uint32_t n_bits = __atomic_load_n(&bits, __ATOMIC_ACQUIRE);
    for (size_t i = home_of(ip, n_bits);; i = next_of(i, n_bits)) {
       const Entry* entry = &tables[n_bits][i];
       const uint64_t key = __atomic_load_n(&entry->key, __ATOMIC_ACQUIRE);
       if (key == 0)
-         return false;
+         return (HtCode){.stray = true};
       if (key >> ROLE_BITS == ip) {
          const Entry copy = {.rule_word = __atomic_load_n(&entry->rule_word, __ATOMIC_ACQUIRE)};
-         *code = (HtCode){.rule = copy.rule, .role = (uint8_t)key};
          /* The entry may have been cleared and used again in between. */
-         return __atomic_load_n(&entry->key, __ATOMIC_RELAXED) == key;
+         const bool has_changed = __atomic_load_n(&entry->key, __ATOMIC_RELAXED) != key;
+         return (HtCode){.rule = copy.rule, .role = (uint8_t)key, .stray = has_changed};
       }
    }
 }

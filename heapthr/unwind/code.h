@@ -13,7 +13,7 @@ typedef struct {
    HtRule rule;
    HtRole role;
    /* The answer can change without notice, as when the address is in no executable mapping. */
-   bool stray;
+   uint32_t stray; /* no narrower, so that the whole is passed in registers */
 } HtCode;
 
 /* Given by the host: searches the table, and learns what it lacks. */
@@ -21,7 +21,8 @@ HtCode ht_code_at(uintptr_t ip);
 /* Given by the host: zeroed memory that is never freed, or NULL. */
 void* ht_code_memory(size_t szB);
 
-bool ht_code_find(uintptr_t ip, HtCode* code);
+/* The result is stray if the table lacks the address. */
+HtCode ht_code_find(uintptr_t ip);
 /* Memory is bounded: when it runs out, all is forgotten. */
 void ht_code_add(uintptr_t ip, HtCode code);
 void ht_code_forget(void);

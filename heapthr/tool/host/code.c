@@ -82,8 +82,8 @@ static __attribute__((noinline)) HtCode learn(Addr ip)
 
 HtCode ht_code_at(uintptr_t ip)
 {
-   HtCode code;
-   return HT_LIKELY(ht_code_find(ip, &code)) ? code : learn(ip);
+   const HtCode code = ht_code_find(ip);
+   return HT_UNLIKELY(code.stray) ? learn(ip) : code;
 }
 
 void* ht_code_memory(size_t szB)

@@ -160,8 +160,10 @@ static __attribute__((noinline)) HtCode learn_and_add(uintptr_t ip)
 
 HtCode ht_code_at(uintptr_t ip)
 {
-   HtCode code;
-   return HT_LIKELY(ht_tables_hold() && ht_code_find(ip, &code)) ? code : learn_and_add(ip);
+   if (HT_UNLIKELY(!ht_tables_hold()))
+      return learn_and_add(ip);
+   const HtCode code = ht_code_find(ip);
+   return HT_UNLIKELY(code.stray) ? learn_and_add(ip) : code;
 }
 
 void* ht_code_memory(size_t szB)
