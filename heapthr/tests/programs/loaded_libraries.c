@@ -3,6 +3,7 @@
  *    memfd LIBRARY...        each from a memfd, all by one descriptor number
  *    deleted LIBRARY...      each by its descriptor, after its file was deleted
  *    vanishing LIBRARY...    each by its name, and deleted before it first allocates
+ *    as-nobody LIBRARY       by its name; root then becomes nobody
  *    in-turn N LIBRARY...    each N times over, unloading it each time
  *    overwritten LIBRARY...  each copied over one file, and unloaded
  */
@@ -76,6 +77,10 @@ int main(int argc, char** argv)
       } else if (strcmp(way, "vanishing") == 0) {
          library = dlopen(argv[i], RTLD_NOW);
          unlink(argv[i]);
+      } else if (strcmp(way, "as-nobody") == 0) {
+         library = dlopen(argv[i], RTLD_NOW);
+         if (setgid(65534) || setuid(65534))
+            return 1;
       } else {
          if (!in_turn)
             close(copy(argv[i], creat("one.so", 0700)));

@@ -205,3 +205,9 @@ def test_thousands_of_deep_stacks(tmp_path):
 def test_real_programs(tmp_path, command):
     result = checked(tmp_path, need(command[0]), *command[1:], env={"PYTHONMALLOC": "malloc"})
     result.assert_mostly_remembered(0.85)
+
+
+def test_start_up_code_is_shown_on_request(tmp_path):
+    result = checked(tmp_path, "--show-below-main=yes", build("unwind_frames.c", "-O0"))
+    [stack] = [stack for stack in result.stacks_of("take") if stack.startswith("take huge ")]
+    assert re.fullmatch(r"take huge main (\S+ )?__libc_start_main _start", stack)

@@ -8,7 +8,7 @@ import struct
 from collections import Counter
 
 import pytest
-from harness import build, execute, need, profile
+from harness import Figures, build, execute, need, profile
 
 pytestmark = pytest.mark.native_only
 
@@ -58,15 +58,34 @@ def test_damaged_debug_information_does_no_harm(tmp_path):
     assert sorted(site["frames"][0]["object"] for site in sites) == sorted(map(str, libraries))
 
 
+def plugin_with_debug_file(folder):
+    objcopy, library = need("objcopy"), shutil.copy(plugin("first", 3001), folder / "first.so")
+    execute([objcopy, "--only-keep-debug", library, folder / "first.debug"])
+    execute([objcopy, "--strip-debug", "--add-gnu-debuglink=first.debug", library], cwd=folder)
+    return library, folder / "first.debug"
+
+
+def line_in_plugin(folder, *arguments):
+    program = build("loaded_libraries.c", "-ldl")
+    profile(folder, "--heapthr-out-file=out", program, *arguments)
+    [site] = Figures(folder / "out").sites_in("first")
+    return site["frames"][0]["line"]
+
+
 def test_a_pipe_in_place_of_a_debug_file_is_not_opened(tmp_path):
-    objcopy, library = need("objcopy"), shutil.copy(plugin("first", 3001), tmp_path / "first.so")
-    execute([objcopy, "--only-keep-debug", library, tmp_path / "first.debug"])
-    execute([objcopy, "--strip-debug", "--add-gnu-debuglink=first.debug", library], cwd=tmp_path)
-    (tmp_path / "first.debug").unlink()
-    os.mkfifo(tmp_path / "first.debug")
-    done = profile(tmp_path, build("loaded_libraries.c", "-ldl"), "in-turn", 1, library)
-    [site] = done.figures().sites_in("first")
-    assert site["frames"][0]["line"] is None and site["frames"][2]["line"]
+    library, debug_file = plugin_with_debug_file(tmp_path)
+    assert line_in_plugin(tmp_path, "in-turn", 1, library)
+    debug_file.unlink()
+    os.mkfifo(debug_file)
+    assert line_in_plugin(tmp_path, "in-turn", 1, library) is None
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_debug_file_is_opened_with_the_programs_rights(tmp_path):
+    library, debug_file = plugin_with_debug_file(tmp_path)
+    debug_file.chmod(0o600)
+    assert line_in_plugin(tmp_path, "vanishing", shutil.copy(library, tmp_path / "copy.so"))
+    assert line_in_plugin(tmp_path, "as-nobody", library) is None
 
 
 def test_inlined_names_come_from_a_file_that_dwz_has_shared(tmp_path):
