@@ -5,14 +5,17 @@ SPDX-License-Identifier: GPL-2.0-or-later
 
 from __future__ import annotations
 
+import ctypes
 import gzip
 import os
+import re
+import resource
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +25,7 @@ VALGRIND = os.environ.get("HEAPTHR_VALGRIND", "valgrind")
 
 # What goes before the program's own command line.
 RUNNERS = {
-    "native": [],
+    "alone": [],
     "none": [VALGRIND, "--tool=none"],
     "massif": [VALGRIND, "--tool=massif", "--depth=64"],
     "dhat": [VALGRIND, "--tool=dhat"],
@@ -33,6 +36,7 @@ RUNNERS = {
 # this multiple of heapthr's time.
 DHAT_PATIENCE = 2
 TIMED_OUT = 124
+PR_SET_CHILD_SUBREAPER = 36
 
 
 class RunError(SystemExit):
@@ -42,8 +46,10 @@ class RunError(SystemExit):
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    peak_bytes: float  # resident, of the largest process
+    peak_bytes: float  # resident: of the largest process, plus that of any collector
     file_bytes: float
+    cpu_seconds: float  # of the command and the children that it waited for
+    collector_seconds: float  # of CPU
     stopped: bool = False  # before its end, so that the figures are lower bounds
 
 
@@ -70,6 +76,21 @@ def empty_folder(name: str) -> Path:
     return folder
 
 
+def _children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _reap_collectors() -> int:
+    """A collector is no child of its program, so it comes to us. Returns the sum of their peaks."""
+    peak_bytes = 0
+    while True:
+        try:
+            peak_bytes += os.wait4(-1, 0)[2].ru_maxrss * 1024
+        except ChildProcessError:
+            return peak_bytes
+
+
 def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cost:
     """The command's files stay in WORK / folder_name, and its output in that name plus `.log`."""
     folder = empty_folder(folder_name)
@@ -78,6 +99,8 @@ def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cos
         environment["VALGRIND_LIB"] = os.environ["HEAPTHR_LIB"]
     log, memory = WORK / f"{folder_name}.log", WORK / "peak"
     limited = [program("timeout"), "--foreground", f"{limit_s:.1f}"] if limit_s else []
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    cpu_before = _children_cpu_s()
     with log.open("wb") as output:
         started = time.perf_counter()
         # Through time(1), since a child of this process would start with our own peak as its own.
@@ -91,11 +114,14 @@ def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cos
             check=False,
         )
         seconds = time.perf_counter() - started
+    cpu_after = _children_cpu_s()
+    peak_bytes = int(memory.read_text()) * 1024 + _reap_collectors()
+    collector_s = _children_cpu_s() - cpu_after
     stopped = bool(limit_s) and done.returncode == TIMED_OUT
     if done.returncode != 0 and not stopped:
         raise RunError(f"{' '.join(command)} ended with status {done.returncode}: see {log}")
     written = sum(file.stat().st_size for file in folder.iterdir())
-    return Cost(seconds, int(memory.read_text()) * 1024, written, stopped)
+    return Cost(seconds, peak_bytes, written, cpu_after - cpu_before, collector_s, stopped)
 
 
 def _one_round(commands: dict[str, list[str]]) -> dict[str, Cost]:
@@ -105,14 +131,22 @@ def _one_round(commands: dict[str, list[str]]) -> dict[str, Cost]:
     return costs
 
 
-def medians(commands: dict[str, list[str]], runs: int) -> dict[str, Cost]:
-    """Runs the commands in turn, `runs` times over, so that a slow spell hits them all alike."""
+def medians(
+    commands: dict[str, list[str]],
+    runs: int,
+    pick: Callable[[Iterable[float]], float] = statistics.median,
+) -> dict[str, Cost]:
+    """Runs the commands in turn, `runs` times over, so that a slow spell hits them all alike.
+
+    To see a difference of a few percent on a noisy machine, `pick` the least instead."""
     rounds = [_one_round(commands) for _ in range(runs)]
     return {
         name: Cost(
-            statistics.median(costs[name].seconds for costs in rounds),
-            statistics.median(costs[name].peak_bytes for costs in rounds),
-            statistics.median(costs[name].file_bytes for costs in rounds),
+            pick(costs[name].seconds for costs in rounds),
+            pick(costs[name].peak_bytes for costs in rounds),
+            pick(costs[name].file_bytes for costs in rounds),
+            pick(costs[name].cpu_seconds for costs in rounds),
+            pick(costs[name].collector_seconds for costs in rounds),
             any(costs[name].stopped for costs in rounds),
         )
         for name in commands
@@ -122,6 +156,11 @@ def medians(commands: dict[str, list[str]], runs: int) -> dict[str, Cost]:
 def last_profile() -> Path:
     [file] = (WORK / "heapthr").glob("heapthr.out.*")
     return file
+
+
+def logged(folder_name: str, pattern: str) -> str:
+    [found] = re.findall(pattern, (WORK / f"{folder_name}.log").read_text(errors="replace"))
+    return str(found)
 
 
 def gzipped_size(file: Path) -> int:

@@ -6,82 +6,27 @@ SPDX-License-Identifier: GPL-2.0-or-later
 from __future__ import annotations
 
 import argparse
-import re
 import statistics
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fnmatch import fnmatch
 
-import libraries
+import native
+from loads import BENCH, LOADS, MORE_RUNS, SCALES, WORKLOADS
+from markdown import MB, heading, row
 from measure import (
     RUNNERS,
     SOURCE,
-    WORK,
     Cost,
     RunError,
     compile_c,
     gzipped_size,
     last_profile,
+    logged,
     measure,
     medians,
     program,
 )
-
-WORKLOADS = SOURCE / "tests" / "workloads"
-BENCH = SOURCE / "bench"
-MB = 1e6
-
-
-def deep(*arguments: int) -> list[str]:
-    return [compile_c(WORKLOADS / "deep.c"), *map(str, arguments)]
-
-
-def shape(name: str, count: int) -> list[str]:
-    return [compile_c(BENCH / "shapes.c"), name, str(count)]
-
-
-def deep_at_a_million_a_second() -> list[str]:
-    """One thread, with the WORK that makes an allocation take a microsecond on this machine."""
-    idle, busy = (measure(deep(1_000_000, 100_000, 1, w), "native").seconds for w in (0, 1000))
-    return deep(4_000_000, 100_000, 1, round(1000 * (1 - idle) / (busy - idle)))
-
-
-LOADS: dict[str, Callable[[], list[str]]] = {
-    "deep": lambda: deep(4_000_000, 100_000, 4, 0),
-    "deep, 1M/s": deep_at_a_million_a_second,
-    "objects.py": lambda: [program("python3"), str(WORKLOADS / "objects.py")],
-    "hashes.pl": lambda: [program("perl"), str(WORKLOADS / "hashes.pl")],
-    "rows.sql": lambda: [program("sqlite3"), ":memory:", f".read '{WORKLOADS / 'rows.sql'}'"],
-    "cmake": lambda: [program("cmake"), "-P", str(BENCH / "containers.cmake")],
-    "deep, 10M live": lambda: deep(10_000_000, 10_000_000, 4, 0),
-    "700 libraries": lambda: libraries.command(500_000),
-}
-
-# Its runs are short enough for one slow spell of the machine to decide a median of three.
-MORE_RUNS = {"deep": 3}
-
-# Each gives a command for a size, and the sizes to compare.
-SCALES: dict[str, tuple[Callable[[int], list[str]], tuple[int, ...]]] = {
-    "allocations": (lambda n: deep(n, 100_000, 4, 0), (4_000_000, 40_000_000, 400_000_000)),
-    "growing heap": (lambda n: deep(n, n, 1, 0), (1_000_000, 10_000_000)),
-    "threads at once": (lambda n: shape("threads-at-once", n), (4, 400)),
-    "idle threads": (lambda n: shape("idle-threads", n), (4, 400)),
-    "threads in deep": (lambda n: deep(4_000_000, 100_000, n, 0), (4, 400)),
-    "short threads": (lambda n: shape("short-threads", n), (10_000, 100_000)),
-    "untouched GiB": (lambda n: shape("untouched-gibibytes", n), (6, 64)),
-    "256 KiB blocks": (lambda n: shape("every-second-freed", n), (10_000, 100_000)),
-    "sizes in turn": (lambda n: shape("size-after-size", n), (1, 10)),
-}
-
-
-def row(cells: Iterable[str]) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def heading(title: str, *columns: str) -> None:
-    print(f"\n{title}\n")
-    row(columns)
-    row("---" for _ in columns)
 
 
 def relative(cost: Cost, base: Cost) -> str:
@@ -90,15 +35,15 @@ def relative(cost: Cost, base: Cost) -> str:
 
 
 def compare(names: list[str], runners: list[str], runs: int) -> None:
-    heading("Time and peak memory, as multiples of native", "load", *runners)
+    heading("Time and peak memory, as multiples of the program alone", "load", *runners)
     extras = []
     for name in names:
         command = LOADS[name]()
         commands = {runner: [*RUNNERS[runner], *command] for runner in runners}
         costs = medians(commands, runs * MORE_RUNS.get(name, 1))
-        native, ours = costs.pop("native"), costs["heapthr"]
-        ratios = (relative(cost, native) for cost in costs.values())
-        row([name, f"{native.seconds:.2f} s, {native.peak_bytes / MB:.0f} MB", *ratios])
+        alone, ours = costs.pop("alone"), costs["heapthr"]
+        ratios = (relative(cost, alone) for cost in costs.values())
+        row([name, f"{alone.seconds:.2f} s, {alone.peak_bytes / MB:.0f} MB", *ratios])
         peers = [costs[runner] for runner in runners[1:-1]]
         against = [f"{'< ' * peer.stopped}{ours.seconds / peer.seconds:.2f}" for peer in peers]
         report = measure(
@@ -164,7 +109,7 @@ def check_unwinding(names: list[str]) -> None:
 def scheduling(runs: int) -> None:
     heading("The longest queue between a producer and a consumer", "run", "items")
     fair = {f"--fair-sched={v}": [*RUNNERS["heapthr"], f"--fair-sched={v}"] for v in ("no", "yes")}
-    for name, runner in {"native": [], **fair}.items():
+    for name, runner in {"alone": [], **fair}.items():
         lengths = []
         for _ in range(runs):
             measure([*runner, compile_c(BENCH / "queue.c")], "scheduling")
@@ -172,13 +117,8 @@ def scheduling(runs: int) -> None:
         row([name, f"{statistics.median(lengths):,.0f}"])
 
 
-def logged(folder_name: str, pattern: str) -> str:
-    [found] = re.findall(pattern, (WORK / f"{folder_name}.log").read_text(errors="replace"))
-    return str(found)
-
-
 def main() -> None:
-    parts = ["peers", "scale", "python", "unwind", "scheduling"]
+    parts = ["peers", "scale", "python", "unwind", "scheduling", *native.PARTS]
     peers = list(RUNNERS)[1:-1]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=3, help="of each command; the median counts")
@@ -191,7 +131,7 @@ def main() -> None:
         return [name for name in names if any(fnmatch(name, glob) for glob in options.loads)]
 
     if "peers" in options.parts:
-        compare(chosen(LOADS), ["native", *options.peers, "heapthr"], options.runs)
+        compare(chosen(LOADS), ["alone", *options.peers, "heapthr"], options.runs)
     if "scale" in options.parts:
         scale(chosen(SCALES), options.runs)
     if "python" in options.parts:
@@ -200,6 +140,9 @@ def main() -> None:
         check_unwinding(chosen(LOADS))
     if "scheduling" in options.parts:
         scheduling(options.runs)
+    for name, part in native.PARTS.items():
+        if name in options.parts:
+            part(chosen, options.runs)
 
 
 if __name__ == "__main__":

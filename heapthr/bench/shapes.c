@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static void* take(size_t size)
 {
@@ -104,15 +105,39 @@ static void size_after_size(size_t count)
    }
 }
 
+static double now_ms(void)
+{
+   struct timespec time;
+   clock_gettime(CLOCK_MONOTONIC, &time);
+   return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
+}
+
+/* Grows a heap of small blocks, and tells the longest time that a hundred of them took. */
+static void longest_pause(size_t count)
+{
+   double longest = 0, before = now_ms();
+   for (size_t done = 0; done < count; done += 100) {
+      for (size_t i = 0; i < 100; i++)
+         memset(take(16 + i), 1, 16);
+      const double after = now_ms();
+      longest = after - before > longest ? after - before : longest;
+      before = after;
+   }
+   printf("longest pause: %.1f ms\n", longest);
+}
+
 int main(int argc, char** argv)
 {
    static const struct {
       const char* name;
       void (*run)(size_t count);
-   } shapes[] = {
-      {"threads-at-once", threads_at_once},       {"idle-threads", idle_threads},
-      {"short-threads", short_threads},           {"untouched-gibibytes", untouched_gibibytes},
-      {"every-second-freed", every_second_freed}, {"size-after-size", size_after_size}};
+   } shapes[] = {{"threads-at-once", threads_at_once},
+                 {"idle-threads", idle_threads},
+                 {"short-threads", short_threads},
+                 {"untouched-gibibytes", untouched_gibibytes},
+                 {"every-second-freed", every_second_freed},
+                 {"size-after-size", size_after_size},
+                 {"longest-pause", longest_pause}};
 
    for (size_t i = 0; argc == 3 && i < sizeof shapes / sizeof *shapes; i++) {
       if (strcmp(argv[1], shapes[i].name) == 0) {

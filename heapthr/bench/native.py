@@ -1,0 +1,97 @@
+"""The benchmark's tables for the native recorder.
+
+SPDX-License-Identifier: GPL-2.0-or-later
+"""
+
+from __future__ import annotations
+
+import os
+import statistics
+from collections.abc import Callable, Iterable
+
+from loads import LOADS, MORE_RUNS, SCALES, WORKLOADS, deep, shape
+from markdown import MB, heading, row
+from measure import RUNNERS, SOURCE, logged, measure, medians, program
+
+NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
+
+Chosen = Callable[[Iterable[str]], list[str]]  # Keeps the loads that --loads names.
+
+
+def peers(chosen: Chosen, runs: int) -> None:
+    times = "time", "against heaptrack", "program's CPU", "collector's CPU"
+    heading("--native, as multiples of the program alone", "load", "alone", *times, "memory")
+    for name in chosen(LOADS):
+        command = LOADS[name]()
+        runners = {"alone": [], "heaptrack": RUNNERS["heaptrack"], "heapthr": NATIVE}
+        commands = {runner: [*words, *command] for runner, words in runners.items()}
+        alone, heaptrack, ours = medians(commands, runs * MORE_RUNS.get(name, 1)).values()
+        ratios = (
+            ours.seconds / alone.seconds,
+            ours.seconds / heaptrack.seconds,
+            ours.cpu_seconds / alone.cpu_seconds,
+            ours.collector_seconds / alone.cpu_seconds,
+            ours.peak_bytes / alone.peak_bytes,
+        )
+        base = f"{alone.seconds:.2f} s, {alone.peak_bytes / MB:.0f} MB"
+        row([name, base, *(f"{ratio:.2f}" for ratio in ratios)])
+
+
+def scale(chosen: Chosen, runs: int) -> None:
+    heading(
+        "--native, by the size of the job", "load", "size", "alone", "heapthr", "memory", "file"
+    )
+    beyond_valgrind = {"threads at once": (2000,), "untouched GiB": (200,)}
+    for name in chosen(SCALES):
+        command, sizes = SCALES[name]
+        for size in (*sizes, *beyond_valgrind.get(name, ())):
+            commands = {"alone": command(size), "heapthr": [*NATIVE, *command(size)]}
+            alone, ours = medians(commands, runs).values()
+            times = f"{alone.seconds:.2f} s", f"{ours.seconds:.2f} s"
+            sizes_mb = f"{ours.peak_bytes / MB:.0f} MB", f"{ours.file_bytes / MB:.1f} MB"
+            row([name, f"{size:,}", *times, *sizes_mb])
+
+
+def limits(_: Chosen, runs: int) -> None:
+    heading("--native, at its limits", "measure", "alone", "heapthr")
+    pauses = []
+    for runner in ([], NATIVE):
+        longest = []
+        for _run in range(runs):
+            measure([*runner, *shape("longest-pause", 10_000_000)], "pause")
+            longest.append(float(logged("pause", r"longest pause: ([\d.]+) ms")))
+        pauses.append(f"{statistics.median(longest):.1f} ms")
+    row(["longest pause while the heap grows to ten million blocks", *pauses])
+    count = 40_000_000
+    cost = medians({"heapthr": [*NATIVE, *deep(count, 100_000, 1, 0)]}, runs)["heapthr"]
+    rate = count / cost.collector_seconds / 1e6
+    row(
+        [
+            "allocations, each with its free, in a second of the collector's CPU",
+            "",
+            f"{rate:.1f} million",
+        ]
+    )
+
+
+def python_frames(_: Chosen, runs: int) -> None:
+    """Both profile the Python that memray is installed in."""
+    heading("Python and native frames", "load", "alone", "memray --native", "heapthr", "ratio")
+    prefix = os.environ.get("HEAPTHR_VIZTRACER")
+    memray = f"{prefix}/bin/memray" if prefix else program("memray")
+    python, script = os.path.join(os.path.dirname(memray), "python"), str(WORKLOADS / "objects.py")
+    commands = {
+        "alone": [python, script],
+        "memray": [python, memray, "run", "--native", "--quiet", "--output=memray.bin", script],
+        "heapthr": [*NATIVE, f"--python={python}", script],
+    }
+    times = [cost.seconds for cost in medians(commands, runs).values()]
+    row(["objects.py", *(f"{time:.2f} s" for time in times), f"{times[2] / times[1]:.2f}"])
+
+
+PARTS: dict[str, Callable[[Chosen, int], None]] = {
+    "native": peers,
+    "native-scale": scale,
+    "native-limits": limits,
+    "native-python": python_frames,
+}
