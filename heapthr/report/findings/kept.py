@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .. import units
 from ..profile.model import Snapshot, Thread
-from ..query import groups, labels
+from ..query import groups, labels, processes
 from ..query.view import View
 from ..symbols import names
 from ..symbols.cxx import tidy
@@ -77,10 +77,12 @@ class Keeper(NamedTuple):
 def _threads(threads: Iterable[Thread]) -> str:
     """These are one thread, or of one pool."""
     members = list(dict.fromkeys(threads))
+    owners = list(processes.threads_of(members))
+    where = f" of {processes.label(processes.common_title(owners), owners)}" if owners else ""
     if len(members) == 1:
-        return f"thread {members[0].number} `{printable(members[0].name)}`"
+        return f"thread {members[0].number} `{printable(members[0].name)}`{where}"
     name = next(iter(groups.thread_pools(members)))
-    return f"{sum(thread.threads for thread in members):,} threads `{printable(name)}`"
+    return f"{sum(thread.threads for thread in members):,} threads `{printable(name)}`{where}"
 
 
 def root_label(entries: Sequence[Kept]) -> str:

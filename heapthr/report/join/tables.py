@@ -49,14 +49,22 @@ class Builder:
         states = self.states[image] = States(image)
         at = [states.at(moment) for moment in self._moments]
         maps = {"threads": self._add_threads(image)}
-        maps["sites"] = self.site_rows[image] = self._add_own_sites(image, states, at)
-        maps["sites"].update(self._add_adopted_sites(image))
+        own, adopted = self._add_own_sites(image, states, at), self._add_adopted_sites(image)
+        self.site_rows[image] = {**adopted, **own}
+        maps["sites"] = own
         for name in ("handoffs", "lifetimes"):
             history = image.own[name]
             rows = self._append(
                 image, name, sorted(set(history.rows[1:])), maps, history, image.final
             )
             self._parts[name].append(_Part(history, rows, [min(s, image.final) for s in at]))
+        # What keeps a block, and its age, are told by the image that answers for it at the end.
+        held, left = (
+            shares.live_bytes(image.own["sites"], s) for s in (image.final, states.at_end)
+        )
+        gained = shares.live_bytes(image.adopted, image.adopted_at_end)
+        maps["sites"] = {row: joint for row, joint in own.items() if row in left or row not in held}
+        maps["sites"].update((row, adopted[row]) for row in gained)
         for name, columns in image.tables.items():
             refers = {rule.rows_of for rule in self.tables[name].schema.values()}
             if name not in _NOT_APPENDED and refers - {None}:
@@ -170,7 +178,7 @@ class Builder:
         given["inherited"] = [int(adopted)] * len(rows)
         joint = self._append(image, "sites", rows, {}, history, at_end, **given)
         self._parts["sites"].append(_Part(history, joint, at))
-        return dict(joint)
+        return joint
 
     def _scaled(self, known: shares.Shares, total: int) -> shares.Shares:
         self.estimated_bytes += total * (sum(known.values()) != total)

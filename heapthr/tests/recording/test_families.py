@@ -98,10 +98,14 @@ def test_snapshots_of_one_name_make_a_window(run, tmp_path):
 
 
 @pytest.mark.valgrind_only("it searches for leaks")
-def test_a_child_neither_loses_nor_keeps_what_it_inherited(run):
-    figures = run("prefork", "--leak-check=yes")
+@pytest.mark.parametrize(
+    ("scenario", "live"),
+    [("prefork", [10 * MB, MB, MB, MB, 7 * MB]), ("daemon", [0, 11 * MB, 0, 0])],
+)
+def test_a_search_counts_an_inherited_block_once(run, scenario, live):
+    figures = run(scenario, "--leak-check=yes")
     found = zip(column(figures, "lost_bytes"), column(figures, "reachable_bytes"))
-    assert list(map(sum, found)) == [10 * MB, MB, MB, MB, 7 * MB]
+    assert list(map(sum, found)) == live
     assert sum(entry["bytes"] for entry in figures["kept"]) == figures["totals"]["reachable_bytes"]
 
 
