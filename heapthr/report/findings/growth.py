@@ -51,17 +51,19 @@ def growing(view: View) -> Sequence[Growth]:
     least = LEAST_BYTES if times[-1] - times[0] < LONG_RUN_US else LEAST_BYTES_IN_LONG_RUN
     exited = view.end == view.profile.snapshots[-1] and view.profile.header.reason == "exit"
     gains = _Gains(view, moments, least // 2)
-
-    def rising(parts: list[list[int]]) -> list[tuple[list[int], Rise]]:
-        rises = (change_points.find(times, of, exited) for of in _series(view, moments, parts))
-        return [(rows, rise) for rows, rise in zip(parts, rises) if rise and rise.bytes >= least]
-
     nodes, threads = view.site_node, view.site_thread
     stacks = gains.likeliest(view.rows, nodes.__getitem__)
+    steps = _Steps(view, moments, chain.from_iterable(stacks))
+
+    def rising(parts: list[list[int]]) -> list[Growth]:
+        rises = ((rows, change_points.find(times, steps.series(rows), exited)) for rows in parts)
+        large = ((rows, rise) for rows, rise in rises if rise and rise.bytes >= least)
+        return [_growth(view, moments, steps, rows, rise) for rows, rise in large]
+
     found = rising(stacks)
     # One label's or one thread's growth may hide in the swings of the others at the same stack.
     for part in (view.site_labels, threads):
-        grown = {nodes[rows[0]] for rows, _ in found}
+        grown = {nodes[growth.site] for growth in found}
         mixed = [rows for rows in stacks if len({part[row] for row in rows}) > 1]
         rest = {
             row: (nodes[row], part[row])
@@ -70,7 +72,7 @@ def growing(view: View) -> Sequence[Growth]:
             if nodes[row] not in grown
         }
         found += rising(gains.likeliest(list(rest), rest.__getitem__))
-    return sorted(_describe(view, moments, found), key=lambda growth: -growth.bytes)
+    return sorted(found, key=lambda growth: -growth.bytes)
 
 
 def _moments(view: View) -> list[Snapshot]:
@@ -80,13 +82,6 @@ def _moments(view: View) -> list[Snapshot]:
     first = max(next(busy, 1) - 1, view.start.position if view.start else 0)
     moments = profile.snapshots[first : view.end.position + 1]
     return moments[: -1 : len(moments) // _MOST_SNAPSHOTS + 1] + moments[-1:]
-
-
-def _columns(view: View, moments: Iterable[Snapshot]) -> Iterable[tuple[Snapshot, Sequence[int]]]:
-    """Live bytes at these moments, in order of time. Each column is valid only until the next."""
-    wanted = set(moments)
-    history = view.profile.history("live_bytes") if wanted else ()
-    return ((when, column) for when, column in history if when in wanted)
 
 
 class _Gains:
@@ -99,7 +94,8 @@ class _Gains:
 
         # The end may come after a teardown.
         chosen = [moments[0], at(0.5), at(1 - TEARDOWN_SHARE), at(0.95), *moments[-2:]]
-        columns = {when: list(column) for when, column in _columns(view, chosen)}
+        history = view.profile.history("live_bytes")
+        columns = {when: list(column) for when, column in history if when in chosen}
         start, middle, *late = map(columns.__getitem__, chosen)
         highs, lows = list(map(max, *late)), list(map(min, middle, late[0]))
         self._recent = list(map(sub, highs, lows))
@@ -124,48 +120,51 @@ class _Gains:
         return list(parts.values())
 
 
-def _series(view: View, moments: list[Snapshot], parts: list[list[int]]) -> Iterable[list[int]]:
-    """For each list of rows, its live bytes at each moment, at the cost of what changed."""
-    profile = view.profile
-    part_of = {row: index for index, rows in enumerate(parts) for row in rows}
-    levels = dict.fromkeys(part_of, 0)
-    changes = [[0] * len(moments) for _ in parts]
-    final = profile.tables["sites"]["live_bytes"]
-    steps = [(profile.snapshots[-1], list(part_of), [final[row] for row in part_of])]
-    moment = 0
-    for snapshot, rows, values in chain(profile.changes("live_bytes"), steps) if parts else ():
-        if snapshot.position > view.end.position:
-            break
-        progress.step("looking for growth", snapshot.position, view.end.position)
-        while moments[moment].position < snapshot.position:
-            moment += 1
-        for row, value in compress(zip(rows, values), map(part_of.__contains__, rows)):
-            changes[part_of[row]][moment] += value - levels[row]
-            levels[row] = value
-    return (list(accumulate(of_part)) for of_part in changes)
+class _Steps:
+    """The changes in some rows' live bytes, read once from the snapshots."""
 
+    def __init__(self, view: View, moments: list[Snapshot], rows: Iterable[int]) -> None:
+        profile, levels = view.profile, dict.fromkeys(rows, 0)
+        self._count = len(moments)
+        self._of_row: dict[int, list[tuple[int, int]]] = {row: [] for row in levels}
+        final = profile.tables["sites"]["live_bytes"]
+        end = profile.snapshots[-1], list(levels), [final[row] for row in levels]
+        moment = 0
+        for when, changed, values in chain(profile.changes("live_bytes"), [end]) if levels else ():
+            if when.position > view.end.position:
+                break
+            progress.step("looking for growth", when.position, view.end.position)
+            while moments[moment].position < when.position:
+                moment += 1
+            for row, value in compress(zip(changed, values), map(levels.__contains__, changed)):
+                if value != levels[row]:
+                    self._of_row[row].append((moment, value - levels[row]))
+                    levels[row] = value
 
-def _describe(
-    view: View, moments: list[Snapshot], found: list[tuple[list[int], Rise]]
-) -> Iterable[Growth]:
-    """Blames the rows and threads that gained during each rise, whatever they held before."""
-    ends: dict[Snapshot, list[tuple[int, list[int]]]] = {}
-    for rows, rise in found:
-        ends.setdefault(moments[rise.first], []).append((-1, rows))
-        ends.setdefault(moments[rise.last], []).append((1, rows))
-    gains = {row: 0 for rows, _ in found for row in rows}
-    for when, column in _columns(view, ends):
-        for sign, rows in ends[when]:
-            for row in rows:
-                gains[row] += sign * column[row]
-    for rows, rise in found:
-        by_thread: dict[int, int] = {}
+    def series(self, rows: Iterable[int]) -> list[int]:
+        """Their live bytes at each moment."""
+        changes = [0] * self._count
         for row in rows:
-            by_thread[view.site_thread[row]] = by_thread.get(view.site_thread[row], 0) + gains[row]
-        ranked = sorted(by_thread, key=lambda thread: -by_thread[thread])
-        threads = [view.all_threads[thread] for thread in ranked if by_thread[thread] > 0]
-        since = moments[rise.first]
-        rate = rise.bytes * 10**6 / (moments[rise.last].time_us - since.time_us)
-        site = max(rows, key=gains.__getitem__)
-        shares = labels.ranked((view.site_labels[row], gains[row]) for row in rows)
-        yield Growth(site, rows, threads, rise.bytes, rate, rise.doubles, since, shares)
+            for moment, change in self._of_row[row]:
+                changes[moment] += change
+        return list(accumulate(changes))
+
+    def gain(self, row: int, rise: Rise) -> int:
+        steps = self._of_row[row]
+        return sum(change for moment, change in steps if rise.first < moment <= rise.last)
+
+
+def _growth(
+    view: View, moments: list[Snapshot], steps: _Steps, rows: list[int], rise: Rise
+) -> Growth:
+    """Blames the row and the threads that gained during the rise, whatever they held before."""
+    gains = {row: steps.gain(row, rise) for row in rows}
+    by_thread: dict[int, int] = {}
+    for row, gain in gains.items():
+        by_thread[view.site_thread[row]] = by_thread.get(view.site_thread[row], 0) + gain
+    ranked = sorted(by_thread, key=lambda thread: -by_thread[thread])
+    threads = [view.all_threads[thread] for thread in ranked if by_thread[thread] > 0]
+    since, site = moments[rise.first], max(rows, key=gains.__getitem__)
+    rate = rise.bytes * 10**6 / (moments[rise.last].time_us - since.time_us)
+    shares = labels.ranked((view.site_labels[row], gain) for row, gain in gains.items())
+    return Growth(site, rows, threads, rise.bytes, rate, rise.doubles, since, shares)

@@ -15,7 +15,7 @@ from functools import cache
 from ..findings import kept, ways
 from ..profile.model import Snapshot
 from ..query import groups
-from ..query.metrics import METRICS, in_snapshots
+from ..query.metrics import METRICS, SURVIVORS, in_snapshots
 from ..query.view import Span, View
 from ..symbols import names
 from ..symbols.names import printable
@@ -109,7 +109,8 @@ class PageData:
         metrics = {metric.key: metric for metric in METRICS.values()}
         for key, column in self._sites.columns.items():
             metric = metrics.get(key)
-            counter: Json = {"key": key, "unit": "bytes", "level": key not in moments.FLOWS}
+            level = key not in (*moments.FLOWS, *SURVIVORS)
+            counter: Json = {"key": key, "unit": "bytes", "level": level}
             if metric:
                 seen = any(column) or any(step.rows for step in self._sites.steps.get(key, ()))
                 offered = seen or metric == view.metric or metric.name not in ("mapped", "resident")

@@ -21,7 +21,7 @@ from ..profile.model import Note, Profile, Snapshot, Thread
 from ..symbols import block_types
 from ..symbols.names import printable
 from . import recording
-from .metrics import PEAKS, Metric, comes_from_search
+from .metrics import PEAKS, SURVIVORS, Metric, comes_from_search
 
 
 class Handoff(NamedTuple):
@@ -229,7 +229,7 @@ class View:
         return units.amount(value, self.metric.unit, self.signed)
 
     def own_meaning(self, metric: Metric) -> str | None:
-        """What a metric means in a window, where that is not simply its change."""
+        """What a metric means in a window, where its usual meaning would mislead."""
         return None
 
     def process_peak(self) -> Peak:
@@ -251,7 +251,7 @@ class View:
     def title(self) -> str:
         """One printable line that names the metric, the moment and the threads."""
         own = self.own_meaning(self.metric)
-        change = self.base is not None or (self.signed and not own)
+        change = self.base is not None or (self.signed and self.metric.key not in SURVIVORS)
         parts = [f"{self.metric.name}: {'change in ' * change}{own or self.metric.meaning}"]
         if self.metric.key == "thread_peak_bytes" and self.sums_peaks(self.threads):
             parts.append("so totals are sums of separate peaks")

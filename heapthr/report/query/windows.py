@@ -15,8 +15,8 @@ from .metrics import PEAKS, SURVIVORS, Metric, asked_keys
 from .view import Peak, View, snapshot_label
 
 _MEANINGS = {
-    "peak_bytes": "bytes gained at the process's highest moment",
-    "thread_peak_bytes": "bytes gained at each thread's own highest moment",
+    "peak_bytes": "live bytes up to the process's highest moment",
+    "thread_peak_bytes": "live bytes up to each thread's own highest moment",
 }
 _NO_SITES = (
     "Its sites are not known: they are recorded only for the highest moment from one named snapshot"
@@ -80,8 +80,8 @@ class Window(View):
         if metric.key in PEAKS and not self.has(metric.key):
             raise ReportError(
                 f"{self.profile.name} has no record of a window's own peak. An older heapthr wrote"
-                " none, and a thread's takes the file of a single process. Leave out --from and --to, or use"
-                " the metric live."
+                " none, and a thread's takes the file of a single process. Leave out --from and"
+                " --to, or use the metric live."
             )
 
     def _make_column(self, key: str, table: str = "sites") -> Sequence[int]:
