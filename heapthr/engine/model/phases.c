@@ -91,15 +91,27 @@ static void restart(HtMaxima* maxima, uint64_t live_bytes)
    maxima->phase = live_bytes;
 }
 
+/* A site that hasn't changed since the run's peak stays unstamped, so that a block which gets a
+ * type later still takes its share along. */
+static void settle(Share* share, const HtMaxima* maxima, uint64_t stamp_in_phase, uint64_t bytes)
+{
+   const bool has_changed =
+      maxima->phase > maxima->before_phase
+         ? stamp_in_phase == maxima->phase
+         : stamp_in_phase != HT_UNSTAMPED || share->stamp == maxima->before_phase;
+   *share = (Share){has_changed ? peak_of_run(maxima) : HT_UNSTAMPED, bytes};
+}
+
 HtChanges ht_phase_end(void)
 {
    for (uint32_t number = 0; ht_marks_take(&changed, &number);) {
       HtSite* site = ht_site(number);
       const HtShares shares = ht_shares_in_run(number);
       list_if_different(number);
-      *past_of(number) = (Past){site->live_bytes,
-                                {peak_of_run(&ht_process_maxima), shares.of_process},
-                                {peak_of_run(thread_maxima(number)), shares.of_thread}};
+      Past* past = past_of(number);
+      settle(&past->of_process, &ht_process_maxima, site->peak_stamp, shares.of_process);
+      settle(&past->of_thread, thread_maxima(number), site->thread_peak_stamp, shares.of_thread);
+      past->live_bytes = site->live_bytes;
       /* The next phase may reach the same heights again. */
       site->peak_stamp = site->thread_peak_stamp = HT_UNSTAMPED;
    }

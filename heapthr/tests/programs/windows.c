@@ -112,6 +112,19 @@ static void survivors(void)
    free(resized);
 }
 
+static void typed_late(void)
+{
+   void* blocks[3];
+   for (volatile int i = 0; i < 3; i++)
+      blocks[i] = held(100);
+   free(spike(5000));
+   HEAPTHR_SNAPSHOT("a");
+   HEAPTHR_SET_TYPE(blocks[0], "Late");
+   HEAPTHR_SNAPSHOT("b");
+   HEAPTHR_SET_TYPE(blocks[1], "Late");
+   free(blocks[0]);
+}
+
 /* Each of the first thousand phases leaves a thousand blocks, and each later phase frees one block
  * of each: a million late frees, all apart. One more is past the limit. */
 static void many_phases(void)
@@ -139,6 +152,8 @@ int main(int argc, char** argv)
       peaks();
    else if (strcmp(scene, "timed") == 0)
       timed();
+   else if (strcmp(scene, "typed_late") == 0)
+      typed_late();
    else if (strcmp(scene, "many_phases") == 0)
       many_phases();
    else

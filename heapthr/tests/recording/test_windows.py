@@ -76,6 +76,13 @@ def test_windows_leave_the_runs_peak_alone(peaks):
     assert by_function(found, "thread_peak_bytes")["helper_spike"] == 700_000
 
 
+def test_a_block_typed_after_a_snapshot_takes_its_share_of_the_peak(tmp_path_factory, recorder):
+    sites = figures(record(tmp_path_factory, recorder, "typed_late"))["sites"]
+    [late] = [site for site in sites if site["type"] == "Late"]
+    assert (late["peak_bytes"], late["thread_peak_bytes"]) == (200, 200)
+    assert sum(site["peak_bytes"] for site in sites) == 5300
+
+
 def test_a_gate_sees_a_spike_below_the_runs_peak(peaks):
     window = [peaks, "--from=a", "--to=b", "-o", "/dev/null"]
     assert call(*window, "--fail-if=total:peak>8,999,000").status == 0
