@@ -15,12 +15,12 @@
 typedef struct dl_phdr_info Object;
 
 /* 0 if the object has no such entry. */
-static uintptr_t dynamic_value(const Object* object, ElfW(Sxword) tag)
+static uintptr_t dynamic_value(const Object* object, Elf64_Sxword tag)
 {
    for (int i = 0; i < object->dlpi_phnum; i++) {
       if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
          continue;
-      const ElfW(Dyn)* entry = (void*)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+      const Elf64_Dyn* entry = (void*)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
       for (; entry->d_tag != DT_NULL; entry++)
          if (entry->d_tag == tag)
             return entry->d_un.d_val;
@@ -29,7 +29,7 @@ static uintptr_t dynamic_value(const Object* object, ElfW(Sxword) tag)
 }
 
 /* The loader adds the bias to these, except where the section is read-only. */
-static void* dynamic_address(const Object* object, ElfW(Sxword) tag)
+static void* dynamic_address(const Object* object, Elf64_Sxword tag)
 {
    const uintptr_t value = dynamic_value(object, tag);
    return (void*)(value && value < object->dlpi_addr ? value + object->dlpi_addr : value);
@@ -41,7 +41,7 @@ static int protection_at(const Object* object, uintptr_t address)
    const uintptr_t page_mask = -(uintptr_t)getpagesize();
    int protection = -1;
    for (int i = 0; i < object->dlpi_phnum; i++) {
-      const ElfW(Phdr)* segment = &object->dlpi_phdr[i];
+      const Elf64_Phdr* segment = &object->dlpi_phdr[i];
       const uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
       if (segment->p_type == PT_GNU_RELRO && address >= (start & page_mask) &&
           address < (end & page_mask))
@@ -68,7 +68,7 @@ static void overwrite(const Object* object, void* place, const void* bytes, size
 
 static const char* name_of(const Object* object, size_t symbol)
 {
-   const ElfW(Sym)* symbols = dynamic_address(object, DT_SYMTAB);
+   const Elf64_Sym* symbols = dynamic_address(object, DT_SYMTAB);
    return (const char*)dynamic_address(object, DT_STRTAB) + symbols[symbol].st_name;
 }
 
@@ -92,7 +92,7 @@ static size_t count_symbols(const Object* object)
    if (classic || !gnu)
       return classic ? classic[1] : 0;
    const uint32_t n_buckets = gnu[0], first = gnu[1];
-   const uint32_t* buckets = gnu + 4 + gnu[2] * (sizeof(ElfW(Addr)) / sizeof *gnu);
+   const uint32_t* buckets = gnu + 4 + gnu[2] * (sizeof(Elf64_Addr) / sizeof *gnu);
    uint32_t last = 0;
    for (uint32_t i = 0; i < n_buckets; i++)
       last = buckets[i] > last ? buckets[i] : last;
@@ -105,9 +105,9 @@ static int rename_entries(Object* object, size_t szB, void* allocator)
 {
    if (protection_at(object, (uintptr_t)allocator) < 0)
       return 0;
-   ElfW(Sym)* symbols = dynamic_address(object, DT_SYMTAB);
+   Elf64_Sym* symbols = dynamic_address(object, DT_SYMTAB);
    for (size_t i = 0, n = count_symbols(object); i < n; i++) {
-      ElfW(Sym) symbol = symbols[i];
+      Elf64_Sym symbol = symbols[i];
       const HtWrapper* entry =
          symbol.st_shndx != SHN_UNDEF ? entry_named(name_of(object, i)) : NULL;
       if (!entry)
@@ -125,7 +125,7 @@ static int rename_entries(Object* object, size_t szB, void* allocator)
 
 /*--- Bindings ---*/
 
-static void rebind_table(const Object* object, const ElfW(Rela) * table, size_t szB)
+static void rebind_table(const Object* object, const Elf64_Rela* table, size_t szB)
 {
    for (size_t i = 0; table && i < szB / sizeof *table; i++) {
       const size_t symbol = ELF64_R_SYM(table[i].r_info);

@@ -13,6 +13,7 @@ from harness import (
     Figures,
     build,
     execute,
+    is_native,
     need,
     profile,
     tool_command,
@@ -160,7 +161,7 @@ def test_child_with_a_used_pid_leaves_the_earlier_file(folder):
     private = [need("unshare"), "--map-root-user", "--pid", "--fork", "--mount-proc"]
     if execute([*private, "true"]).returncode != 0:
         pytest.skip("this system gives no private pids")
-    earlier = [folder / f"heapthr.out.{pid}" for pid in range(2, 20)]
+    earlier = [folder / f"heapthr.out.{pid}" for pid in range(3 if is_native() else 2, 20)]
     for file in earlier:
         file.write_text("earlier")
         os.utime(file, (2**31 - 1, 2**31 - 1))  # not older than the run
