@@ -41,11 +41,32 @@ HT_INLINE void ht_publish(HtShared* shared, uint64_t stamp, HtCell cell)
    HT_STORE(place->last, cell.last | ht_lap_of(stamp));
 }
 
+/* glibc has this from 2.32 on. */
+extern char ht_libc_has_one_thread __asm__("__libc_single_threaded") __attribute__((weak));
+
+/* The collector has read the cells ahead, so they must be taken back from its cache. With one
+ * thread, only a signal can come between, and one instruction without the bus lock is enough. */
+HT_INLINE uint64_t ht_take_stamp(HtShared* shared)
+{
+#if defined(__x86_64__)
+   enum { CELLS_AHEAD = 32 };
+   uint64_t stamp = 1;
+   if (&ht_libc_has_one_thread && ht_libc_has_one_thread)
+      __asm__ volatile("xaddq %0, %1" : "+r"(stamp), "+m"(shared->head) : : "memory");
+   else
+      stamp = __atomic_fetch_add(&shared->head, 1, __ATOMIC_RELAXED);
+   __asm__("prefetchw %0" : : "m"(shared->ring[(stamp + CELLS_AHEAD) % HT_RING_CELLS]));
+   return stamp;
+#else
+   return __atomic_fetch_add(&shared->head, 1, __ATOMIC_ACQ_REL);
+#endif
+}
+
 HT_INLINE void ht_send_cell(HtShared* shared, HtCell cell)
 {
    if (HT_SELDOM(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED)))
       ht_send_attend(shared);
-   const uint64_t stamp = __atomic_fetch_add(&shared->head, 1, __ATOMIC_RELAXED);
+   const uint64_t stamp = ht_take_stamp(shared);
    if (HT_USUALLY(stamp < HT_LOAD(shared->limit) && stamp % HT_STAMPS_PER_MARK != 0))
       ht_publish(shared, stamp, cell);
    else

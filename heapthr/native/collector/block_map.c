@@ -27,9 +27,8 @@ typedef struct {
 } Entry;
 
 typedef struct {
-   uint64_t leaf : 48; /* its entries, then under --lifetimes a birth time for each; or 0 */
-   uint64_t n_blocks : 12;
-   uint64_t granule_bits : 4;
+   Entry* leaf; /* its entries, then under --lifetimes a birth time for each; or NULL */
+   uint32_t n_blocks, granule_bits;
 } Page;
 
 typedef struct {
@@ -85,20 +84,15 @@ static Entry* take_leaf(unsigned granule_bits)
    return (Entry*)leaf;
 }
 
-static Entry* leaf_of(Page page)
-{
-   return (Entry*)(uintptr_t)page.leaf;
-}
-
 static void give_leaf_back(Page page)
 {
-   *(void**)leaf_of(page) = free_leaves[page.granule_bits];
-   free_leaves[page.granule_bits] = leaf_of(page);
+   *(void**)page.leaf = free_leaves[page.granule_bits];
+   free_leaves[page.granule_bits] = page.leaf;
 }
 
 static Entry* entry_in(Page page, uintptr_t address)
 {
-   return leaf_of(page) + (address % PAGE_szB >> page.granule_bits);
+   return page.leaf + (address % PAGE_szB >> page.granule_bits);
 }
 
 static uint64_t* birth_of(Page page, Entry* entry)
@@ -108,9 +102,9 @@ static uint64_t* birth_of(Page page, Entry* entry)
 
 static __attribute__((noinline)) void refine(Page* page, unsigned granule_bits)
 {
-   const Page finer = {(uintptr_t)take_leaf(granule_bits), page->n_blocks, granule_bits};
-   Entry* const end = leaf_of(*page) + entries_in(page->granule_bits);
-   for (Entry* old = leaf_of(*page); old < end; old++) {
+   const Page finer = {take_leaf(granule_bits), page->n_blocks, granule_bits};
+   Entry* const end = page->leaf + entries_in(page->granule_bits);
+   for (Entry* old = page->leaf; old < end; old++) {
       if (!old->place)
          continue;
       Entry* new = entry_in(finer, old->place);
@@ -154,13 +148,15 @@ static inline HtBlock block_of(Entry entry, uintptr_t in_page)
 
 void ht_block_map_prefetch_page(uintptr_t address)
 {
-   __builtin_prefetch(page_of(address), 1);
+   const Page* page = page_of(address);
+   if (page)
+      __builtin_prefetch(page, 1);
 }
 
 void ht_block_map_prefetch_entry(uintptr_t address)
 {
    const Page* page = page_of(address);
-   if (page)
+   if (page && page->leaf)
       __builtin_prefetch(entry_in(*page, address), 1);
 }
 
@@ -222,7 +218,7 @@ bool ht_block_map_add(const HtBlock* block, uintptr_t* in_the_way)
       page = add_region(address);
    if (HT_UNLIKELY(!page->leaf)) {
       const unsigned granule_bits = HT_MIN(highest_bit(block->szB | 32), PAGE_BITS);
-      *page = (Page){(uintptr_t)take_leaf(granule_bits), 0, granule_bits};
+      *page = (Page){take_leaf(granule_bits), 0, granule_bits};
    }
    Entry* entry = entry_in(*page, address);
    if (HT_UNLIKELY(entry->place)) {
@@ -277,8 +273,8 @@ void ht_heap_each(void (*visit)(const HtBlock* block, void* context), void* cont
          const uintptr_t start = used_regions.at[i] << REGION_BITS | number << PAGE_BITS;
          const Page page = *page_of(start);
          for (size_t k = 0; page.leaf && k < entries_in(page.granule_bits); k++) {
-            if (leaf_of(page)[k].place) {
-               const HtBlock block = block_of(leaf_of(page)[k], start);
+            if (page.leaf[k].place) {
+               const HtBlock block = block_of(page.leaf[k], start);
                visit(&block, context);
             }
          }
@@ -297,7 +293,7 @@ static bool find_before(uintptr_t address, HtBlock* block)
    const Page* page = page_of(address);
    if (!page || !page->leaf)
       return false;
-   for (const Entry* after = entry_in(*page, address) + 1; after > leaf_of(*page); after--) {
+   for (const Entry* after = entry_in(*page, address) + 1; after > page->leaf; after--) {
       if (after[-1].place && after[-1].place <= place_of(address)) {
          *block = block_of(after[-1], address);
          return true;

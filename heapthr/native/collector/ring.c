@@ -166,6 +166,23 @@ static void make_room(bool has_run_dry)
    }
 }
 
+/* Copies published events of one cell, up to the ring's end, and returns how many. */
+static uint32_t copy_plain(HtCell* to, uint64_t stamp, uint32_t most)
+{
+   enum { CELLS_AHEAD = 128 };
+   const HtCell* from = &ht_shared->ring[stamp % HT_RING_CELLS];
+   const uint64_t wanted = ht_lap_of(stamp);
+   most = HT_MIN(most, HT_RING_CELLS - stamp % HT_RING_CELLS);
+   for (uint32_t n = 0; n < most; n++) {
+      __builtin_prefetch(from + n + CELLS_AHEAD);
+      const uint64_t last = HT_LOAD(from[n].last);
+      if ((last & (1 | HT_HAS_PAYLOAD)) != wanted)
+         return n;
+      to[n] = (HtCell){__atomic_load_n(&from[n].first, __ATOMIC_RELAXED), last};
+   }
+   return most;
+}
+
 static bool copy_batch(HtBatch* batch, bool is_final)
 {
    const bool may_skip = is_final || ring.n_retired > 0;
@@ -173,7 +190,10 @@ static bool copy_batch(HtBatch* batch, bool is_final)
    uint64_t stamp = batch->start = ring.next;
    uint32_t n = 0;
    while (n < HT_FULL_BATCH) {
-      __builtin_prefetch(&ht_shared->ring[(stamp + 64) % HT_RING_CELLS]);
+      const uint32_t n_plain =
+         may_skip ? 0 : copy_plain(batch->cells + n, stamp, HT_FULL_BATCH - n - 1);
+      n += n_plain;
+      stamp += n_plain;
       const HtCell cell = cell_at(stamp);
       if (HT_LIKELY(is_published(cell, stamp) && !(may_skip && is_retired(stamp)))) {
          const uint32_t count = copy_event(batch->cells + n, cell, stamp);
