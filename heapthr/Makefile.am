@@ -103,7 +103,7 @@ CPPFLAGS_NATIVE = $(CPPFLAGS_HEAPTHR) -D_GNU_SOURCE=1
 CFLAGS_NATIVE = -std=gnu11 -O2 -g -fno-strict-aliasing $(HT_WARNINGS) $(LTO_CFLAGS) -pthread
 
 # Binding a symbol lazily takes more stack than a small thread may have left.
-heapthr_agent_so_SOURCES = $(HT_AGENT_FILES) $(HT_UNWIND_FILES)
+heapthr_agent_so_SOURCES = $(HT_AGENT_FILES) engine/base/seccomp.c $(HT_UNWIND_FILES)
 heapthr_agent_so_CPPFLAGS = $(CPPFLAGS_NATIVE)
 heapthr_agent_so_CFLAGS = $(CFLAGS_NATIVE) -fpic -fvisibility=hidden -fno-plt
 heapthr_agent_so_LDFLAGS = -shared -static-libgcc -Wl,--exclude-libs,ALL,-z,now,-z,nodelete \

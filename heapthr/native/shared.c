@@ -16,8 +16,12 @@
 /* A file that could shrink would let either side crash the other. */
 enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL };
 
+bool (*ht_system_allows)(long number, const uintptr_t arguments[6]);
+
 long ht_system_call(long number, long a, long b, long c, long d, long e, long f)
 {
+   if (HT_LOAD(ht_system_allows) && !ht_system_allows(number, (uintptr_t[]){a, b, c, d, e, f}))
+      return -EPERM;
    const int saved = errno;
    long result = syscall(number, a, b, c, d, e, f);
    if (result == -1)

@@ -42,7 +42,7 @@ bool ht_await_output(int fd, int timeout_ms)
 
 uint64_t ht_stopwatch_us(void)
 {
-   long seconds_and_ns[2] = {0, 0};
+   static long seconds_and_ns[2]; /* stands still if a seccomp filter forbids the call */
    ht_call(__NR_clock_gettime, CLOCK_MONOTONIC, seconds_and_ns);
    return (uint64_t)seconds_and_ns[0] * 1000000 + (uint64_t)seconds_and_ns[1] / 1000;
 }

@@ -114,6 +114,7 @@ long ht_raw_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_
 typedef struct {
    uint64_t size, rdev, nlink, mtime_s;
    uint32_t mode, uid;
+   uint64_t device, inode;
 } HtFileStatus;
 
 /* Each returns 0, or a negated errno. */

@@ -231,7 +231,7 @@ bool ht_checkpoint_is_due_in_doubt(void)
 }
 
 /* A rise is written at any cost: there are few of them, since each starts from the one before. */
-bool ht_checkpoints_heap_has_grown(void)
+bool ht_checkpoint_is_due_before_idle(void)
 {
    next_write_is_rationed = false;
    return has_risen() ? ht_clo.checkpoints && !fails_slowly() : ht_checkpoint_is_due_in_doubt();

@@ -23,7 +23,7 @@ static inline bool ht_checkpoint_is_due_by_growth(void)
 }
 
 /* Whether a checkpoint is worth writing now, if the program is about to go idle. */
-bool ht_checkpoints_heap_has_grown(void);
+bool ht_checkpoint_is_due_before_idle(void);
 /* The same, where the program more likely goes straight on. Such writes are rationed. */
 bool ht_checkpoint_is_due_in_doubt(void);
 uint64_t ht_checkpoints_expected_cost_us(void);

@@ -24,8 +24,12 @@ typedef struct {
    char* path;
 } Place;
 
-static int held_fd = -1;
-static char* held_prefix;
+/* The profile's folder, as ht_file_prepare found it. */
+static struct {
+   int fd;
+   char *prefix, *given, *resolved;
+   HtFileStatus root;
+} held = {.fd = -1};
 
 static struct {
    int fd;
@@ -59,17 +63,34 @@ static char* resolve(const char* start)
    return path;
 }
 
+static bool root_has_changed(void)
+{
+   HtFileStatus root;
+   return held.fd >= 0 && ht_stat("/", &root) == 0 &&
+          (root.inode != held.root.inode || root.device != held.root.device);
+}
+
+/* A folder that was removed or renamed, and then made anew, is meant by its name. One that another
+ * file system now covers, as a private /tmp does, is not. */
+static bool name_leads_to_folder(void)
+{
+   HtFileStatus named, open;
+   return ht_stat(held.prefix, &named) == 0 &&
+          (ht_fstat(held.fd, &open) != 0 || open.nlink == 0 || open.device == named.device);
+}
+
 static Place place_of(const char* given)
 {
-   char* path = resolve(given);
+   const bool is_jailed = root_has_changed();
+   char* path = !is_jailed ? resolve(given)
+                           : ht_copy_string(ht_streq(given, held.given) ? held.resolved : given);
    char* prefix = prefix_of(path);
-   HtFileStatus status;
-   if (held_fd < 0 || !ht_streq(prefix, held_prefix) || ht_stat(prefix, &status) == 0)
+   if (held.fd < 0 || !ht_streq(prefix, held.prefix) || (!is_jailed && name_leads_to_folder()))
       return (Place){AT_FDCWD, prefix, path};
-   const Place held = {held_fd, ht_copy_string("./"), ht_copy_string(ht_last_component(path))};
+   const Place place = {held.fd, ht_copy_string("./"), ht_copy_string(ht_last_component(path))};
    ht_free(prefix);
    ht_free(path);
-   return held;
+   return place;
 }
 
 static void release(Place place)
@@ -191,8 +212,11 @@ int ht_file_prepare(const char* path)
       ht_free(hidden);
    }
    if (!error) {
-      held_fd = ht_open(AT_FDCWD, place.prefix, O_PATH, 0);
-      held_prefix = ht_copy_string(place.prefix);
+      held.fd = ht_open(AT_FDCWD, place.prefix, O_PATH, 0);
+      held.prefix = ht_copy_string(place.prefix);
+      held.given = ht_copy_string(path);
+      held.resolved = ht_copy_string(place.path);
+      ht_stat("/", &held.root);
    }
    release(place);
    return error;

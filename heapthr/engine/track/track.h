@@ -37,7 +37,7 @@ void ht_track_refresh(void);
 /* Returns whether a profile was stored. `signal` counts for HT_WRITE_SIGNAL alone; 0 if unknown. */
 bool ht_track_write(HtWriteReason reason, int signal);
 /* Writes a checkpoint now: for a recorder that sees the program go idle while
- * ht_checkpoints_heap_has_grown(). */
+ * ht_checkpoint_is_due_before_idle(). */
 void ht_track_checkpoint(void);
 
 /* Around a fork, in which the engine's process is forked too. In the child, `survivor` alone goes

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/threads.h"
 
+#include "native/agent/filters.h"
 #include "native/agent/record.h"
 
 #include <errno.h>
@@ -267,5 +268,7 @@ HT_WRAPPER(int, prctl,
    const int result = HT_REAL(prctl)(option, a, b, c, d);
    if (option == PR_SET_NAME && result == 0)
       send_name(0, (const char*)a);
+   if (result == 0)
+      ht_agent_filters_notice(SYS_prctl, (uintptr_t[]){option, a, b});
    return result;
 }

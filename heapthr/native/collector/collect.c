@@ -269,7 +269,7 @@ static void rest(uint64_t now_us)
       ht_log_file_flush();
    if (sleeps && ht_record_count() > 0) {
       ht_dispatch_time(now_us);
-      if (quiet_us >= SLEEP_US && ht_checkpoints_heap_has_grown())
+      if (quiet_us >= SLEEP_US && ht_checkpoint_is_due_before_idle())
          ht_track_checkpoint();
    }
    if (sleeps) {

@@ -169,8 +169,8 @@ static int take_status(int result, const struct stat* found, HtFileStatus* statu
 {
    if (result != 0)
       return -errno;
-   *status = (HtFileStatus){found->st_size,  found->st_rdev, found->st_nlink,
-                            found->st_mtime, found->st_mode, found->st_uid};
+   *status = (HtFileStatus){found->st_size, found->st_rdev, found->st_nlink, found->st_mtime,
+                            found->st_mode, found->st_uid,  found->st_dev,   found->st_ino};
    return 0;
 }
 

@@ -16,6 +16,7 @@
 #include "tool/hooks/allocator.h"
 #include "tool/hooks/blocking_syscalls.h"
 #include "tool/hooks/freeres.h"
+#include "tool/hooks/hangs.h"
 #include "tool/hooks/idle.h"
 #include "tool/hooks/interpreters.h"
 #include "tool/hooks/mapping_calls.h"
@@ -23,6 +24,7 @@
 #include "tool/hooks/process.h"
 #include "tool/hooks/remote.h"
 #include "tool/hooks/requests.h"
+#include "tool/hooks/sandboxes.h"
 #include "tool/hooks/threads.h"
 #include "tool/host/clock.h"
 #include "tool/host/objects.h"
@@ -74,12 +76,15 @@ static void before_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_a
    ht_remote_before_syscall(tid, number, arguments);
    if (ht_log_file_has_lines() && ht_call_may_wait(number))
       ht_log_file_flush();
+   ht_sandboxes_before_syscall(number, arguments);
+   ht_hangs_before_syscall(number, arguments);
    ht_idle_before_syscall(tid, number, arguments);
 }
 
 static void after_syscall(ThreadId tid, UInt number, UWord* arguments, UInt n_arguments,
                           SysRes result)
 {
+   ht_sandboxes_after_syscall(tid, number, arguments, result);
    ht_idle_after_syscall(tid, number, arguments, result);
    ht_allocator_after_syscall(number, arguments);
    ht_threads_after_syscall(tid, number, arguments, result);

@@ -118,7 +118,7 @@ void ht_idle_before_syscall(ThreadId tid, UInt number, const UWord* args)
       recent[n_recent++ % N_RECENT] = tid;
    /* A join of a thread that has ended lasts only until the kernel has caught up. */
    const Bool joins_ended = last_ended_lwp && threads[tid].futex_value == last_ended_lwp;
-   if (joins_ended || !ht_checkpoints_heap_has_grown() || !others_are_in_calls(tid))
+   if (joins_ended || !ht_checkpoint_is_due_before_idle() || !others_are_in_calls(tid))
       return;
    const uint64_t wait_us = ht_call_wait_us(number, args);
    if (wait_us == 0 || (wait_us == HT_PERHAPS && !ht_checkpoint_is_due_in_doubt()))
@@ -145,7 +145,7 @@ void ht_idle_thread_ended(ThreadId tid)
 {
    threads[tid].in_call = False;
    last_ended_lwp = (UInt)VG_(gettid)();
-   if (!ht_clo.checkpoints || !ht_checkpoints_heap_has_grown() || !others_are_in_calls(tid))
+   if (!ht_clo.checkpoints || !ht_checkpoint_is_due_before_idle() || !others_are_in_calls(tid))
       return;
    /* The kernel wakes a joiner only once this thread is gone, so it looks asleep. */
    for (ThreadId other = 1; other < ht_slot_end; other++)

@@ -8,11 +8,14 @@
 #include "engine/host/port.h"
 #include "tool/compat.h"
 #include "tool/hooks/restart.h"
+#include "tool/host/filters.h"
 
+#include "pub_tool_gdbserver.h"
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcfile.h"
 #include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
+#include "pub_tool_threadstate.h"
 
 /* x86 keeps the plain names for calls with 16-bit users. */
 #if defined(VGA_x86)
@@ -62,11 +65,13 @@ static void give_files_to(UInt user)
    static const HChar* const roles[] = {"from-vgdb-to", "to-vgdb-from", "shared-mem-vgdb"};
    enum { NO_FOLLOW = 0x100 }; /* AT_SYMLINK_NOFOLLOW */
    for (UInt i = 0; i < HT_COUNT_OF(roles); i++)
-      ht_syscall(__NR_fchownat, VKI_AT_FDCWD, path_of(roles[i]), user, UNCHANGED, NO_FOLLOW);
+      ht_call(__NR_fchownat, VKI_AT_FDCWD, path_of(roles[i]), user, UNCHANGED, NO_FOLLOW);
 }
 
 static Bool can_make_files(void)
 {
+   if (ht_thread_has_filter())
+      return False;
    /* The core ends the program if a write to the file fails, and a write past the limit would end
     * it here. */
    enum { FILE_SIZE = 1 }; /* RLIMIT_FSIZE */
@@ -89,6 +94,13 @@ void ht_remote_forked(void)
 {
    state = FORKED;
    ht_restart_forked();
+}
+
+void ht_remote_stop(void)
+{
+   if (VG_(clo_vgdb)&& state == LISTENING)
+      VG_(gdbserver)(VG_INVALID_THREADID);
+   VG_(clo_vgdb) = 0;
 }
 
 void ht_remote_before_syscall(ThreadId tid, UInt number, const UWord* args)

@@ -14,5 +14,7 @@ void ht_remote_before_syscall(ThreadId tid, UInt number, const UWord* args);
 void ht_remote_after_syscall(ThreadId tid, UInt number, const UWord* args, SysRes result);
 /* For VG_(track_pre_deliver_signal). */
 void ht_remote_before_signal(ThreadId tid, Int signal, Bool on_signal_stack);
+/* Removes the files for good, while the core still may. */
+void ht_remote_stop(void);
 
 #endif

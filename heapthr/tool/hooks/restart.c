@@ -151,7 +151,7 @@ static Bool socket_goes_on(ThreadId tid, Call* call, UWord fd, UInt option)
 {
    struct vki_timeval time = {0};
    UInt szB = sizeof time;
-   if (sr_isError(ht_syscall(__NR_getsockopt, fd, VKI_SOL_SOCKET, option, &time, &szB)) ||
+   if (ht_call(__NR_getsockopt, fd, VKI_SOL_SOCKET, option, &time, &szB) < 0 ||
        (time.tv_sec == 0 && time.tv_usec == 0))
       return False;
    if (call->deadline_us == NEVER)

@@ -11,6 +11,7 @@
 #include "tool/compat.h"
 #include "tool/hooks/idle.h"
 #include "tool/host/clock.h"
+#include "tool/host/filters.h"
 #include "tool/host/thread_areas.h"
 #include "tool/instrument/triggers.h"
 
@@ -41,7 +42,7 @@ UWord ht_threads_announce(ThreadId tid, Addr start_function)
 static void before_create(ThreadId creator, ThreadId tid)
 {
    /* The first thread has the tool's name in the kernel. */
-   char name[HT_KERNEL_NAME_szB];
+   char name[HT_KERNEL_NAME_szB] = "";
    ht_process_thread_name(VG_(gettid)(), name);
    HtThreadStart start = {.creator = creator, .inherited_name = name};
    if (creator != VG_INVALID_THREADID) {
@@ -52,6 +53,7 @@ static void before_create(ThreadId creator, ThreadId tid)
       parent->newborn = tid;
    }
    slots[tid] = (Slot){0};
+   ht_thread_filters_inherit(creator, tid);
    ht_clock_tell();
    ht_track_thread_start(tid, &start);
    ht_triggers_thread_started(tid);

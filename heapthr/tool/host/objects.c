@@ -49,9 +49,9 @@ static HtObjectFile examine(const DebugInfo* info)
        VG_(find_DebugInfo)(VG_(current_DiEpoch)(), text) != info)
       return object;
 
-   struct vg_stat status;
-   if (!sr_isError(VG_(stat)(path, &status)) && status.ino == segment->ino)
-      object.mtime_s = status.mtime;
+   HtFileStatus status;
+   if (ht_stat(path, &status) == 0 && status.inode == segment->ino)
+      object.mtime_s = status.mtime_s;
    static char digits[HT_BUILD_ID_DIGITS_szB];
    if (ht_elf_build_id(header_before(segment), VG_(DebugInfo_get_text_bias)(info), digits))
       object.build_id = digits;

@@ -5,6 +5,7 @@
 
 #include "engine/base/format.h"
 #include "tool/compat.h"
+#include "tool/host/filters.h"
 
 #include "pub_tool_basics.h"
 #include "pub_tool_libcbase.h"
@@ -125,7 +126,8 @@ bool ht_glob_matches(const char* pattern, const char* string)
 
 void ht_show(const char* text)
 {
-   VG_(umsg)("%s", text);
+   if (ht_thread_filters_allow(__NR_write, (uintptr_t[6]){VG_(fd_hard_limit), 1, 1}))
+      VG_(umsg)("%s", text);
 }
 
 void ht_refuse(const char* option, const char* why)
@@ -142,36 +144,40 @@ void ht_refuse(const char* option, const char* why)
    VG_(exit)(1);
 }
 
-static long plain_result(SysRes result)
-{
-   return sr_isError(result) ? -(long)sr_Err(result) : (long)sr_Res(result);
-}
-
 long ht_raw_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
                     uintptr_t f)
 {
-   return plain_result(ht_syscall(number, a, b, c, d, e, f));
+   if (!ht_thread_filters_allow(number, (uintptr_t[]){a, b, c, d, e, f}))
+      return -HT_FORBIDDEN;
+   const SysRes result = ht_syscall(number, a, b, c, d, e, f);
+   return sr_isError(result) ? -(long)sr_Err(result) : (long)sr_Res(result);
 }
 
-static int take_status(int error, const struct vg_stat* found, HtFileStatus* status)
+/* By the call that glibc uses, which a filter is the most likely to allow. */
+static int status_at(int folder, const char* path, int flags, HtFileStatus* status)
 {
-   *status = (HtFileStatus){0};
+#if defined(VGA_x86)
+   struct vki_stat64 found;
+   const int error = ht_call(__NR_fstatat64, folder, path, &found, flags);
+#else
+   struct vki_stat found;
+   const int error = ht_call(__NR_newfstatat, folder, path, &found, flags);
+#endif
    if (!error)
-      *status = (HtFileStatus){found->size,  found->rdev, found->nlink,
-                               found->mtime, found->mode, found->uid};
+      *status = (HtFileStatus){found.st_size, found.st_rdev, found.st_nlink, found.st_mtime,
+                               found.st_mode, found.st_uid,  found.st_dev,   found.st_ino};
    return error;
 }
 
 int ht_stat(const char* path, HtFileStatus* status)
 {
-   struct vg_stat found;
-   return take_status(plain_result(VG_(stat)(path, &found)), &found, status);
+   return status_at(VKI_AT_FDCWD, path, 0, status);
 }
 
 int ht_fstat(int fd, HtFileStatus* status)
 {
-   struct vg_stat found;
-   return take_status(VG_(fstat)(fd, &found) == 0 ? 0 : -VKI_EBADF, &found, status);
+   enum { EMPTY_PATH = 0x1000 }; /* AT_EMPTY_PATH */
+   return fd < 0 ? -VKI_EBADF : status_at(fd, "", EMPTY_PATH, status);
 }
 
 /* The core's own function for this ends the run when no descriptor is left. */
@@ -182,7 +188,7 @@ int ht_hide_descriptor(long fd)
    const long hidden = ht_call(__NR_fcntl, fd, VKI_F_DUPFD_CLOEXEC, VG_(fd_hard_limit));
    if (hidden < 0)
       return fd;
-   VG_(close)(fd);
+   ht_call(__NR_close, fd);
    return hidden;
 }
 
@@ -201,6 +207,8 @@ const char* ht_error_text(int error)
    };
    if ((UInt)error < HT_COUNT_OF(unknown_to_the_core) && unknown_to_the_core[error])
       return unknown_to_the_core[error];
+   if (error == HT_FORBIDDEN)
+      return "The program's seccomp filter forbids it";
    if (error <= VKI_ERANGE)
       return VG_(strerror)(error);
    static HChar number[24];
@@ -211,6 +219,6 @@ const char* ht_error_text(int error)
 void ht_discard(uintptr_t start, size_t szB)
 {
    /* The kernel refuses pages that the program has locked. */
-   if (sr_isError(ht_syscall(__NR_madvise, start, szB, ADVICE_DONT_NEED)))
+   if (ht_call(__NR_madvise, start, szB, ADVICE_DONT_NEED) < 0)
       VG_(memset)((void*)start, 0, szB);
 }

@@ -6,6 +6,7 @@
 
 #include "engine/base/descriptors.h"
 #include "engine/host/process.h"
+#include "engine/model/settings.h"
 #include "tool/compat.h"
 #include "tool/hooks/operator_bindings.h"
 
@@ -14,6 +15,8 @@
 #include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_threadstate.h"
+
+static void read_pid(ThreadId unused);
 
 static HtProcess process = {.recorder = HT_VALGRIND, .valgrind_version = HT_VALGRIND_VERSION};
 
@@ -39,6 +42,7 @@ void ht_process_describe(void)
    process.options = words_of(NULL, VG_(args_for_valgrind));
    process.folder = VG_(get_startup_wd)();
    process.slot_limit = VG_N_THREADS;
+   VG_(atfork)(NULL, NULL, read_pid);
 }
 
 const HtProcess* ht_process(void)
@@ -46,15 +50,64 @@ const HtProcess* ht_process(void)
    return &process;
 }
 
+/*--- Pids. Those of two namespaces may be equal, so all are the run's first namespace's. ---*/
+
+enum { RESERVED_FDS = 12, OPEN_PATH_ONLY = 010000000 };
+
+static int first_proc = -1; /* that namespace's /proc, once there may be another namespace */
+static int pid;
+
+static int pid_in(int proc)
+{
+   char digits[16] = "";
+   return proc < 0 || ht_call(__NR_readlinkat, proc, "self", digits, sizeof digits - 1) < 0
+             ? 0
+             : (int)ht_strtoll(digits, NULL);
+}
+
+static void read_pid(ThreadId unused)
+{
+   pid = pid_in(first_proc) ?: VG_(getpid)();
+}
+
+void ht_process_keep_numbering(void)
+{
+   if (first_proc < 0)
+      first_proc = ht_open(VKI_AT_FDCWD, "/proc", OPEN_PATH_ONLY, 0);
+}
+
+void ht_process_pass_numbering(bool to_next_program)
+{
+   if (first_proc >= 0)
+      ht_call(__NR_fcntl, first_proc, VKI_F_SETFD, to_next_program ? 0 : VKI_FD_CLOEXEC);
+}
+
+/* The program before left it among the core's descriptors, which an exec may move up. */
+static void inherit_numbering(void)
+{
+   const int reserved = VG_(fd_hard_limit);
+   for (int fd = reserved - RESERVED_FDS; fd < reserved + RESERVED_FDS && first_proc < 0; fd++)
+      if (pid_in(fd) > 0)
+         first_proc = ht_hide_descriptor(fd);
+   ht_process_pass_numbering(false);
+}
+
 int ht_process_pid(void)
 {
-   return VG_(getpid)();
+   if (pid == 0) {
+      if (ht_clo.lineage)
+         inherit_numbering();
+      read_pid(VG_INVALID_THREADID);
+   }
+   return pid;
 }
 
 int ht_process_parent_pid(void)
 {
-   return VG_(getppid)();
+   return (int)HT_MAX(ht_call(__NR_getppid), 0);
 }
+
+/*--- The rest ---*/
 
 const char* ht_process_getenv(const char* name)
 {
@@ -66,23 +119,22 @@ int ht_process_open(const char* name)
    /* /proc/self has no memory once the main thread has ended. */
    HChar path[64];
    VG_(snprintf)(path, sizeof path, "/proc/thread-self/%s", name);
-   return VG_(fd_open)(path, VKI_O_RDONLY, 0);
+   return ht_open(VKI_AT_FDCWD, path, VKI_O_RDONLY, 0);
 }
 
 bool ht_process_thread_name(uint32_t lwp, char name[HT_KERNEL_NAME_szB])
 {
    if (lwp == (UInt)VG_(gettid)()) {
       name[0] = '\0';
-      ht_syscall(__NR_prctl, VKI_PR_GET_NAME, name);
-      return True;
+      return ht_call(__NR_prctl, VKI_PR_GET_NAME, name) == 0;
    }
    HChar path[48];
    VG_(snprintf)(path, sizeof path, "/proc/self/task/%u/comm", lwp);
-   Int fd = VG_(fd_open)(path, VKI_O_RDONLY, 0);
+   Int fd = ht_open(VKI_AT_FDCWD, path, VKI_O_RDONLY, 0);
    if (fd < 0)
       return False;
-   Int length = VG_(read)(fd, name, HT_KERNEL_NAME_szB);
-   VG_(close)(fd);
+   Int length = ht_call(__NR_read, fd, name, HT_KERNEL_NAME_szB);
+   ht_close(&fd);
    if (length > 0)
       name[length - 1] = '\0'; /* the line's end */
    return length > 0;
