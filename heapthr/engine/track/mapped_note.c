@@ -173,9 +173,9 @@ static void say_what_and_why(Uncounted* uncounted, const char* verb)
    ht_sort(largest, n_libraries, sizeof *largest, largest_first);
 
    say_size(uncounted->szB);
-   say(" more %s mapped outside malloc, %s by %s: try --pages-as-heap=yes.", verb,
+   say(" more %s mapped outside malloc, %s by %s: try --pages-as-heap=yes%s.", verb,
        largest->bytes >= uncounted->szB / 2 ? "mostly" : "the largest part",
-       ht_text(largest->first));
+       ht_text(largest->first), ht_process()->recorder == HT_NATIVE ? ", without --native" : "");
    for (const HtTallyEntry* each = largest; each < largest + n_libraries; each++) {
       const int found = each == largest || each->bytes >= LEAST_szB ? switch_for(each->first) : -1;
       if (found >= 0)

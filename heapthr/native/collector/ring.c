@@ -16,6 +16,7 @@
 enum {
    LONGEST_GAP_US = 250000,
    MOST_RETIRED = HT_RING_CELLS / 16,
+   MOST_QUEUED_OF_BURST = (24 << 20) / sizeof(HtBatch),
    MOST_QUEUED = (128 << 20) / sizeof(HtBatch)
 };
 
@@ -32,7 +33,7 @@ static struct Ring {
    uint32_t n_retired;
    uint8_t retired[HT_RING_CELLS / 8];
    HtBatch *first_queued, *last_queued;
-   size_t n_queued;
+   size_t n_queued, n_taken;
    bool was_served;
 } ring;
 
@@ -265,6 +266,11 @@ const HtBatch* ht_ring_take(bool is_final)
 {
    pthread_mutex_lock(&lock);
    ring.was_served = true;
+   /* Copying is far quicker than accounting, so a burst of frees needn't make the program wait. */
+   if (++ring.n_taken % 8 == 0)
+      while (ring.n_queued < MOST_QUEUED_OF_BURST && head() - ring.next > HT_RING_CELLS / 2 &&
+             queue_batch())
+         continue;
    const HtBatch* batch = ring.n_queued > 0                ? unqueue()
                           : copy_batch(&current, is_final) ? &current
                                                            : NULL;

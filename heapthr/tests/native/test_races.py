@@ -46,5 +46,6 @@ def test_signal_handlers_that_allocate_in_the_middle_of_an_event(tmp_path):
     assert sum(site["allocs"] for site in in_handler) >= 2000
 
 
+@pytest.mark.slow
 def test_threads_that_stop_in_the_middle_of_an_event_hold_up_no_other(tmp_path):
     assert figures_of(tmp_path, "frozen_threads").sum_in("take", "allocs", thread=1) == 400_000
