@@ -21,10 +21,13 @@ static struct {
    unsigned long long n_execs;  /* that left a file */
    unsigned long long sequence; /* for %n */
    unsigned long long repeat;   /* how many earlier processes of the run had this one's name */
-   const char* pattern;         /* with no specifier but %p, %n and %% */
+   unsigned long long first_namespace; /* of pids: that of the run's first process */
+   const char* pattern;                /* with no specifier but %p, %n and %% */
 } lineage;
 
 static char* name;
+/* Where this recorder began in another namespace than the run, its pids may be another's too. */
+static unsigned long long other_namespace;
 
 static void append(Characters* text, const char* string, bool escaped)
 {
@@ -126,6 +129,8 @@ char* ht_names_expand(const char* settled)
    char* path = text.at;
    if (lineage.is_child && !has_pid)
       path = with_prefix(path, "", ht_process_pid());
+   if (other_namespace > 0)
+      path = with_prefix(path, "ns", other_namespace);
    return lineage.repeat > 0 ? with_prefix(path, "again", lineage.repeat) : path;
 }
 
@@ -147,7 +152,8 @@ static bool inherit(const char* text)
 {
    unsigned long long run = 0, parent_pid = 0;
    unsigned long long* const numbers[] = {
-      &lineage.is_child, &lineage.n_execs, &lineage.sequence, &run, &parent_pid, &lineage.repeat};
+      &lineage.is_child, &lineage.n_execs, &lineage.sequence,       &run,
+      &parent_pid,       &lineage.repeat,  &lineage.first_namespace};
    for (uint32_t i = 0; i < HT_COUNT_OF(numbers); i++) {
       char* end;
       *numbers[i] = ht_strtoll(text, &end);
@@ -163,16 +169,31 @@ static bool inherit(const char* text)
 
 char* ht_names_lineage(bool wrote_before_exec)
 {
-   return ht_format("%llu,%llu,%llu,%llu,%u,%llu,%s", lineage.is_child,
+   return ht_format("%llu,%llu,%llu,%llu,%u,%llu,%llu,%s", lineage.is_child,
                     lineage.n_execs + wrote_before_exec, lineage.sequence,
                     (unsigned long long)ht_family.run, ht_family.parent_pid, lineage.repeat,
-                    lineage.pattern);
+                    lineage.first_namespace, lineage.pattern);
 }
 
 char* ht_names_option_for_spawned(void)
 {
-   return ht_format(HT_LINEAGE_OPTION "=1,0,1,%llu,0,0,%s", (unsigned long long)ht_family.run,
-                    lineage.pattern);
+   return ht_format(HT_LINEAGE_OPTION "=1,0,1,%llu,0,0,%llu,%s", (unsigned long long)ht_family.run,
+                    lineage.first_namespace, lineage.pattern);
+}
+
+/* A long run can use a pid or a namespace's number twice. */
+static bool is_taken(void)
+{
+   HtFileStatus status;
+   return ht_stat(name, &status) == 0 && S_ISREG(status.mode) &&
+          status.mtime_s >= ht_family.run / 1000000;
+}
+
+/* Its number as lsns shows it, or 0 without /proc. */
+static unsigned long long own_namespace(void)
+{
+   HtFileStatus status;
+   return ht_stat("/proc/self/ns/pid", &status) == 0 ? status.inode : 0;
 }
 
 void ht_names_init(const char* pattern, const char* inherited)
@@ -180,18 +201,13 @@ void ht_names_init(const char* pattern, const char* inherited)
    if (!inherited) {
       lineage.pattern = ht_names_settle("--heapthr-out-file", pattern);
       lineage.sequence = 1;
+      lineage.first_namespace = own_namespace();
    } else if (!inherit(inherited)) {
       ht_refuse(NULL, HT_LINEAGE_OPTION " is for the tool's own use. Leave it out.");
    }
-   expand();
-}
-
-/* A long run can use a pid twice. */
-static bool is_taken(void)
-{
-   HtFileStatus status;
-   return ht_stat(name, &status) == 0 && S_ISREG(status.mode) &&
-          status.mtime_s >= ht_family.run / 1000000;
+   other_namespace = own_namespace() != lineage.first_namespace ? own_namespace() : 0;
+   for (expand(); other_namespace > 0 && is_taken(); expand())
+      lineage.repeat++;
 }
 
 void ht_names_after_fork(void)

@@ -21,6 +21,10 @@
 ALLOCATOR(before)
 ALLOCATOR(after)
 
+#ifndef SYS_unlink
+#define SYS_unlink SYS_unlinkat
+#endif
+
 #define NEED(condition) ((condition) ? (void)0 : _exit(77))
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define KILL BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)
@@ -49,10 +53,8 @@ static void forbid_trifles(void)
 {
    before(1000);
    INSTALL(FORBID(unlinkat), FORBID(linkat), FORBID(readlinkat), FORBID(prctl), FORBID(ppoll),
-#ifdef SYS_unlink
-           FORBID(unlink),
-#endif
-           FORBID(faccessat), FORBID(ioctl), FORBID(memfd_create), FORBID(socket), FORBID(mknodat));
+           FORBID(unlink), FORBID(faccessat), FORBID(ioctl), FORBID(memfd_create), FORBID(socket),
+           FORBID(mknodat));
    in_thread(work, NULL);
    int status;
    if (fork() == 0)
@@ -104,6 +106,11 @@ static void pid_namespaces(void)
       CHECK(status == 0);
 }
 
+static void keep_a_little(void)
+{
+   after(1000);
+}
+
 /* The test has made a folder of the working folder's name inside the jail. */
 static void enter_jail(void)
 {
@@ -135,6 +142,7 @@ int main(int argc, char** argv)
    SCENARIO(forbid_writing_in_all);
    SCENARIO(forbid_writing_in_one_thread);
    SCENARIO(pid_namespaces);
+   SCENARIO(keep_a_little);
    SCENARIO(enter_jail);
    SCENARIO(cover_folder);
    SCENARIO(wait_on_ring);

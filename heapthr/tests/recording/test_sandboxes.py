@@ -1,9 +1,19 @@
 """A program that confines itself runs as it would, and its profiles stay where they belong."""
 
+import shlex
 import subprocess
 
 import pytest
-from harness import Figures, build, is_native, profile, tool_command, tool_environment
+from harness import (
+    Figures,
+    build,
+    execute,
+    is_native,
+    need,
+    profile,
+    tool_command,
+    tool_environment,
+)
 from records import Records
 
 pytestmark = pytest.mark.both_recorders
@@ -44,7 +54,20 @@ def test_processes_with_one_pid_in_several_namespaces_keep_their_own_files(tmp_p
     done = run(tmp_path, "pid_namespaces", "-q")
     sizes = sorted(Records(file).live_bytes for file in done.files)
     assert sizes == [0, 100_000, 100_001, 200_000, 200_001, 300_000, 300_001]
+    assert done.stderr == ""
     assert len({Records(file).header["pid"] for file in done.files}) == 7
+
+
+@pytest.mark.slow
+def test_programs_that_start_in_several_namespaces_keep_their_own_files(tmp_path):
+    private = [need("unshare"), "--pid", "--fork", "--mount-proc"]
+    if execute([*private, "true"]).returncode != 0:
+        pytest.skip("this system gives no private pids")
+    container = shlex.join([*private, str(build("sandboxed.c")), "keep_a_little"])
+    script = f"{container}; {container}; :"
+    done = profile(tmp_path, "-q", "--trace-children=yes", need("sh"), "-c", script)
+    commands = [Records(file).header["command"] for file in done.files]
+    assert commands.count([str(build("sandboxed.c")), "keep_a_little"]) == 2
 
 
 @pytest.mark.parametrize("scenario", ["enter_jail", "cover_folder"])

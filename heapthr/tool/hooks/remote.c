@@ -5,7 +5,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/remote.h"
 
-#include "engine/host/port.h"
+#include "engine/host/process.h"
 #include "tool/compat.h"
 #include "tool/hooks/restart.h"
 #include "tool/host/filters.h"
@@ -70,7 +70,8 @@ static void give_files_to(UInt user)
 
 static Bool can_make_files(void)
 {
-   if (ht_thread_has_filter())
+   /* The files are named by the pid, which another namespace may have too. */
+   if (ht_thread_has_filter() || ht_process_pid() != VG_(getpid)())
       return False;
    /* The core ends the program if a write to the file fails, and a write past the limit would end
     * it here. */

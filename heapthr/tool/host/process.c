@@ -6,7 +6,6 @@
 
 #include "engine/base/descriptors.h"
 #include "engine/host/process.h"
-#include "engine/model/settings.h"
 #include "tool/compat.h"
 #include "tool/hooks/operator_bindings.h"
 
@@ -50,12 +49,13 @@ const HtProcess* ht_process(void)
    return &process;
 }
 
-/*--- Pids. Those of two namespaces may be equal, so all are the run's first namespace's. ---*/
+/*--- Pids. Those of two namespaces may be equal, so a forked child goes by its parent's numbering.
+ * ---*/
 
-enum { RESERVED_FDS = 12, OPEN_PATH_ONLY = 010000000 };
+enum { OPEN_PATH_ONLY = 010000000 };
 
-static int first_proc = -1; /* that namespace's /proc, once there may be another namespace */
-static int pid;
+static int first_proc = -1; /* our namespace's /proc, once there may be another */
+static int pid;             /* in that namespace, or 0 if unknown */
 
 static int pid_in(int proc)
 {
@@ -67,7 +67,7 @@ static int pid_in(int proc)
 
 static void read_pid(ThreadId unused)
 {
-   pid = pid_in(first_proc) ?: VG_(getpid)();
+   pid = pid_in(first_proc);
 }
 
 void ht_process_keep_numbering(void)
@@ -76,30 +76,9 @@ void ht_process_keep_numbering(void)
       first_proc = ht_open(VKI_AT_FDCWD, "/proc", OPEN_PATH_ONLY, 0);
 }
 
-void ht_process_pass_numbering(bool to_next_program)
-{
-   if (first_proc >= 0)
-      ht_call(__NR_fcntl, first_proc, VKI_F_SETFD, to_next_program ? 0 : VKI_FD_CLOEXEC);
-}
-
-/* The program before left it among the core's descriptors, which an exec may move up. */
-static void inherit_numbering(void)
-{
-   const int reserved = VG_(fd_hard_limit);
-   for (int fd = reserved - RESERVED_FDS; fd < reserved + RESERVED_FDS && first_proc < 0; fd++)
-      if (pid_in(fd) > 0)
-         first_proc = ht_hide_descriptor(fd);
-   ht_process_pass_numbering(false);
-}
-
 int ht_process_pid(void)
 {
-   if (pid == 0) {
-      if (ht_clo.lineage)
-         inherit_numbering();
-      read_pid(VG_INVALID_THREADID);
-   }
-   return pid;
+   return pid ?: VG_(getpid)();
 }
 
 int ht_process_parent_pid(void)
