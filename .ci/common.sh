@@ -66,6 +66,7 @@ export_geckodriver() {
 
 # apt_get_from TYPE ARCHITECTURE ARGUMENT...: runs apt-get on the archive that has this machine's
 # Valgrind, with lists of its own, so that the machine's sources and architectures stay as they are.
+# APT_SUITE names another of its suites.
 apt_get_from() {
     local type=$1 architecture=$2 state=$PWD/apt uri suite
     shift 2
@@ -73,7 +74,7 @@ apt_get_from() {
         '$3 ~ / Packages$/ { split($3, word, " "); sub("/[^/]*$", "", word[2]); print word[1], word[2] }') ||
         fail "apt knows no archive that has valgrind: run apt-get update"
     mkdir -p "$state/lists/partial" "$state/cache"
-    echo "$type [arch=$architecture] $uri $suite main" >"$state/sources.list"
+    echo "$type [arch=$architecture] $uri ${APT_SUITE:-$suite} main" >"$state/sources.list"
     local options=(-qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
         -o "Dir::State::Lists=$state/lists" -o Dir::State::Status=/dev/null -o "Dir::Cache=$state/cache"
         -o "APT::Architecture=$architecture" -o "APT::Architectures::=$architecture"

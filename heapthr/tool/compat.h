@@ -44,6 +44,8 @@ extern SysRes VG_(am_mmap_client_heap)(SizeT szB, Int protection);
 extern SysRes VG_(am_mmap_anon_fixed_client)(Addr start, SizeT szB, UInt protection);
 extern SysRes VG_(am_munmap_client)(Bool* must_discard_code, Addr start, SizeT szB);
 extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
+/* Null in a core that keeps no table of the guard pages made by madvise. */
+__attribute__((weak)) extern Bool VG_(am_notify_madv_guard)(Addr start, SizeT szB, Bool install);
 /* The first of the descriptors that the program can neither see nor close. */
 extern Int VG_(fd_hard_limit);
 
@@ -51,6 +53,7 @@ extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar* mangled, const
 extern const HChar* VG_(strerror)(UWord number);
 /* Makes the gdbserver look for vgdb soon. */
 extern void VG_(force_vgdb_poll)(void);
+extern Bool VG_(in_generated_code);
 extern Bool VG_(is_valid_tid)(ThreadId tid);
 extern void VG_(set_IP)(ThreadId tid, Addr ip);
 extern Int VG_(count_living_threads)(void);

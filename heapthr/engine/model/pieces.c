@@ -34,6 +34,44 @@ static void drop_record(HtPiece* piece)
    spare = piece;
 }
 
+/*--- A pool's pieces by address. Few pools are asked for that, so the others don't pay for it.
+ * ---*/
+
+typedef struct HtPoolEntry {
+   HtRange start; /* its size is 0 */
+   HtPiece* piece;
+} Entry;
+
+static void drop_entry(HtPiece* piece)
+{
+   if (!piece->entry)
+      return;
+   ht_ranges_remove(&piece->pool->by_start, &piece->entry->start);
+   ht_free(piece->entry);
+   piece->entry = NULL;
+}
+
+static void update_entry(HtPiece* piece)
+{
+   if (!piece->pool->is_ordered)
+      return;
+   drop_entry(piece);
+   piece->entry = ht_alloc("ht.pieces.order", sizeof(Entry));
+   *piece->entry = (Entry){{.start = piece->range.start}, piece};
+   ht_ranges_add(&piece->pool->by_start, &piece->entry->start);
+}
+
+HtPiece* ht_pool_first_from(HtPool* pool, uintptr_t address)
+{
+   if (!pool->is_ordered) {
+      pool->is_ordered = true;
+      for (HtPiece* piece = pool->newest; piece; piece = piece->older)
+         update_entry(piece);
+   }
+   const Entry* entry = (Entry*)ht_ranges_from(&pool->by_start, address);
+   return entry ? entry->piece : NULL;
+}
+
 /*--- Places ---*/
 
 static HtPiece* first_inside(HtPiece* outer, uintptr_t start, uintptr_t end)
@@ -187,6 +225,7 @@ static void set_down(HtThread* thread, HtPiece* piece, const HtPlace* place, Deb
 {
    piece->range = (HtRange){.start = place->start, .szB = place->szB};
    piece->site = place->site;
+   update_entry(piece);
    if (place->szB == 0) {
       ht_ranges_add(&piece->pool->loose, &piece->range);
    } else {
@@ -226,6 +265,7 @@ void ht_piece_free(HtThread* freer, HtPiece* piece)
    if (piece->older)
       piece->older->newer = piece->newer;
    *(piece->newer ? &piece->newer->older : &piece->pool->newest) = piece->older;
+   drop_entry(piece);
    drop_record(piece);
 }
 

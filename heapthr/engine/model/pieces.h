@@ -21,7 +21,9 @@ typedef struct HtPiece HtPiece;
 typedef struct {
    HtPiece* newest; /* of all its pieces, in a list */
    HtRanges loose;
-   bool nests; /* one of its pieces may hold a smaller one */
+   HtRanges by_start; /* all its pieces again, from the first ht_pool_first_from on */
+   bool is_ordered;   /* `by_start` is kept */
+   bool nests;        /* one of its pieces may hold a smaller one */
 } HtPool;
 
 /* Other modules may set `birth_us`, and only read the rest. */
@@ -31,6 +33,7 @@ struct HtPiece {
    HtPiece* outer;
    HtPool* pool; /* NULL for a chunk */
    HtPiece *newer, *older;
+   struct HtPoolEntry* entry; /* in its pool's `by_start`, or NULL */
    uint64_t birth_us;
    HtSiteId site;
    uint32_t number; /* see ht_pieces_number */
@@ -63,6 +66,8 @@ void ht_piece_loosen(HtThread* freer, HtPiece* piece);
 
 /* The pool's innermost piece that starts here, or else a loose one, or NULL. */
 HtPiece* ht_piece_of_pool(HtPool* pool, uintptr_t start);
+/* The pool's piece, loose or not, with the lowest start at or above `address`; or NULL. */
+HtPiece* ht_pool_first_from(HtPool* pool, uintptr_t address);
 /* The lowest outermost piece, chunks aside, with a byte in [start, end); or NULL. */
 HtPiece* ht_piece_first_in(uintptr_t start, uintptr_t end);
 

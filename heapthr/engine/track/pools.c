@@ -221,16 +221,14 @@ static HtPiece* piece_astride(const HtPool* pool, uintptr_t edge)
 static void trim(HtPool* pool, uintptr_t start, size_t szB)
 {
    const uintptr_t end = start + HT_MIN(szB, UINTPTR_MAX - start);
-   for (HtPiece *piece = pool->newest, *older; piece; piece = older) {
-      older = piece->older;
-      const uintptr_t first = piece->range.start, last = first + HT_MAX(piece->range.szB, 1) - 1;
-      if (last < start || first >= end || szB == 0)
-         end_piece(caller, piece, ht_piece_free);
-   }
+   for (HtPiece* piece; (piece = ht_pool_first_from(pool, szB ? end : 0));)
+      end_piece(caller, piece, ht_piece_free);
    for (HtPiece* piece; (piece = piece_astride(pool, start) ?: piece_astride(pool, end));) {
       const uintptr_t kept_start = HT_MAX(start, piece->range.start);
       put(pool, piece, kept_start, HT_MIN(end, ht_range_end(&piece->range)) - kept_start);
    }
+   for (HtPiece* piece; (piece = ht_pool_first_from(pool, 0)) && piece->range.start < start;)
+      end_piece(caller, piece, ht_piece_free);
 }
 
 /*--- Pools ---*/

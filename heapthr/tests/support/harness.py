@@ -41,10 +41,18 @@ def need(program):
     return shutil.which(program, path=search) or missing(program)
 
 
+def other_glibc():
+    """The flags that link a program to the C library in the folder HEAPTHR_GLIBC, if that is set."""
+    folder = os.environ.get("HEAPTHR_GLIBC")
+    linker = f"--dynamic-linker={folder}/ld-linux-x86-64.so.2"
+    return (f"-Wl,-z,now,--disable-new-dtags,-rpath={folder},{linker}",) if folder else ()
+
+
 def build(source, *flags, compiler=None):
     """Compiles a file of programs/ (or any path), once for each content and set of flags."""
     source = PROGRAMS / source
     compiler = compiler or ("g++" if source.suffix == ".cpp" else "gcc")
+    flags += other_glibc()
     headers = [*source.parent.glob("*.h"), *(SOURCE / "client").glob("heapthr.h")]
     inputs = b"".join(path.read_bytes() for path in [source, *sorted(headers)])
     key = hashlib.sha256(repr((compiler, flags)).encode() + inputs).hexdigest()[:16]

@@ -72,13 +72,13 @@ static size_t fill(size_t szB)
 
 static void full_address_space_serves_any_size_once_freed(void)
 {
-   /* The heap leaves up to 256 MiB to its host. */
+   /* The heap leaves its host 16 MiB, and a little more as it grows. */
    ht_port.mapped_limit_szB = 512 * MIB;
    size_t sizes[] = {2000, 150 * MIB, 100 * KIB, 3 * MIB, 5000};
    for (size_t i = 0; i < HT_COUNT_OF(sizes); i++) {
       size_t count = fill(sizes[i]);
-      ht_assert(count * sizes[i] >= 150 * MIB);
-      ht_assert(ht_port.mapped_szB + 64 * MIB <= ht_port.mapped_limit_szB);
+      ht_assert(count * sizes[i] >= 400 * MIB);
+      ht_assert(ht_port.mapped_szB + 16 * MIB <= ht_port.mapped_limit_szB);
       ht_heap_check();
       while (count > 0)
          release(blocks[--count]);

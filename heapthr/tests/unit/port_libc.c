@@ -39,10 +39,9 @@ void __wrap_ht_discard(uintptr_t start, size_t szB)
    ht_port.discards++;
 }
 
-void ht_unprotect(uintptr_t start, size_t szB)
+bool ht_can_map(size_t szB)
 {
-   int status = mprotect((void*)start, szB, PROT_READ | PROT_WRITE);
-   ht_assert(status == 0);
+   return szB <= ht_port.mapped_limit_szB - ht_port.mapped_szB;
 }
 
 void ht_renew(uintptr_t start, size_t szB)

@@ -50,7 +50,7 @@ typedef struct {
 
 static HtHeapOptions options;
 static SizeClass classes[CLASSES];
-static bool any_protected;
+static bool any_altered; /* spares the usual free a look at its slab's `altered` */
 
 void ht_heap_init(HtHeapOptions chosen)
 {
@@ -121,13 +121,14 @@ static inline uint32_t index_at(const HtSpan* slab, uint32_t offset)
    return offset * slab->reciprocal >> RECIPROCAL_BITS;
 }
 
-/* The program may give bytes up with a guard page still among them. */
-static inline void open_to_clear(uintptr_t address, size_t szB)
+/* The program gives these bytes up, perhaps with a guard page still among them. Pages that they
+ * share with other bytes stay as they are. */
+static inline void restore_pages(const HtSpan* span, uintptr_t address, size_t szB)
 {
-   if (HT_UNLIKELY(any_protected)) {
-      const uintptr_t first = address + -address % PAGE_SZB, end = (address + szB) & -PAGE_SZB;
+   if (HT_UNLIKELY(any_altered) && span->altered) {
+      const uintptr_t first = ht_page_up(address), end = ht_page_down(address + szB);
       if (first < end)
-         ht_unprotect(first, end - first);
+         ht_renew(first, end - first);
    }
 }
 
@@ -141,10 +142,8 @@ static inline uintptr_t allocate_small(unsigned size_class, size_t szB, bool zer
    const uint32_t index = is_new ? slab->live : slab->first_free;
    const uintptr_t address = slab->start + index * slab->slot_szB;
    /* First, so that a fault leaves no half-made block. */
-   if (zeroed && (!is_new || !slab->was_clean || slab->slot_szB < PAGE_SZB)) {
-      open_to_clear(address, slab->slot_szB);
+   if (zeroed && (!is_new || !slab->was_clean || slab->slot_szB < PAGE_SZB))
       ht_bytes_clear(address, slab->slot_szB);
-   }
    if (is_new)
       slab->carved_szB += slab->slot_szB;
    else
@@ -160,6 +159,7 @@ static inline void free_small(HtSpan* slab, uint32_t index)
    SizeClass* class = &classes[slab->size_class];
    slab->slots[index] = (HtHeapSlot){.szB = FREE, .next_free = slab->first_free};
    slab->first_free = index;
+   restore_pages(slab, slab->start + index * slab->slot_szB, slab->slot_szB);
    /* The class's next block will be this one, and the program's first store to it would hold up
     * the many stores that translated code makes. */
    __builtin_prefetch((void*)(slab->start + index * slab->slot_szB), 1);
@@ -272,14 +272,10 @@ void ht_heap_note_altered(uintptr_t start, size_t szB)
    for (HtSpan* span = ht_span_around(start); span;
         span = ht_span_around(span->start + span->szB)) {
       span->altered = span->state == HT_SPAN_TAKEN;
+      any_altered = true;
       if (span->start + span->szB - start >= szB)
          break;
    }
-}
-
-void ht_heap_note_protected(uintptr_t start)
-{
-   any_protected |= ht_heap_owns(start);
 }
 
 /*--- What the program asks for ---*/
@@ -330,12 +326,13 @@ static bool resize_in_place(Place place, size_t szB, HtSiteId site)
 /* What a block loses as it shrinks must not come back if it grows again. */
 static uintptr_t clear_cut_end(uintptr_t address, size_t szB, size_t old_szB)
 {
-   if (options.clear_reused && szB < old_szB) {
+   if (szB < old_szB && (options.clear_reused || any_altered)) {
       const HtSpan* span = place_of_live(address).span;
       const size_t room_szB = span->slots ? span->slot_szB : span->szB;
       const size_t cut_szB = (old_szB < room_szB ? old_szB : room_szB) - szB;
-      open_to_clear(address + szB, cut_szB);
-      ht_bytes_clear_exactly(address + szB, cut_szB);
+      restore_pages(span, address + szB, cut_szB);
+      if (options.clear_reused)
+         ht_bytes_clear_exactly(address + szB, cut_szB);
    }
    return address;
 }

@@ -30,11 +30,9 @@ bool ht_heap_free(uintptr_t address, HtBlock* freed);
  * or 0, with nothing changed. */
 uintptr_t ht_heap_resize(const HtBlock* block, size_t szB, HtSiteId site);
 
-/* The program has mapped something over these pages, or changed what a fork does with them. If they
- * are a block's, that is undone when their span is freed. */
+/* The program has mapped something over these pages, or protected, advised or locked them. If they
+ * are a block's, that is undone when it is freed. */
 void ht_heap_note_altered(uintptr_t start, size_t szB);
-/* The program has changed the protection of the pages from here on. */
-void ht_heap_note_protected(uintptr_t start);
 
 /* Asserts the heap's invariants, in time linear in its size. */
 void ht_heap_check(void);

@@ -11,9 +11,9 @@
 /* Memory for the program, in whole pages. ht_map returns zeroed pages, or 0 if it can't. */
 uintptr_t ht_map(size_t szB);
 void ht_unmap(uintptr_t start, size_t szB);
-/* Undoes whatever the program did to the pages with mprotect. */
-void ht_unprotect(uintptr_t start, size_t szB);
-/* Puts fresh pages in their place, whatever the program has mapped or advised there. */
+/* Whether that much more could be mapped. Asking costs no memory. */
+bool ht_can_map(size_t szB);
+/* Puts fresh pages in their place, whatever the program has mapped, protected or advised there. */
 void ht_renew(uintptr_t start, size_t szB);
 
 #endif

@@ -12,9 +12,12 @@
 #include "tool/heap/bytes.h"
 
 #define MIB ((size_t)1 << 20)
-#define REGION_SZB (sizeof(uintptr_t) > 4 ? 64 * MIB : 16 * MIB)
+/* Regions grow with the heap, since a limit on address space, and mlockall, count all of them. */
+#define LEAST_REGION_SZB (4 * MIB)
+#define MOST_REGION_SZB (sizeof(uintptr_t) > 4 ? 64 * MIB : 16 * MIB)
 /* Address space that the heap leaves, so that Valgrind lives on when the program has run out. */
-#define HEADROOM_SZB (sizeof(uintptr_t) > 4 ? 256 * MIB : 64 * MIB)
+#define LEAST_HEADROOM_SZB (16 * MIB)
+#define MOST_HEADROOM_SZB (sizeof(uintptr_t) > 4 ? 256 * MIB : 64 * MIB)
 #define LARGEST_SZB (SIZE_MAX / 2 - 4 * HT_GRANULE_SZB)
 
 #define IDLE_LIMIT_SZB (16 * MIB)
@@ -38,6 +41,7 @@ struct HtHeapRegion {
 HtSpan** ht_span_leaves[HT_LEAVES];
 
 static HtHeapRegion* regions;
+static size_t mapped_szB; /* by all regions */
 static HtSpan* unused_descriptions;
 static HtSpan *clean_bins[BINS], *idle_bins[BINS];
 static size_t idle_szB;
@@ -198,22 +202,22 @@ static HtSpan* find_free(HtSpan* const* bins, size_t szB)
 
 /*--- Regions ---*/
 
-static bool has_headroom(void)
+/* Beyond the least, the tool needs room to write the profile of a large heap, and for the records
+ * of the slabs that the newest region may come to hold. */
+static bool has_headroom(size_t newest_szB)
 {
-   uintptr_t probe = ht_map(HEADROOM_SZB);
-   if (probe)
-      ht_unmap(probe, HEADROOM_SZB);
-   return probe != 0;
+   const size_t szB = LEAST_HEADROOM_SZB + mapped_szB / 32 + HT_MIN(newest_szB, MOST_REGION_SZB);
+   return ht_can_map(HT_MIN(szB, MOST_HEADROOM_SZB));
 }
 
 /* Returns the new region's one span, which is clean. */
-static HtSpan* add_region(size_t szB)
+static HtSpan* add_region(size_t szB, bool for_one_span)
 {
    size_t mapping_szB = szB + 2 * HT_GRANULE_SZB;
    uintptr_t mapping = ht_map(mapping_szB);
    if (!mapping)
       return NULL;
-   if (!has_headroom()) {
+   if (!has_headroom(for_one_span ? 0 : szB)) {
       ht_unmap(mapping, mapping_szB);
       return NULL;
    }
@@ -223,10 +227,23 @@ static HtSpan* add_region(size_t szB)
    if (regions)
       regions->previous = region;
    regions = region;
+   mapped_szB += mapping_szB;
 
    HtSpan* span = describe(region, start, szB);
    add_free(span, HT_SPAN_CLEAN);
    return span;
+}
+
+/* A region of the usual size, or a smaller one where room is short, that can hold `szB` bytes. */
+static HtSpan* add_region_for(size_t szB)
+{
+   const size_t usual_szB = HT_MIN(HT_MAX(mapped_szB / 2, LEAST_REGION_SZB), MOST_REGION_SZB);
+   for (size_t tried_szB = usual_szB; tried_szB / 4 >= szB; tried_szB /= 2) {
+      HtSpan* span = add_region(round_up(tried_szB, HT_GRANULE_SZB), false);
+      if (span)
+         return span;
+   }
+   return add_region(szB, true);
 }
 
 static void remove_region(HtSpan* only_span)
@@ -237,6 +254,7 @@ static void remove_region(HtSpan* only_span)
    *(region->previous ? &region->previous->next : &regions) = region->next;
    if (region->next)
       region->next->previous = region->previous;
+   mapped_szB -= region->mapping_szB;
    ht_unmap(region->mapping, region->mapping_szB);
    ht_free(region);
 }
@@ -294,12 +312,12 @@ static HtSpan* find_room(size_t szB)
    if (!span)
       span = find_free(clean_bins, szB);
    if (!span)
-      span = add_region(szB > REGION_SZB / 4 ? szB : REGION_SZB);
+      span = add_region_for(szB);
    if (span)
       return span;
    purge();
    span = find_free(clean_bins, szB);
-   return span ? span : add_region(szB);
+   return span ? span : add_region_for(szB);
 }
 
 HtSpan* ht_span_take(size_t szB, size_t alignment)
@@ -326,7 +344,6 @@ static void restore_from(const HtSpan* span, size_t offset)
 {
    if (span->altered)
       ht_renew(span->start + offset, span->szB - offset);
-   ht_unprotect(span->start + offset, span->szB - offset);
 }
 
 void ht_span_give_back(HtSpan* span)

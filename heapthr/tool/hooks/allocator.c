@@ -257,12 +257,25 @@ void ht_allocator_connect(HtCalls* calls, const HtBindings* bindings)
    ht_operators_bind(bindings);
 }
 
+/* Other advice, also what a later kernel may add, stays with the pages. */
+static Bool acts_only_once(UWord advice)
+{
+   enum { WILL_NEED = 3, DONT_NEED = 4, FREE = 8, REMOVE = 9, COLD = 20, COLLAPSE = 25 };
+   return advice == WILL_NEED || advice == DONT_NEED || advice == FREE || advice == REMOVE ||
+          (advice >= COLD && advice <= COLLAPSE);
+}
+
+/* Whether the call leaves a mark on the pages that its first two arguments name. */
+static Bool alters_pages(UInt number, const UWord* arguments)
+{
+   return number == __NR_mprotect || number == __NR_pkey_mprotect || number == __NR_mlock ||
+          number == __NR_mlock2 || number == __NR_mbind ||
+          (number == __NR_madvise && !acts_only_once(arguments[2]));
+}
+
 void ht_allocator_after_syscall(UInt number, const UWord* arguments)
 {
-   enum { ADVICE_DONT_FORK = 10, ADVICE_WIPE_ON_FORK = 18 };
-   if (number == __NR_madvise &&
-       (arguments[2] == ADVICE_DONT_FORK || arguments[2] == ADVICE_WIPE_ON_FORK))
+   /* Also after a failure, since the call may have done a part of its work. */
+   if (alters_pages(number, arguments))
       ht_heap_note_altered(arguments[0], arguments[1]);
-   else if (number == __NR_mprotect)
-      ht_heap_note_protected(arguments[0]);
 }

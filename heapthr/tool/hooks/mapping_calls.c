@@ -7,6 +7,7 @@
 
 #include "engine/track/mappings.h"
 #include "tool/host/clock.h"
+#include "tool/host/guarded_stacks.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcbase.h"
@@ -17,6 +18,7 @@
 /* The vki headers lack these. */
 #define MAP_AS_STACK 0x20000
 #define MAP_GROWING_DOWN 0x100
+#define ADVICE_INSTALL_GUARD 102
 
 static Bool gives_access(UWord protection)
 {
@@ -34,11 +36,20 @@ static Bool maps_memory_file(Addr start)
 static void after_mmap(ThreadId tid, Addr start, const UWord* arguments)
 {
    const UWord flags = arguments[3];
+   ht_guarded_stacks_map(tid, start, arguments[1]);
    if ((flags & VKI_MAP_ANONYMOUS) || maps_memory_file(start))
       ht_mappings_map(tid, start, arguments[1], gives_access(arguments[2]),
                       flags & (MAP_AS_STACK | MAP_GROWING_DOWN));
    else
       ht_mappings_unmap(tid, start, arguments[1]);
+}
+
+/* With SHM_REMAP, it replaces what was mapped there. The call's arguments don't tell the size. */
+static void after_shmat(ThreadId tid, Addr start)
+{
+   const NSegment* segment = VG_(am_find_nsegment)(start);
+   if (segment && segment->kind == SkShmC)
+      ht_mappings_unmap(tid, start, segment->end + 1 - start);
 }
 
 void ht_mapping_calls_after_syscall(ThreadId tid, UInt number, const UWord* arguments,
@@ -59,14 +70,31 @@ void ht_mapping_calls_after_syscall(ThreadId tid, UInt number, const UWord* argu
 #endif
       after_mmap(tid, sr_Res(result), arguments);
       break;
+#if defined(VGA_x86)
+   case __NR_ipc:
+      if (arguments[0] == VKI_SHMAT)
+         after_shmat(tid, *(const Addr*)arguments[3]);
+      break;
+#else
+   case __NR_shmat:
+      after_shmat(tid, sr_Res(result));
+      break;
+#endif
    case __NR_munmap:
+      ht_guarded_stacks_unmap(arguments[0], arguments[1]);
       ht_mappings_unmap(tid, arguments[0], arguments[1]);
       break;
    case __NR_mprotect:
    case __NR_pkey_mprotect:
       ht_mappings_protect(tid, arguments[0], arguments[1], gives_access(arguments[2]));
       break;
+   case __NR_madvise:
+      if (arguments[2] == ADVICE_INSTALL_GUARD)
+         ht_guarded_stacks_guard(tid, arguments[0], arguments[1]);
+      break;
    case __NR_mremap:
+      ht_guarded_stacks_unmap(arguments[0], arguments[1]);
+      ht_guarded_stacks_unmap(sr_Res(result), arguments[2]);
       ht_mappings_remap(tid, arguments[0], arguments[1], sr_Res(result), arguments[2]);
       break;
    case __NR_brk:

@@ -3,8 +3,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/process.h"
 
-#include "engine/leaks/leaks.h"
 #include "engine/store/output.h"
+#include "engine/track/search.h"
 #include "engine/track/track.h"
 #include "tool/compat.h"
 #include "tool/hooks/idle.h"
@@ -26,15 +26,17 @@ static Bool in_vfork;
 
 enum { MAY_EXECUTE = 1 }; /* X_OK */
 
+/* The parent dates the fork, since its children may get to run in any order. */
 static void before_fork(ThreadId tid)
 {
+   ht_clock_tell();
    ht_track_before_fork();
 }
 
 static void in_forked_child(ThreadId tid)
 {
-   ht_clock_tell();
    ht_track_in_child(tid, VG_(gettid)(), in_vfork);
+   ht_clock_tell();
    ht_idle_after_fork();
    ht_remote_forked();
 }
@@ -115,8 +117,8 @@ void ht_process_finish(Int exit_status)
 {
    ht_objects_notice();
    ht_title_notice();
-   if (ht_clo.leak_check)
-      ht_leaks_search(NULL);
+   ht_clock_tell();
+   ht_track_search_at_end();
    ht_clock_tell();
    ht_track_finish(called_exit ? HT_WRITE_EXIT : HT_WRITE_SIGNAL, 0);
    ht_stacks_print_check();

@@ -1,8 +1,11 @@
-/* The core's map of the address space rules out most bad pointers. It can't know of a file mapping
- * that reaches past the file's end, so the copy also runs under a fault catcher.
+/* The core's map of the address space rules out most bad pointers. It doesn't know of guard pages
+ * made by madvise, of pages that a fork left out, or of a file mapping that reaches past the file's
+ * end. So every copy also runs under a fault catcher.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/host/client_memory.h"
+
+#include "tool/compat.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcbase.h"
@@ -13,9 +16,8 @@
 
 static VG_MINIMAL_JMP_BUF(before_copy);
 
-static void on_fault(Int signal, Addr address)
+static void unblock_faults(void)
 {
-   /* Leaving the handler by a jump would leave its signal blocked. */
    vki_sigset_t mask;
    VG_(sigprocmask)(VKI_SIG_SETMASK, NULL, &mask);
    VG_(sigdelset)(&mask, VKI_SIGSEGV);
@@ -24,20 +26,46 @@ static void on_fault(Int signal, Addr address)
    VG_(sigdelset)(&mask, VKI_SIGILL);
    VG_(sigdelset)(&mask, VKI_SIGTRAP);
    VG_(sigprocmask)(VKI_SIG_SETMASK, &mask, NULL);
+}
+
+static void on_fault(Int signal, Addr address)
+{
+   unblock_faults(); /* leaving the handler by a jump would leave its signal blocked */
    VG_MINIMAL_LONGJMP(before_copy);
 }
 
-static Bool copy(void* to, const void* from, SizeT szB)
+Bool ht_client_copy(void* to, const void* from, SizeT szB)
 {
    static fault_catcher_t earlier;
+   static Bool was_in_code, is_copied;
+   /* At a breakpoint, gdb's commands run inside translated code, where the core allows no catcher.
+    */
+   was_in_code = VG_(in_generated_code);
+   VG_(in_generated_code) = is_copied = False;
    earlier = VG_(set_fault_catcher)(on_fault);
-   if (VG_MINIMAL_SETJMP(before_copy) != 0) {
-      VG_(set_fault_catcher)(earlier);
-      return False;
+   if (VG_MINIMAL_SETJMP(before_copy) == 0) {
+      VG_(memcpy)(to, from, szB);
+      is_copied = True;
    }
-   VG_(memcpy)(to, from, szB);
    VG_(set_fault_catcher)(earlier);
-   return True;
+   VG_(in_generated_code) = was_in_code;
+   return is_copied;
+}
+
+/* The core has one handler for all faults. It drops it only for the signal that the program dies
+ * of, so one of two others still has it. */
+void ht_client_restore_fault_handler(void)
+{
+   const Int donors[] = {VKI_SIGILL, VKI_SIGFPE};
+   for (UInt i = 0; i < HT_COUNT_OF(donors); i++) {
+      vki_sigaction_fromK_t action;
+      if (ht_call(__NR_rt_sigaction, donors[i], NULL, &action, sizeof action.sa_mask) == 0 &&
+          action.ksa_handler != VKI_SIG_DFL) {
+         ht_call(__NR_rt_sigaction, VKI_SIGSEGV, &action, NULL, sizeof action.sa_mask);
+         ht_call(__NR_rt_sigaction, VKI_SIGBUS, &action, NULL, sizeof action.sa_mask);
+      }
+   }
+   unblock_faults();
 }
 
 /* Reading a device can hang, or act on it. */
@@ -57,12 +85,12 @@ static Bool is_open(Addr start, SizeT szB, UInt protection)
 
 bool ht_memory_read(void* to, uintptr_t from, size_t szB)
 {
-   return is_open(from, szB, VKI_PROT_READ) && copy(to, (const void*)from, szB);
+   return is_open(from, szB, VKI_PROT_READ) && ht_client_copy(to, (const void*)from, szB);
 }
 
 Bool ht_client_write(Addr to, const void* from, SizeT szB)
 {
-   return is_open(to, szB, VKI_PROT_WRITE) && copy((void*)to, from, szB);
+   return is_open(to, szB, VKI_PROT_WRITE) && ht_client_copy((void*)to, from, szB);
 }
 
 Bool ht_client_string(HChar* to, Addr from, SizeT room)

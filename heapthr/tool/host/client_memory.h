@@ -17,6 +17,11 @@ Bool ht_client_write(Addr to, const void* from, SizeT szB);
  */
 Bool ht_client_string(HChar* to, Addr from, SizeT room);
 
+/* For memory that is known to be the program's, and no device. False if the copy faults. */
+Bool ht_client_copy(void* to, const void* from, SizeT szB);
+/* Call before copies that may follow the program's death by a fault. */
+void ht_client_restore_fault_handler(void);
+
 Bool ht_is_device(const NSegment* segment);
 
 #endif

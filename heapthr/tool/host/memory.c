@@ -80,6 +80,7 @@ static void find_shared(void)
 
 void ht_memory_open(void)
 {
+   ht_client_restore_fault_handler();
    find_shared();
    page_map = ht_process_open("pagemap");
    plain_start = plain_end = 0;
@@ -171,9 +172,16 @@ static void add_shared(Addr first_page, SizeT count, UChar* touched)
    }
 }
 
-static inline void visit_in_place(Addr start, Addr end, HtWordsVisitor* visit)
+/* Page by page, so that one that faults hides no other. */
+static void visit_copies(Addr start, Addr end, HtWordsVisitor* visit)
 {
-   visit((const uintptr_t*)start, (end - start) / sizeof(Addr), start);
+   static uintptr_t words[HT_LARGEST_PAGE_SZB / sizeof(uintptr_t)];
+   while (start < end) {
+      const SizeT szB = VG_MIN(end - start, VKI_PAGE_SIZE - start % VKI_PAGE_SIZE);
+      if (ht_client_copy(words, (const void*)start, szB))
+         visit(words, szB / sizeof *words, start);
+      start += szB;
+   }
 }
 
 static void visit_touched(Addr start, Addr end, HtWordsVisitor* visit)
@@ -186,8 +194,8 @@ static void visit_touched(Addr start, Addr end, HtWordsVisitor* visit)
       add_shared(page, count, touched);
       for (SizeT i = 0; i < count; i++, start = page) {
          page += VKI_PAGE_SIZE;
-         if (touched[i] & 1 && ht_memory_read(&(UChar){0}, start, 1))
-            visit_in_place(start, VG_MIN(page, end), visit);
+         if (touched[i] & 1)
+            visit_copies(start, VG_MIN(page, end), visit);
       }
    }
 }
@@ -197,7 +205,7 @@ void ht_memory_visit(uintptr_t start, uintptr_t end, HtWordsVisitor* visit)
    start = VG_ROUNDUP(start, sizeof(Addr));
    end = VG_ROUNDDN(end, sizeof(Addr));
    if (HT_LIKELY(end - start < WORTH_ASKING_SZB && is_plain(start, end))) {
-      visit_in_place(start, end, visit);
+      visit_copies(start, end, visit);
       return;
    }
    while (start < end) {
@@ -206,7 +214,7 @@ void ht_memory_visit(uintptr_t start, uintptr_t end, HtWordsVisitor* visit)
       Addr stop = VG_MIN(last, end - 1) + 1;
       if (may_read(segment)) {
          if (segment->kind == SkAnonC && stop - start < WORTH_ASKING_SZB)
-            visit_in_place(start, stop, visit);
+            visit_copies(start, stop, visit);
          else
             visit_touched(start, stop, visit);
       }

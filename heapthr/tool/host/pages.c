@@ -9,14 +9,20 @@
 #include "pub_tool_libcbase.h"
 
 #define READ_WRITE (VKI_PROT_READ | VKI_PROT_WRITE)
+#if defined(VGA_x86)
+#define MMAP_CALL __NR_mmap2
+#else
+#define MMAP_CALL __NR_mmap
+#endif
 
 /* The core would put the heap so low that ordinary 32-bit numbers look like pointers into it, and
  * hide leaks. From here up, even a pair of them seldom does. */
 #define HIGH_ADDRESS ((uintptr_t)0x190000000ULL)
 
-static uintptr_t map_anywhere(size_t szB, Int protection)
+/* Pages with no access, which the kernel doesn't set up even after mlockall. */
+static uintptr_t reserve(size_t szB)
 {
-   SysRes result = VG_(am_mmap_client_heap)(szB, protection);
+   SysRes result = VG_(am_mmap_client_heap)(szB, VKI_PROT_NONE);
    return sr_isError(result) ? 0 : sr_Res(result);
 }
 
@@ -29,30 +35,40 @@ static bool open_pages(uintptr_t start, size_t szB)
 }
 
 /* The core takes no hint, so this reserves enough to reach HIGH_ADDRESS, and keeps a part. */
-static uintptr_t map_high(size_t szB)
+static uintptr_t reserve_high(size_t szB)
 {
    size_t reserved_szB = szB + HIGH_ADDRESS;
-   uintptr_t reserved = map_anywhere(reserved_szB, VKI_PROT_NONE);
+   uintptr_t reserved = reserve(reserved_szB);
    if (!reserved)
       return 0;
    uintptr_t start = VG_MAX(reserved, HIGH_ADDRESS);
    if (start > reserved)
       ht_unmap(reserved, start - reserved);
    ht_unmap(start + szB, reserved + reserved_szB - (start + szB));
-   if (open_pages(start, szB))
+   return start;
+}
+
+uintptr_t ht_map(size_t szB)
+{
+   uintptr_t start = reserve(szB);
+   uintptr_t higher = start && start < HIGH_ADDRESS && VG_WORDSIZE == 8 ? reserve_high(szB) : 0;
+   if (higher) {
+      ht_unmap(start, szB);
+      start = higher;
+   }
+   if (!start || open_pages(start, szB))
       return start;
    ht_unmap(start, szB);
    return 0;
 }
 
-uintptr_t ht_map(size_t szB)
+bool ht_can_map(size_t szB)
 {
-   uintptr_t start = map_anywhere(szB, READ_WRITE);
-   uintptr_t higher = start && start < HIGH_ADDRESS && VG_WORDSIZE == 8 ? map_high(szB) : 0;
-   if (!higher)
-      return start;
-   ht_unmap(start, szB);
-   return higher;
+   szB = ht_page_up(szB);
+   const uintptr_t start = reserve(szB);
+   if (start)
+      ht_unmap(start, szB);
+   return start != 0;
 }
 
 void ht_unmap(uintptr_t start, size_t szB)
@@ -63,16 +79,17 @@ void ht_unmap(uintptr_t start, size_t szB)
    VG_(am_munmap_client)(&held_code, start, szB);
 }
 
-void ht_unprotect(uintptr_t start, size_t szB)
-{
-   const NSegment* segment = VG_(am_find_nsegment)(start);
-   if (segment && segment->hasR && segment->hasW && !segment->hasX &&
-       segment->end >= start + szB - 1)
-      return;
-   open_pages(start, szB);
-}
-
 void ht_renew(uintptr_t start, size_t szB)
 {
-   VG_(am_mmap_anon_fixed_client)(start, szB, READ_WRITE);
+   if (VG_(am_notify_madv_guard))
+      VG_(am_notify_madv_guard)(start, szB, False);
+   VG_(am_notify_mprotect)(start, szB, READ_WRITE);
+   /* Where the core still sees the heap's own pages, it need not be told. It would make a segment
+    * of each renewed range, and its table of segments is limited. */
+   const NSegment* segment = VG_(am_find_nsegment)(start);
+   const UWord flags = VKI_MAP_FIXED | VKI_MAP_PRIVATE | VKI_MAP_ANONYMOUS;
+   if (segment && segment->isCH && segment->end >= start + szB - 1)
+      ht_syscall(MMAP_CALL, start, szB, READ_WRITE, flags, -1, 0);
+   else
+      VG_(am_mmap_anon_fixed_client)(start, szB, READ_WRITE);
 }

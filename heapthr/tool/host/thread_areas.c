@@ -7,6 +7,7 @@
 
 #include "engine/host/memory.h"
 #include "engine/model/threads.h"
+#include "tool/host/guarded_stacks.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_guest.h"
@@ -85,14 +86,16 @@ static HtThreadAreas areas_of(ThreadId tid)
    const NSegment* segment = VG_(am_find_nsegment)(end - 1);
    if (!segment)
       return areas;
+   const Addr above_guard = ht_guarded_stack_start(end - 1);
+   const Addr start = VG_MAX(segment->start, above_guard);
    /* A thread on a signal's or a coroutine's stack has left its own at an unknown depth. */
-   Bool is_on_it = segment->start <= sp && sp < end;
+   Bool is_on_it = start <= sp && sp < end;
    if (is_on_it)
-      areas.dead_start = areas.live_start = VG_MAX(segment->start, sp - VG_STACK_REDZONE_SZB);
-   if (starts_with_stack(segment)) {
-      areas.dead_start = segment->start;
+      areas.dead_start = areas.live_start = VG_MAX(start, sp - VG_STACK_REDZONE_SZB);
+   if (start == above_guard || starts_with_stack(segment)) {
+      areas.dead_start = start;
       if (!is_on_it)
-         areas.live_start = segment->start;
+         areas.live_start = start;
    }
    return areas;
 }
@@ -114,7 +117,8 @@ void ht_thread_areas_end(ThreadId tid)
    /* The C library goes on writing to its record of the thread, above the first frame. */
    Addr end = start < areas.first_sp ? VG_MIN(areas.first_sp, areas.stack_end) : areas.stack_end;
    SizeT szB = VG_MIN(end - start, WITNESS_SZB);
-   if (!VG_(am_is_valid_for_client)(start, szB, VKI_PROT_READ))
+   UChar top[WITNESS_SZB];
+   if (!ht_memory_read(top, start, szB))
       return;
 
    Ended* ended = VG_(HT_lookup)(ended_threads, areas.stack_end);
@@ -127,7 +131,7 @@ void ht_thread_areas_end(ThreadId tid)
    /* At exit, the core runs the libraries' clean-up on this stack, and may use its top word. */
    ended->witness_start = start + sizeof(Addr);
    ended->witness_szB = szB > sizeof(Addr) ? szB - sizeof(Addr) : 0;
-   VG_(memcpy)(ended->witness, (const void*)ended->witness_start, ended->witness_szB);
+   VG_(memcpy)(ended->witness, top + sizeof(Addr), ended->witness_szB);
 }
 
 /* The next thread after `tid`, which starts at 0, that both the core and the model know. Or 0. */
