@@ -11,6 +11,7 @@
 #include "tool/hooks/remote.h"
 #include "tool/hooks/title.h"
 #include "tool/host/clock.h"
+#include "tool/host/filters.h"
 #include "tool/host/objects.h"
 #include "tool/host/stacks.h"
 
@@ -52,8 +53,9 @@ static void before_exec(Word folder, const HChar* path, const HChar** arguments,
                         Bool path_may_be_empty)
 {
    /* execvp tries each folder of the path in turn. The kernel also checks the pointer for us. */
-   SysRes access = ht_syscall(__NR_faccessat, folder, path, MAY_EXECUTE);
-   if (sr_isError(access) && !(path_may_be_empty && sr_Err(access) == VKI_ENOENT && !path[0])) {
+   const long access = ht_call(__NR_faccessat, folder, path, MAY_EXECUTE);
+   if (access < 0 && access != -HT_FORBIDDEN &&
+       !(path_may_be_empty && access == -VKI_ENOENT && !path[0])) {
       ht_output_child_is_spawning();
       return;
    }

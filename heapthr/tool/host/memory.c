@@ -66,7 +66,7 @@ static void find_shared(void)
    const Int file = ht_process_open("maps");
    if (file < 0)
       return;
-   for (Int szB; (szB = VG_(read)(file, text, sizeof text)) > 0;)
+   for (Int szB; (szB = ht_call(__NR_read, file, text, sizeof text)) > 0;)
       for (Int i = 0; i < szB; i++)
          if (text[i] == '\n') {
             line[length] = '\0';
@@ -75,7 +75,7 @@ static void find_shared(void)
          } else if (length < sizeof line - 1) {
             line[length++] = text[i];
          }
-   VG_(close)(file);
+   ht_call(__NR_close, file);
 }
 
 void ht_memory_open(void)
@@ -90,7 +90,7 @@ void ht_memory_open(void)
 void ht_memory_close(void)
 {
    if (page_map >= 0)
-      VG_(close)(page_map);
+      ht_call(__NR_close, page_map);
    page_map = -1;
 }
 
@@ -100,8 +100,8 @@ static Bool has_nothing_in_swap(void)
    Int file = ht_process_open("status");
    if (file < 0)
       return False;
-   VG_(read)(file, status, sizeof status - 1);
-   VG_(close)(file);
+   ht_call(__NR_read, file, status, sizeof status - 1);
+   ht_call(__NR_close, file);
    const HChar* line = VG_(strstr)(status, "\nVmSwap:");
    return line && VG_(strtoll10)(line + sizeof "\nVmSwap:" - 1, NULL) == 0;
 }
@@ -165,7 +165,7 @@ static void add_shared(Addr first_page, SizeT count, UChar* touched)
       const Addr end = VG_MIN(range->end, first_page + count * VKI_PAGE_SIZE);
       if (start >= end)
          continue;
-      if (!range->whole && sr_isError(ht_syscall(__NR_mincore, start, end - start, in_memory)))
+      if (!range->whole && ht_call(__NR_mincore, start, end - start, in_memory) < 0)
          continue;
       for (SizeT i = 0; i < (end - start) / VKI_PAGE_SIZE; i++)
          touched[(start - first_page) / VKI_PAGE_SIZE + i] |= range->whole || in_memory[i] & 1;
