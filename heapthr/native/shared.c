@@ -38,20 +38,22 @@ static bool size_is_allowed(void)
           limits[0] >= sizeof(HtShared);
 }
 
-int ht_shared_create(void)
+int ht_shared_init(int fd)
 {
    const uint32_t version = HT_PROTOCOL_VERSION;
-   if (!size_is_allowed())
-      return -EFBIG;
-   const long fd = ht_system(SYS_memfd_create, "heapthr", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-   long result = fd < 0 ? fd : ht_system(SYS_ftruncate, fd, sizeof(HtShared));
+   long result = size_is_allowed() ? ht_system(SYS_ftruncate, fd, sizeof(HtShared)) : -EFBIG;
    if (result >= 0)
       result = ht_system(SYS_write, fd, &version, sizeof version);
-   if (result >= 0)
-      result = ht_system(SYS_fcntl, fd, F_ADD_SEALS, SEALS);
-   if (result < 0 && fd >= 0)
+   return (int)(result < 0 ? result : ht_system(SYS_fcntl, fd, F_ADD_SEALS, SEALS));
+}
+
+int ht_shared_create(void)
+{
+   const int fd = (int)ht_system(SYS_memfd_create, HT_MEMFD_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+   const int error = fd < 0 ? 0 : ht_shared_init(fd);
+   if (error)
       ht_system(SYS_close, fd);
-   return (int)(result < 0 ? result : fd);
+   return error ?: fd;
 }
 
 HtShared* ht_shared_map(int fd)

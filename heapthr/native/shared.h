@@ -13,6 +13,9 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 
+#define HT_AGENT_NAME "heapthr_agent.so"
+#define HT_MEMFD_NAME "heapthr"
+
 /* A system call with up to six arguments. Returns the result, or a negated errno. */
 #define ht_system(...) HT_SYSTEM_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define HT_SYSTEM_PADDED(number, a, b, c, d, e, f, ...) \
@@ -23,6 +26,8 @@ extern bool (*ht_system_allows)(long number, const uintptr_t arguments[6]);
 
 /* A memfd of sealed size that holds a blank HtShared and is closed on exec, or a negated errno. */
 int ht_shared_create(void);
+/* Makes an empty memfd into such a one. Returns 0, or a negated errno. */
+int ht_shared_init(int fd);
 /* NULL unless `fd` is such a memfd, of this version of the protocol. */
 HtShared* ht_shared_map(int fd);
 

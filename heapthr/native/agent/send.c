@@ -142,8 +142,11 @@ void ht_send_finish(HtShared* shared, uint64_t stamp, HtCell cell)
    if (!secure(shared, &stamp, 1))
       return;
    ht_publish(shared, stamp, cell);
-   if (stamp % HT_STAMPS_PER_MARK == 0)
-      send_mark(shared);
+   if (stamp % HT_STAMPS_PER_MARK != 0)
+      return;
+   send_mark(shared);
+   if (ht_shared_is_abandoned(shared))
+      ht_session_end(shared);
 }
 
 /*--- Payloads and calls ---*/

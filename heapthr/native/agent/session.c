@@ -4,6 +4,7 @@
 #include "native/agent/session.h"
 
 #include "native/agent/fork.h"
+#include "native/agent/patches.h"
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
 #include "native/agent/start.h"
@@ -44,12 +45,12 @@ bool ht_session_begin(HtShared* shared, bool is_forked)
       ht_self.muted--;
    }
    mapped = shared;
-   latest_session++;
-   if (is_forked)
-      ht_self.session = latest_session;
+   const uint32_t session = __atomic_add_fetch(&latest_session, 1, __ATOMIC_SEQ_CST);
+   if (is_forked && shared)
+      ht_self.session = session;
    ht_gate->pid = (int)ht_system(SYS_getpid);
    HT_STORE(ht_gate->shared, shared);
-   HT_STORE(ht_gate->session, latest_session);
+   HT_STORE(ht_gate->session, session);
    if (shared)
       HT_STORE(shared->started, 1);
    return true;
@@ -66,9 +67,13 @@ void ht_session_drop(HtShared* shared)
 void ht_session_end(HtShared* shared)
 {
    HtShared* expected = shared;
-   if (shared && __atomic_compare_exchange_n(&ht_gate->shared, &expected, NULL, false,
-                                             __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-      ht_session_drop(shared);
+   if (!shared || !__atomic_compare_exchange_n(&ht_gate->shared, &expected, NULL, false,
+                                               __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+      return;
+   ht_session_drop(shared);
+   /* A new number sends every thread to ht_session_enter, which removes the patches. */
+   if (ht_settings.attached)
+      HT_STORE(ht_gate->session, __atomic_add_fetch(&latest_session, 1, __ATOMIC_SEQ_CST));
 }
 
 HtShared* ht_session_inherited(void)
@@ -107,7 +112,7 @@ HtShared* ht_session_enter(void)
    }
    const uint32_t session = HT_LOAD(ht_gate->session);
    HtShared* shared = session ? HT_LOAD(ht_gate->shared) : NULL;
-   if (session && ht_self.session != session) {
+   if (session && ht_self.session != session && (shared || ht_patches_remove())) {
       ht_self.session = session;
       if (shared)
          ht_thread_introduce();

@@ -4,6 +4,7 @@
 #include "native/collector/arguments.h"
 
 #include "engine/control/options.h"
+#include "engine/control/quantities.h"
 #include "native/collector/process.h"
 #include "native/events.h"
 
@@ -53,6 +54,23 @@ static bool read_flag(const char* word)
    return false;
 }
 
+static bool read_attach_option(const char* word)
+{
+   const char* value = strchrnul(word, '=');
+   value += *value == '=';
+   if (ht_streq(word, "--attach") || ht_starts_with(word, "--attach=")) {
+      ht_arguments.attach_pid = strlen(value) <= 9 ? atoi(value) : 0;
+      if (ht_arguments.attach_pid <= 0 || value[strspn(value, "0123456789")])
+         ht_refuse(word, "The value must be the number of one process, as in --attach=1234.");
+   } else if (ht_streq(word, "--duration") || ht_starts_with(word, "--duration=")) {
+      if (!ht_read_time(value, &ht_arguments.duration_us) || ht_arguments.duration_us == 0)
+         ht_refuse(word, "The value must be a time with its unit, as in --duration=60s or 5m.");
+   } else {
+      return false;
+   }
+   return true;
+}
+
 static void read_option(const char* word)
 {
    if (ht_streq(word, "--help") || ht_streq(word, "-h"))
@@ -61,7 +79,8 @@ static void read_option(const char* word)
       ht_clo.verbosity--;
    else if (ht_streq(word, "--verbose") || ht_streq(word, "-v"))
       ht_clo.verbosity++;
-   else if (!ht_streq(word, "--native") && !read_flag(word) && !ht_option_read(word))
+   else if (!ht_streq(word, "--native") && !read_flag(word) && !read_attach_option(word) &&
+            !ht_option_read(word))
       ht_refuse(word, "The native recorder has no such option: see heapthr --native --help. "
                       "Valgrind's own options work only without --native.");
 }
@@ -73,6 +92,11 @@ static void settle(void)
    if (ht_clo.leak_check)
       ht_refuse(NULL, "--leak-check is for the Valgrind recorder: the native one has no search for "
                       "lost blocks. Leave out --native.");
+   if (ht_arguments.duration_us && !ht_arguments.attach_pid)
+      ht_refuse(NULL, "--duration needs --attach=PID.");
+   if (ht_arguments.trace_children && ht_arguments.attach_pid)
+      ht_refuse(NULL,
+                "--attach records one process. Leave out --trace-children, and attach to each.");
    size_t szB = 0;
    for (size_t i = 0; i < given.n && ht_arguments.trace_children; i++) {
       szB += strlen(given.at[i]) + 1;

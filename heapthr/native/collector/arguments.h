@@ -9,6 +9,8 @@
 extern struct HtArguments {
    const char* launcher; /* this program's own path */
    bool trace_children, show_below_main;
+   int attach_pid;       /* or 0 */
+   uint64_t duration_us; /* or 0 */
 } ht_arguments;
 
 /* Reads the options at the start of `words`, which ends with NULL, and returns what follows them.

@@ -46,7 +46,7 @@ static struct Loop {
 /* The collector's own mapping must not keep the lock alive. */
 HtShared* ht_collect_map(HtHandles* handles, int memfd)
 {
-   if (!ht_process()->attached && fcntl(memfd, F_GET_SEALS) > 0)
+   if (fcntl(memfd, F_GET_SEALS) > 0)
       ht_handles_watch_memory(handles, memfd);
    return ht_shared_map(handles->lock >= 0 ? handles->lock : memfd);
 }

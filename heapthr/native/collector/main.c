@@ -7,6 +7,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/base/format.h"
+#include "native/attach/attach.h"
 #include "native/collector/arguments.h"
 #include "native/collector/executable.h"
 #include "native/collector/spawn.h"
@@ -114,5 +115,10 @@ int main(int argc, char** argv)
    if (argc == 4 && ht_streq(argv[1], HT_COLLECT_ARGUMENT))
       return collect_for_parent(atoi(argv[2]), atoi(argv[3]));
    ht_arguments.launcher = argv[0];
-   launch(ht_arguments_read(argv + 1));
+   char** command = ht_arguments_read(argv + 1);
+   if (!ht_arguments.attach_pid)
+      launch(command);
+   if (command[0])
+      ht_refuse(NULL, "--attach records a process that is running. Leave out the program's name.");
+   ht_attach(agent_beside(argv[0]));
 }

@@ -7,6 +7,7 @@
 #include "engine/model/threads.h"
 #include "engine/track/mappings.h"
 #include "engine/track/track.h"
+#include "native/collector/older_threads.h"
 
 typedef struct {
    uint32_t serial; /* 0 if its birth wasn't seen */
@@ -81,12 +82,13 @@ void ht_sender_born(const HtThreadBirth* birth, HtStack creation_stack)
    if (birth->slot == HT_NO_SLOT || birth->slot >= HT_THREAD_SLOTS)
       return;
    Sender* sender = &senders[birth->slot];
+   ht_older_threads_make_way(birth);
    if (birth->serial > sender->serial)
       start_thread(birth, creation_stack);
    if (birth->serial != sender->serial || !birth->lwp || !is_running(birth->slot))
       return;
    sender->handle = birth->handle;
-   ht_track_thread_lwp(birth->slot, birth->lwp);
+   ht_track_thread_lwp(birth->slot, ht_lwp_from_program(birth->lwp));
    take_early_name(birth->slot);
    if (birth->sp && birth->sp <= HT_VALUE_MASK)
       ht_mappings_thread_stack(birth->slot, birth->sp);

@@ -1,0 +1,176 @@
+"""heapthr --attach: what it records, and that the program notices nothing."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from attaching import Program, attach, attached, attached_program, churn
+from harness import TIMEOUT_S, execute, missing, need, report
+
+LARGE = 4 << 20
+
+
+def lwps_by_name(pid):
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    return {(task / "comm").read_text().strip(): int(task.name) for task in tasks}
+
+
+def assert_attaches(folder, pid):
+    done = attach(folder, pid)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [(), ("-Wl,-z,now", "-fno-plt"), ("-no-pie", "-fno-pie"), ("-ljemalloc",)],
+    ids=["lazy", "now", "no-pie", "jemalloc"],
+)
+def test_records_what_comes_after(tmp_path, flags):
+    with Program(attached_program(*flags)) as program:
+        program.ask("grow")
+        with attached(tmp_path, program.pid) as recording:
+            assert [program.ask(word) for word in ["grow", "load", "patched"]] == [
+                "ok",
+                "ok",
+                "yes",
+            ]
+        assert program.ask("patched") == "no"
+        lwps = lwps_by_name(program.pid)
+        program.finish()
+    figures = recording.figures()
+    assert figures["header"]["attached"] is True
+    assert {thread["name"]: thread["lwp"] for thread in figures["threads"]} == lwps
+    assert figures.sum_in("grow", "live_bytes", figures.thread("worker")["number"]) == 100_000
+    assert figures.sum_in("plugin_start", "live_bytes") == 777
+    assert figures.sum_in("plugin_call", "live_bytes") == 888
+
+
+def test_older_blocks_are_no_bad_frees_and_reports_say_what_they_cover(tmp_path):
+    with Program(attached_program()) as program, attached(tmp_path, program.pid) as recording:
+        program.ask("grow")
+        program.finish()
+        recording.wait(TIMEOUT_S)
+    assert [note["kind"] for note in recording.figures()["notes"]] == ["attached"]
+    assert "invalid" not in recording.summary.lower()
+    texts = [report(f"--format={form}", recording.file) for form in ("text", "json")]
+    for text in [recording.summary, *texts]:
+        assert "Older blocks are not counted" in " ".join(re.sub(r"==\d+==", "", text).split())
+
+
+def test_an_exec_ends_the_recording(tmp_path):
+    with Program(attached_program()) as program:
+        with attached(tmp_path, program.pid) as recording:
+            program.ask("grow")
+            print("exec", file=program.stdin, flush=True)
+            recording.wait(TIMEOUT_S)
+        assert program.ask("echo") == "echo"
+    assert recording.figures().sum_in("grow", "live_bytes") == 100_000
+
+
+def test_a_killed_heapthr_leaves_no_patch_and_allows_another(tmp_path):
+    with Program(attached_program()) as program:
+        descriptors = os.listdir(f"/proc/{program.pid}/fd")
+        for looks in (False, True):
+            with attached(tmp_path, program.pid) as recording:
+                program.ask("grow")
+                recording.kill()
+                recording.wait()
+            if looks:
+                # The agent looks for its collector once in so many events.
+                assert any(program.ask("patched") == "no" for _ in range(5000))
+        with attached(tmp_path, program.pid) as recording:
+            program.ask("grow")
+        assert os.listdir(f"/proc/{program.pid}/fd") == descriptors
+        program.finish()
+    assert recording.figures().sum_in("grow", "live_bytes") == 100_000
+
+
+def wait_until_asleep(pid):
+    while Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0] != "S":
+        time.sleep(0.001)
+
+
+@pytest.mark.parametrize(
+    "call", ["epoll_wait", "recv", "write", "writev", "sendmsg", "sigtimedwait", "nanosleep"]
+)
+def test_a_blocked_call_is_restarted_or_completed(tmp_path, call):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, Program(attached_program(), call, stdin=theirs) as program:
+        ours.settimeout(TIMEOUT_S)
+        theirs.close()
+        if call == "recv":
+            ours.sendall(b"x" * 1000)
+        for _ in range(2):
+            wait_until_asleep(program.pid)
+            assert_attaches(tmp_path, program.pid)
+        if call in ("epoll_wait", "recv"):
+            ours.sendall(b"x" * (LARGE - 1000 if call == "recv" else 1))
+        elif call == "sigtimedwait":
+            program.send_signal(signal.SIGUSR1)
+        elif call != "nanosleep":
+            assert ours.makefile("rb").read() == (bytes(range(251)) * (LARGE // 250))[:LARGE]
+        else:
+            wait_until_asleep(program.pid)
+        program.finish(by_signal=call == "nanosleep")
+
+
+def test_registers_errno_dlerror_and_handlers_are_kept(tmp_path):
+    if " avx " not in Path("/proc/cpuinfo").read_text():
+        missing("AVX")
+    with Program(attached_program(), "registers") as program:
+        assert_attaches(tmp_path, program.pid)
+        program.finish(by_signal=True)
+
+
+def test_no_signal_is_lost_and_each_ends_a_wait(tmp_path):
+    with Program(attached_program(), "signals") as program:
+        results = []
+        attacher = threading.Thread(
+            target=lambda: results.extend(attach(tmp_path, program.pid) for _ in range(5))
+        )
+        attacher.start()
+        while attacher.is_alive():
+            program.send_signal(signal.SIGRTMIN)
+            assert program.stdout.readline() == "ok\n"
+            time.sleep(0.0002)
+        assert [done.returncode for done in results] == [0] * 5, results
+        program.finish(by_signal=True)
+
+
+def test_programs_that_churn(tmp_path):
+    churn(tmp_path, 10)
+
+
+@pytest.mark.parametrize("has_proc", [True, False], ids=["proc", "no-proc"])
+def test_other_namespaces_where_heapthr_is_not_installed(tmp_path, has_proc):
+    root = tmp_path / "root"
+    for folder in ("proc", "tmp", "app"):
+        (root / folder).mkdir(parents=True)
+    shutil.copy(attached_program(), root / "app" / "server")
+    for library in re.findall(r"/\S+", execute([need("ldd"), attached_program()]).stdout):
+        (root / library[1:]).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(library, root / library[1:])
+    unshare = [need("unshare"), "--map-root-user", "--mount", "--pid", "--kill-child"]
+    if execute([*unshare, "true"]).returncode != 0:
+        missing("user namespaces")
+    with Program(
+        *unshare, f"--root={root}", *["--mount-proc"] * has_proc, "/app/server"
+    ) as program:
+        pid = int(Path(f"/proc/{program.pid}/task/{program.pid}/children").read_text())
+        with attached(tmp_path, pid) as recording:
+            program.ask("spawn")
+            lwps = lwps_by_name(pid)
+            for _ in range(20):
+                program.ask("grow")
+        program.finish()
+    figures = recording.figures()
+    assert {thread["name"]: thread["lwp"] for thread in figures["threads"]} == lwps
+    assert figures.sum_in("grow", "live_bytes") == 2_000_000
+    assert figures.sites_in("grow")[0]["frames"][0]["line"]
+    assert not list((root / "tmp").iterdir())
