@@ -27,6 +27,7 @@ struct Option {
    HtRecorder only;     /* 0 if both recorders have it */
    const char* why_not; /* the other one's reason to refuse it */
    bool for_debugging;
+   const char* bare; /* the value of the name alone, or NULL if it needs one */
 };
 
 static const char* read_text(const Option* option, const char* value)
@@ -78,6 +79,15 @@ static const char* read_size(const Option* option, const char* value)
    return ht_read_size(value, option->field) ? NULL : "The value must be a size: 512, 64K, 1.5M.";
 }
 
+static const char* read_sample_size(const Option* option, const char* value)
+{
+   uint64_t* szB = option->field;
+   return ht_read_size(value, szB) && *szB >= 1 << 10 && *szB <= 1 << 30
+             ? NULL
+             : "The value must be a size from 1K to 1G, as in --sample=64K. To record every "
+               "block, give --native instead.";
+}
+
 static const char* read_interval(const Option* option, const char* value)
 {
    uint64_t* interval_us = option->field;
@@ -113,6 +123,8 @@ static const Option options[] = {
    {"--num-callers", "<number>", "64", "the most frames that a stack keeps",
     .read = read_number, &ht_clo.num_callers, 500,
     .only = HT_NATIVE, .why_not = "Valgrind's core has its own"},
+   {"--sample", .read = read_sample_size, &ht_clo.sample_szB, .bare = "512K",
+    .only = HT_NATIVE, .why_not = "Valgrind is no quicker for it. Run heapthr --sample"},
    {"--alloc-fn", "<function>", NULL, "treat it as an allocator; * and ? match",
     .read = read_function, .parameter = HT_ALLOC_FN},
    {"--ignore-fn", "<function>", NULL, "don't count the blocks that it allocates",
@@ -165,13 +177,14 @@ bool ht_option_read(const char* word)
    for (size_t i = 0; i < HT_COUNT_OF(options); i++) {
       const Option* option = &options[i];
       const size_t length = ht_strlen(option->name);
-      if (!ht_starts_with(word, option->name) || word[length] != '=')
+      const bool is_bare = option->bare && ht_streq(word, option->name);
+      if (!is_bare && (!ht_starts_with(word, option->name) || word[length] != '='))
          continue;
       if (!is_ours(option))
          ht_refuse(word,
                    ht_format("%s is for the %s recorder: %s.", option->name,
                              option->only == HT_NATIVE ? "native" : "Valgrind", option->why_not));
-      const char* fault = option->read(option, word + length + 1);
+      const char* fault = option->read(option, is_bare ? option->bare : word + length + 1);
       if (fault)
          ht_refuse(word, fault);
       given[i] = true;
@@ -193,6 +206,12 @@ void ht_options_settle(void)
    if (ht_clo.pages_as_heap && ht_clo.leak_check)
       ht_refuse(NULL, "--leak-check searches the blocks of malloc, which --pages-as-heap=yes "
                       "leaves to the program. Give one of the two.");
+   if (ht_clo.sample_szB && ht_clo.leak_check)
+      ht_refuse(NULL, "--leak-check follows pointers through every block, and --sample records "
+                      "only a few. Give one of the two.");
+   if (ht_clo.sample_szB && ht_clo.log_allocs)
+      ht_refuse(NULL, "--log-allocs lists every block, and --sample records only a few. Give one "
+                      "of the two.");
    if (ht_clo.log_min_szB && !ht_clo.log_allocs)
       ht_refuse(NULL, "--log-min-size has no effect without --log-allocs=FILE.");
 }

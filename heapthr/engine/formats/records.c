@@ -39,7 +39,7 @@ static void write_settings(void)
    const HtProcess* process = ht_process();
    ht_json_string("recorder", process->recorder == HT_NATIVE ? "native" : "valgrind");
    write_flag("attached", process->attached);
-   ht_json_number("sample_bytes", null_if_0(process->sample_szB));
+   ht_json_number("sample_bytes", null_if_0(ht_clo.sample_szB));
    write_flag("final_search", ht_leaks_searched_at_end());
    ht_json_number("unnamed_note_percent", HT_UNNAMED_NOTE_PERCENT);
    ht_json_key("alloc_fns");

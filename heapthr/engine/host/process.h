@@ -27,7 +27,6 @@ typedef struct {
    HtRecorder recorder;
    const char* valgrind_version; /* NULL without Valgrind */
    bool attached;                /* the program ran before the recording began */
-   uint64_t sample_szB;          /* the mean distance between samples; 0 if exact */
    HtWords command;              /* the program as it was named, then its arguments */
    HtWords options;              /* the recorder's own, as they were given */
    const char* folder;           /* that relative file names start from; NULL if unknown */

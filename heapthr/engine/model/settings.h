@@ -39,6 +39,7 @@ extern struct HtOptions {
    bool checkpoints;
    uint32_t max_thread_rows;
    uint64_t snapshot_interval_us; /* or HT_AUTO_INTERVAL, or HT_NO_INTERVAL */
+   uint64_t sample_szB;           /* the mean distance between samples; 0 if all is recorded */
    bool collect_atstart;
    bool leak_check;
    bool lifetimes;
