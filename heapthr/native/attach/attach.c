@@ -79,8 +79,8 @@ void ht_attach(const char* agent)
    ht_process_start(program);
    ht_collect_start_engine();
    ht_older_threads_list(pid);
-   ht_note_set("attached", "heapthr attached to the running program, so these figures cover only "
-                           "what it allocated from then on. Older blocks are not counted.");
+   ht_note_set("attached", "The program was already running, so these figures cover only "
+                           "what it allocated after the attach. Older blocks are not counted.");
 
    const int signals = take_ending_signals();
    refuse_if(ht_inject(&target, program.pidfd, agent, prepare));

@@ -1,5 +1,6 @@
 """heapthr --attach: what it records, and that the program notices nothing."""
 
+import itertools
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from attaching import Program, attach, attached, attached_program, churn
-from harness import TIMEOUT_S, execute, missing, need, report
+from harness import TIMEOUT_S, build, execute, missing, need, report
 
 LARGE = 4 << 20
 
@@ -126,6 +127,27 @@ def test_registers_errno_dlerror_and_handlers_are_kept(tmp_path):
     with Program(attached_program(), "registers") as program:
         assert_attaches(tmp_path, program.pid)
         program.finish(by_signal=True)
+
+
+@pytest.mark.parametrize("scene", ["registers", "nanosleep"])
+def test_heapthr_may_die_at_any_step_of_the_attach(tmp_path, scene):
+    killer = build("dies_in_ptrace.c", "-shared", "-fpic")
+    for step in itertools.count(1):
+        with Program(attached_program(), scene) as program:
+            if scene == "nanosleep":
+                wait_until_asleep(program.pid)
+            descriptors = os.listdir(f"/proc/{program.pid}/fd")
+            prefix = ["env", f"LD_PRELOAD={killer}", f"LAST_CALL={step}"]
+            done = attach(tmp_path, program.pid, prefix=prefix)
+            assert_attaches(tmp_path, program.pid)
+            assert os.listdir(f"/proc/{program.pid}/fd") == descriptors
+            if scene == "nanosleep":
+                wait_until_asleep(program.pid)
+            program.finish(by_signal=True)
+        if done.returncode != -signal.SIGKILL:
+            break
+    assert done.returncode == 0
+    assert step > 15
 
 
 def test_no_signal_is_lost_and_each_ends_a_wait(tmp_path):

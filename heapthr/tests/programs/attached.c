@@ -265,20 +265,6 @@ static void churn_all(const char* alone)
       pthread_join(threads[i], NULL);
 }
 
-/*--- pauses: prints the longest gap between two looks at the clock, in microseconds ---*/
-
-static void time_pauses(void)
-{
-   long last = 0, longest = 0;
-   say("ready");
-   for (struct timespec now; !must_end && clock_gettime(CLOCK_MONOTONIC, &now) == 0; usleep(200)) {
-      const long us = now.tv_sec * 1000000 + now.tv_nsec / 1000;
-      longest = last && us - last > longest ? us - last : longest;
-      last = us;
-   }
-   printf("%ld\n", longest);
-}
-
 /*--- What makes an attach harder ---*/
 
 static int wait_in_loader(struct dl_phdr_info* object, size_t size, void* unused)
@@ -309,8 +295,10 @@ int main(int argc, char** argv)
 {
    const char* scene = argc > 1 ? argv[1] : "serve";
    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-   sigaction(SIGRTMAX, &(struct sigaction){.sa_handler = count_signal}, NULL);
-   sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = count_signal}, NULL);
+   sigaction(SIGRTMAX, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART},
+             NULL);
+   sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART},
+             NULL);
    if (IS("filter"))
       filter(argv + 2);
    if (IS("private"))
@@ -323,8 +311,6 @@ int main(int argc, char** argv)
       answer_signals();
    else if (IS("churn"))
       churn_all(argv[2]);
-   else if (IS("pauses"))
-      time_pauses();
    else if (IS("in_loader"))
       dl_iterate_phdr(wait_in_loader, NULL);
    else
