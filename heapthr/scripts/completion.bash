@@ -33,7 +33,11 @@ _heapthr() {
     fi
 
     help=$(COLUMNS=1000 "$1" --help 2>/dev/null)
-    if [[ $split == true ]]; then
+    if [[ $split == true && $prev == --attach ]]; then
+        words=$(cd /proc && echo [0-9]*)
+    elif [[ $split == true && $prev == --duration ]]; then
+        return
+    elif [[ $split == true ]]; then
         words=$(_heapthr_values "$prev" <<<"$help")
     elif [[ $cur == -* ]]; then
         words=$(_heapthr_options <<<"$help")

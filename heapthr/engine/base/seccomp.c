@@ -106,7 +106,7 @@ static uint32_t verdict(const HtFilter* filter, const uint32_t* call)
    return SECCOMP_RET_KILL;
 }
 
-bool ht_seccomp_allows(const HtFilter* filter, long number, const uintptr_t arguments[6])
+HtFilterAction ht_seccomp_action(const HtFilter* filter, long number, const uintptr_t arguments[6])
 {
    union {
       struct seccomp_data fields;
@@ -115,7 +115,9 @@ bool ht_seccomp_allows(const HtFilter* filter, long number, const uintptr_t argu
    for (int i = 0; i < 6; i++)
       call.fields.args[i] = arguments[i];
    const uint32_t action = verdict(filter, call.words) & SECCOMP_RET_ACTION_FULL;
-   return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
+   if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
+      return HT_FILTER_ALLOWS;
+   return action == SECCOMP_RET_ERRNO ? HT_FILTER_FAILS : HT_FILTER_PUNISHES;
 }
 
 HtInstalls ht_seccomp_installs(long number, const uintptr_t arguments[3])

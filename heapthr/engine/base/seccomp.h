@@ -22,9 +22,20 @@ typedef struct {
    const HtFilterStep* steps;
 } HtFilter;
 
-/* Whether the filter lets this call of our own architecture through. A call that it fails, traps
- * or hands to another process is not let through, and a malformed filter lets none. */
-bool ht_seccomp_allows(const HtFilter* filter, long number, const uintptr_t arguments[6]);
+typedef enum {
+   HT_FILTER_ALLOWS,
+   HT_FILTER_FAILS,   /* the call returns an error */
+   HT_FILTER_PUNISHES /* it kills, traps, or hands the call to another process */
+} HtFilterAction;
+
+/* What the filter does to this call of our own architecture. A malformed filter punishes all. */
+HtFilterAction ht_seccomp_action(const HtFilter* filter, long number, const uintptr_t arguments[6]);
+
+static inline bool ht_seccomp_allows(const HtFilter* filter, long number,
+                                     const uintptr_t arguments[6])
+{
+   return ht_seccomp_action(filter, number, arguments) == HT_FILTER_ALLOWS;
+}
 
 typedef enum { HT_INSTALLS_NOTHING, HT_INSTALLS_STRICT_MODE, HT_INSTALLS_FILTER } HtInstalls;
 

@@ -1,15 +1,14 @@
-/* A filter is a program in classic BPF. The kernel has checked it, so its jumps go forward and stay
- * inside, and its loads are of whole words of the call's description.
+/* The system calls that an attach adds, and reading a thread's filters with ptrace.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/seccomp.h"
 #include "engine/base/format.h"
+#include "engine/base/seccomp.h"
 #include "native/attach/hold.h"
 #include "native/attach/interrupted.h"
 #include "native/shared.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
@@ -29,7 +28,7 @@ typedef struct {
    const char* name;
    int number;
    Need need;
-   uint64_t arguments[6];
+   uintptr_t arguments[6];
 } Call;
 
 /* Arguments that we can't foresee stand as typical ones. */
@@ -79,66 +78,10 @@ static const Call calls[] = {
 };
 /* clang-format on */
 
-/*--- Running a filter ---*/
-
-static uint32_t compute(uint16_t operation, uint32_t a, uint32_t b)
+static bool forbids(const HtFilter* filter, const Call* call)
 {
-   /* clang-format off */
-   switch (operation) {
-   case BPF_ADD: return a + b;
-   case BPF_SUB: return a - b;
-   case BPF_MUL: return a * b;
-   case BPF_DIV: return b ? a / b : 0;
-   case BPF_AND: return a & b;
-   case BPF_OR:  return a | b;
-   case BPF_XOR: return a ^ b;
-   case BPF_LSH: return a << b % 32;
-   case BPF_RSH: return a >> b % 32;
-   default:      return -a;
-   }
-   /* clang-format on */
-}
-
-static bool holds(uint16_t test, uint32_t a, uint32_t b)
-{
-   return test == BPF_JEQ ? a == b : test == BPF_JGT ? a > b : test == BPF_JGE ? a >= b : a & b;
-}
-
-static uint32_t run(const struct sock_filter* filter, size_t n, const struct seccomp_data* call)
-{
-   uint32_t a = 0, x = 0, memory[BPF_MEMWORDS] = {0}, words[sizeof *call / 4];
-   memcpy(words, call, sizeof words);
-   for (size_t at = 0; at < n; at++) {
-      const struct sock_filter step = filter[at];
-      const uint32_t operand = BPF_SRC(step.code) == BPF_X ? x : step.k;
-      const uint16_t mode = BPF_MODE(step.code), operation = BPF_OP(step.code);
-      uint32_t* word = &memory[step.k % BPF_MEMWORDS];
-      const uint32_t loaded = mode == BPF_ABS   ? words[step.k / 4 % HT_COUNT_OF(words)]
-                              : mode == BPF_MEM ? *word
-                              : mode == BPF_LEN ? sizeof *call
-                                                : step.k;
-      /* clang-format off */
-      switch (BPF_CLASS(step.code)) {
-      case BPF_LD:   a = loaded; break;
-      case BPF_LDX:  x = loaded; break;
-      case BPF_ST:   *word = a; break;
-      case BPF_STX:  *word = x; break;
-      case BPF_ALU:  a = compute(operation, a, operand); break;
-      case BPF_MISC: a = x = BPF_MISCOP(step.code) == BPF_TAX ? a : x; break;
-      case BPF_RET:  return BPF_RVAL(step.code) == BPF_A ? a : step.k;
-      default:
-         at += operation == BPF_JA ? step.k : holds(operation, a, operand) ? step.jt : step.jf;
-      }
-      /* clang-format on */
-   }
-   return SECCOMP_RET_KILL_PROCESS;
-}
-
-static bool punishes(uint32_t result, Need need)
-{
-   const uint32_t action = result & SECCOMP_RET_ACTION_FULL;
-   return action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG &&
-          (need != MAY_FAIL || action != SECCOMP_RET_ERRNO);
+   const HtFilterAction action = ht_seccomp_action(filter, call->number, call->arguments);
+   return action == HT_FILTER_PUNISHES || (action == HT_FILTER_FAILS && call->need != MAY_FAIL);
 }
 
 /*--- A thread's filters ---*/
@@ -147,17 +90,15 @@ static const char unreadable[] =
    "it has a seccomp filter, which might kill it for a system call of the agent's. To read the "
    "filter, heapthr needs CAP_SYS_ADMIN, and no filter of its own: run it as root on the host.";
 
-static const char* judge_held(HtTarget* target, HtHold* hold, bool needs_file)
+static const char* judge_held(HtHold* hold, bool needs_file)
 {
-   static struct sock_filter filter[BPF_MAXINSNS];
+   static HtFilterStep steps[BPF_MAXINSNS];
    char* punished = NULL;
    long n;
-   for (long i = 0; (n = ptrace(PTRACE_SECCOMP_GET_FILTER, hold->lwp, i, filter)) > 0; i++) {
+   for (long i = 0; (n = ptrace(PTRACE_SECCOMP_GET_FILTER, hold->lwp, i, steps)) > 0; i++) {
       for (const Call* call = calls; call < calls + HT_COUNT_OF(calls); call++) {
-         struct seccomp_data data = {call->number, AUDIT_ARCH_X86_64, target->dlopen, {0}};
-         memcpy(data.args, call->arguments, sizeof data.args);
          if ((call->need == NEEDED_FOR_FILE && !needs_file) ||
-             !punishes(run(filter, (size_t)n, &data), call->need))
+             !forbids(&(HtFilter){(uint16_t)n, steps}, call))
             continue;
          if (!punished || !strstr(punished, call->name))
             ht_append(&punished, "%s%s", punished ? ", " : "", call->name);
@@ -205,7 +146,7 @@ const char* ht_seccomp_judge(HtTarget* target, bool needs_file)
       } else if ((error = ht_hold_ask(&hold, &target->tracee, lwp))) {
          refusal = error == ESRCH ? NULL : ht_inspect_denial(lwp, error);
       } else if (ht_hold_wait(&hold, ht_monotonic_us() + STOP_US)) {
-         refusal = judge_held(target, &hold, needs_file);
+         refusal = judge_held(&hold, needs_file);
          judged |= count;
       }
       if (!ht_hold_release(&hold))

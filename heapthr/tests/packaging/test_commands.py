@@ -110,3 +110,9 @@ def test_every_option_is_completed(command, tmp_path):
 def test_values_programs_files_and_verbs_are_completed(line, expected, tmp_path):
     (tmp_path / "heapthr.out.1").touch()
     assert completions(line, tmp_path) == expected
+
+
+def test_attach_completes_processes_and_duration_no_files(tmp_path):
+    (tmp_path / "a-file").touch()
+    assert str(os.getpid()) in completions("heapthr --attach=", tmp_path)
+    assert completions("heapthr --attach=1 --duration=", tmp_path) == set()
