@@ -61,6 +61,13 @@ static uintptr_t snapshot(const HtVerbCall* call)
 
 static uintptr_t check_leaks(const HtVerbCall* call)
 {
+   if (ht_process()->recorder == HT_NATIVE) {
+      answer(call, "error: the native recorder has no search for lost blocks\n");
+      if (!call->print)
+         ht_note_set("no-search", "The program asked for a search for lost blocks, and none was "
+                                  "made: the native recorder has none. Leave out --native.");
+      return 0;
+   }
    ht_resident_measure();
    const char* name = ht_leaks_search(call->text ?: "leak-check");
    if (call->print || ht_clo.verbosity > 0)

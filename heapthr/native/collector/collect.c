@@ -18,6 +18,7 @@
 #include "native/collector/block_map.h"
 #include "native/collector/calls.h"
 #include "native/collector/children.h"
+#include "native/collector/control.h"
 #include "native/collector/dispatch.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
@@ -70,6 +71,7 @@ static void serve(HtShared* shared)
    ht_ring_open(shared);
    ht_watcher_start();
    ht_watch(ht_process_handles()->pidfd, notice_end);
+   ht_control_listen();
    if (!ht_process()->attached)
       ht_children_listen();
 }

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 from .. import VERSION, units
 from ..errors import ReportError, suggest
 from ..symbols.names import printable
-from . import process, receive, status, top, tree, vgdb
+from . import call, process, receive, status, top, tree, vgdb
 
 DONE, FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
 _DAY_S = 86400
@@ -85,13 +85,13 @@ def _forward(options: argparse.Namespace) -> int:
         name = f"{options.verb}-{datetime.datetime.now().astimezone():%H:%M:%S}"
     command = f"{options.verb.replace('-', '_')} {name or ''}".strip()
 
-    def call(pid: int) -> list[str]:
-        return list(map(printable, vgdb.call(pid, command, options.wait).rstrip().split("\n")))
+    def ask(pid: int) -> list[str]:
+        return list(map(printable, call.send(pid, command, options.wait).rstrip().split("\n")))
 
     if not options.tree:
-        print("\n".join(call(options.pid)))
+        print("\n".join(ask(options.pid)))
         return DONE
-    answers = tree.call(options.pid, call)
+    answers = tree.call(options.pid, ask)
     for member, lines in answers.given:
         print("\n".join(f"{member.process.pid}: {line}" for line in lines))
     return _tell_refusals(answers)
@@ -163,7 +163,7 @@ def _help() -> str:
     return "\n".join(
         [
             "usage: heapthr_control VERB [PID] [NAME] [OPTION...]",
-            "\nControls a program that runs under valgrind --tool=heapthr.",
+            "\nControls a program that runs under heapthr, with either recorder.",
             "\nverbs:",
             *(f"  {f'{verb} {entry[0]}':<27}{entry[1]}" for verb, entry in _VERBS.items()),
             "\noptions:",

@@ -35,7 +35,8 @@ class Process:
 
     pid: int
     status: dict[str, str]
-    words: list[str]  # Valgrind's command line, which the program can't change
+    words: list[str]  # Under Valgrind, its command line, which the program can't change
+    control_sockets: list[str]  # The names of those that claim to be its collector's
 
     @property
     def folder(self) -> Path:
@@ -49,6 +50,8 @@ class Process:
     def title(self) -> str:
         """What ps would show without Valgrind, which hides a title that the program has set. The
         tool keeps it as a memory file's name, which only the process's user and root may see."""
+        if self.is_native:
+            return " ".join(self.words).strip()
         with contextlib.suppress(OSError):
             for link in (self.folder / "fd").iterdir():
                 with contextlib.suppress(OSError):
@@ -58,7 +61,11 @@ class Process:
 
     @property
     def is_profiled(self) -> bool:
-        return self.tool == "heapthr"
+        return self.tool == "heapthr" or self.is_native
+
+    @property
+    def is_native(self) -> bool:
+        return bool(self.control_sockets) and self.tool is None
 
     @property
     def users(self) -> Ids:
@@ -121,7 +128,18 @@ def _status(folder: Path) -> dict[str, str]:
     return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
-def read(pid: int) -> Process:
+def _control_sockets() -> dict[int, list[str]]:
+    """The native recorder's sockets, by the pid that each serves."""
+    found: dict[int, list[str]] = {}
+    with contextlib.suppress(OSError):
+        pattern = rf"(?m) @(heapthr-control-{os.stat('/proc/self/ns/pid').st_ino}-(\d+)-\w+)$"
+        listing = os.fsdecode(Path("/proc/net/unix").read_bytes())
+        for name, pid in set(re.findall(pattern, listing, re.ASCII)):
+            found.setdefault(int(pid), []).append(name)
+    return found
+
+
+def read(pid: int, sockets: dict[int, list[str]] | None = None) -> Process:
     """The process with this pid, or with a thread that has it as its LWP."""
     folder = Path("/proc", str(pid))
     try:
@@ -137,14 +155,15 @@ def read(pid: int) -> Process:
         raise Ended(f"there is no process {pid}. See `heapthr_control list`.") from None
     if int(status["Tgid"]) != pid:
         return read(int(status["Tgid"]))
-    return Process(pid, status, words)
+    sockets = _control_sockets() if sockets is None else sockets
+    return Process(pid, status, words, sockets.get(pid, []))
 
 
 def everyone() -> list[Process]:
-    found = []
+    found, sockets = [], _control_sockets()
     for pid in sorted(int(name) for name in os.listdir("/proc") if name.isdigit()):
         with contextlib.suppress(Ended):
-            found.append(read(pid))
+            found.append(read(pid, sockets))
     return found
 
 

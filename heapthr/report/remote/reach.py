@@ -52,6 +52,15 @@ class Pipes:
         return all(map(os.path.lexists, [self.shared, *(self.root + f for f in self.fifos)]))
 
 
+def once_started(pid: int) -> Process:
+    """The process, once it has a recorder or is too old to be getting one."""
+    while True:
+        process = processes.read(pid)
+        if process.is_native or process.tool or not _may_be_starting(process):
+            return process
+        time.sleep(0.05)
+
+
 def find(pid: int) -> tuple[Process, Pipes]:
     """A process that is safe to call. One that is still starting gets time to."""
     while True:
@@ -74,8 +83,9 @@ def _may_be_starting(process: Process) -> bool:
         return False
     if process.tool and not _is_ours(process):
         return False
+    is_launcher = process.tool or "--native" in process.words
     try:
-        return process.age_s() < (_STARTUP_S if process.tool else _LAUNCH_S)
+        return process.age_s() < (_STARTUP_S if is_launcher else _LAUNCH_S)
     except OSError:
         return True  # It has just ended, as the next look will tell.
 

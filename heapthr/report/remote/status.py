@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from .. import units
 from ..errors import ReportError
 from ..symbols.names import printable
-from . import vgdb
+from . import call
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _known(kind: type, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def ask(pid: int, wait_s: float | None) -> Status:
-    answer = vgdb.call(pid, "status json", wait_s)
+    answer = call.send(pid, "status json", wait_s)
     try:
         values = json.loads(answer)
         values["threads"] = [Thread(**_known(Thread, thread)) for thread in values["threads"]]

@@ -22,7 +22,7 @@ from .process import Process
 
 # Without ptrace: how long to watch for a sign of life, and then to wait for the call's turn.
 _WATCH_S, _BLOCKED_S = 1.5, 3
-_BUSY_S = 60
+BUSY_S = 60
 _EXIT_S = 0.5
 _FAILURE = "error: "
 
@@ -62,12 +62,12 @@ def call(pid: int, command: str, wait_s: float | None = None) -> str:
 
 
 def _call(process: Process, pipes: reach.Pipes, command: str, wait_s: float | None) -> str:
-    with _turn(process, pipes, wait_s or _BUSY_S):
+    with _turn(process, pipes, wait_s or BUSY_S):
         process = processes.read(process.pid)
         obstacle = reach.why_no_ptrace(process)
         if obstacle and wait_s is None and not reach.runs_within(process, _WATCH_S):
             raise _connected(process) if _is_locked(pipes) else _blocked(process, obstacle)
-        limit_s = math.ceil(wait_s or (_BLOCKED_S if obstacle else _BUSY_S))
+        limit_s = math.ceil(wait_s or (_BLOCKED_S if obstacle else BUSY_S))
         options = [
             f"--pid={process.pid}",
             f"--vgdb-prefix={pipes.root}{pipes.prefix}",
@@ -77,6 +77,10 @@ def _call(process: Process, pipes: reach.Pipes, command: str, wait_s: float | No
         answer, complaint = _run(process, pipes, [program(), *options, command], not obstacle)
     if not answer:
         raise _no_answer(process, complaint, obstacle, limit_s, wait_s is not None)
+    return unless_failed(answer)
+
+
+def unless_failed(answer: str) -> str:
     done, _, failure = ("\n" + answer).partition("\n" + _FAILURE)
     if failure:
         done = re.sub(r"(?m)^==\d+==.*", "", done)  # The tool's log says the same again.
@@ -142,7 +146,7 @@ def _turn(process: Process, pipes: reach.Pipes, wait_s: float) -> Iterator[None]
 def has_ended(pid: int) -> bool:
     """Whether it is gone, or has replaced its program and left the tool behind."""
     try:
-        return processes.read(pid).tool != "heapthr"
+        return not processes.read(pid).is_profiled
     except processes.Ended:
         return True
 

@@ -12,7 +12,8 @@ from controlled import Server, control, remove_fallback, status_of
 from harness import CONTROL, TIMEOUT_S, VALGRIND, Figures, build, execute, need
 
 
-def test_a_session(tmp_path):
+@pytest.mark.both_recorders
+def test_a_session(tmp_path, recorder):
     with Server(tmp_path, "--collect-atstart=no", "--checkpoints=no") as server:
         pid = server.pid
         assert "collection off" in control("status", pid)  # while it may still be starting
@@ -35,9 +36,11 @@ def test_a_session(tmp_path):
         assert Figures(server.file).sum_in("grow", "live_bytes") == 2000
         control("write", pid)
         assert Figures(server.file, "--from=two words").sum_in("grow", "live_bytes") == 30000
-        assert "took snapshot leak-check\n" in control("leak-check", pid)
+        if recorder == "valgrind":
+            assert "took snapshot leak-check\n" in control("leak-check", pid)
 
 
+@pytest.mark.both_recorders
 def test_top_shows_growth_and_ends_with_the_program(tmp_path):
     with Server(tmp_path) as server:
         server.do("grow", 1 << 20)

@@ -131,7 +131,6 @@ def test_multiprocessing_gets_the_hint(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.valgrind_only("heapthr_control reaches it through vgdb")
 def test_control_of_a_tree(tmp_path):
     command = tool_command("-q", build("families.c"), "serve")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
