@@ -21,7 +21,7 @@
 #include <stdint.h>
 
 /* Goes up with each change to this file that an older peer would misread. */
-enum { HT_PROTOCOL_VERSION = 1 };
+enum { HT_PROTOCOL_VERSION = 2 };
 
 /*--- Events ---*/
 
@@ -163,6 +163,7 @@ enum { HT_MOST_OPTIONS_szB = 16384, HT_REPLY_BOXES = 16, HT_SOCKET_NAME_szB = 64
 /* The collector writes these before the agent starts. A forked child copies its parent's. */
 typedef struct {
    uint32_t num_callers;
+   uint32_t sample_szB; /* 0 if every block is sent */
    bool check_unwind;
    bool stacks_of_frees;
    bool times_of_all; /* a mark of the clock before every event */
@@ -220,13 +221,15 @@ typedef struct {
    uint32_t collector; /* a robust futex, in which the kernel marks the collector's death */
 
    /* What the agent tells outside the ring. */
-   uint32_t started;       /* it was loaded, and has begun */
-   uint32_t execs_bare;    /* this forked child is in an exec, and did next to nothing before */
-   uint32_t failed_fork;   /* the number of the latest fork that made no child */
-   uint32_t lost_children; /* forked children that couldn't reach the collector */
-   uint32_t has_spawned;   /* it has started a program that isn't traced, with no fork */
-   uint64_t waited_us;     /* for room, summed over the threads */
-   uint64_t cut_us;        /* by the monotonic clock */
+   uint32_t started;        /* it was loaded, and has begun */
+   uint32_t execs_bare;     /* this forked child is in an exec, and did next to nothing before */
+   uint32_t failed_fork;    /* the number of the latest fork that made no child */
+   uint32_t lost_children;  /* forked children that couldn't reach the collector */
+   uint32_t has_spawned;    /* it has started a program that isn't traced, with no fork */
+   uint64_t waited_us;      /* for room, summed over the threads */
+   uint64_t dropped_blocks; /* under --sample, for lack of room: new samples, */
+   uint64_t dropped_others; /* and frees of samples or other events */
+   uint64_t cut_us;         /* by the monotonic clock */
 
    /* A thread may stop for good between taking a stamp and publishing. The collector then goes on
     * without its cells, and retires them, since the thread may still write there one day. */

@@ -76,7 +76,7 @@ static void write_header(HtWriteReason reason, int signal)
    ht_put_char('[');
    uint32_t n_words = 0;
    for (HtFeature feature = HT_ALWAYS + 1; feature < HT_N_FEATURES; feature++)
-      if (ht_feature_is_on(feature))
+      if (ht_feature_is_on(feature) && ht_feature_name(feature))
          put_word(ht_feature_name(feature), &n_words);
    ht_put_char(']');
    ht_json_record_end();

@@ -16,7 +16,7 @@ const HtCounterInfo ht_counters[HT_N_COUNTERS] = {
    {"allocs",                 "Allocations",                  "blocks", "Allocs",          HT_ALWAYS},
    {"freed_bytes",            "Freed bytes",                  "bytes",  "Freed",           HT_ALWAYS},
    {"frees",                  "Frees",                        "blocks", "Frees",           HT_ALWAYS},
-   {"temporary",              "Temporary blocks",             "blocks", "Temporary",       HT_ALWAYS},
+   {"temporary",              "Temporary blocks",             "blocks", "Temporary",       HT_EVERY_BLOCK},
    {"mapped_bytes",           "Bytes mapped outside malloc",  "bytes",  "Mapped",          HT_ALWAYS},
    {"resident_bytes",         "Resident bytes",               "bytes",  "Resident",        HT_RESIDENT},
    {"lost_bytes",             "Lost bytes",                   "bytes",  "Lost",            HT_LEAK_CHECK},
@@ -30,7 +30,7 @@ const HtCounterInfo ht_counters[HT_N_COUNTERS] = {
 };
 /* clang-format on */
 
-static bool features[HT_N_FEATURES] = {[HT_ALWAYS] = true};
+static bool features[HT_N_FEATURES] = {[HT_ALWAYS] = true, [HT_EVERY_BLOCK] = true};
 
 /* By site. A site past the end has 0. */
 typedef HT_VECTOR(uint64_t) Gauge;
@@ -42,6 +42,11 @@ void ht_feature_turn_on(HtFeature feature)
    features[feature] = true;
 }
 
+void ht_feature_turn_off(HtFeature feature)
+{
+   features[feature] = false;
+}
+
 bool ht_feature_is_on(HtFeature feature)
 {
    return features[feature];
@@ -49,8 +54,8 @@ bool ht_feature_is_on(HtFeature feature)
 
 const char* ht_feature_name(HtFeature feature)
 {
-   static const char* const names[HT_N_FEATURES] = {NULL, "leak-check", "lifetimes", "resident",
-                                                    "pages-as-heap"};
+   static const char* const names[HT_N_FEATURES] = {NULL,        NULL,       "leak-check",
+                                                    "lifetimes", "resident", "pages-as-heap"};
    return names[feature];
 }
 

@@ -34,10 +34,11 @@ typedef enum {
    HT_FIRST_GAUGE = HT_MAPPED_BYTES
 } HtCounter;
 
-/* What a run records beyond the default. */
+/* What only some runs record. */
 typedef enum {
    HT_ALWAYS,
-   HT_LEAK_CHECK, /* from the first search on */
+   HT_EVERY_BLOCK, /* on unless the run samples */
+   HT_LEAK_CHECK,  /* from the first search on */
    HT_LIFETIMES,
    HT_RESIDENT,
    HT_PAGES_AS_HEAP,
@@ -55,8 +56,9 @@ typedef struct {
 extern const HtCounterInfo ht_counters[HT_N_COUNTERS];
 
 void ht_feature_turn_on(HtFeature feature);
+void ht_feature_turn_off(HtFeature feature);
 bool ht_feature_is_on(HtFeature feature);
-/* Its word in the file's header. */
+/* Its word in the file's header, or NULL if it has none. */
 const char* ht_feature_name(HtFeature feature);
 
 typedef struct {

@@ -18,7 +18,8 @@
 #include "engine/store/names.h"
 #include "engine/store/socket.h"
 
-/* A shell or an interpreter allocates a little between fork and exec. */
+/* A shell or an interpreter allocates a little between fork and exec, and under --sample that may
+ * draw a sample or three. */
 enum { CHORES_BEFORE_EXEC_szB = 64 * 1024 };
 
 static HtLastWrite last_write;
@@ -196,7 +197,8 @@ static uint64_t allocated_bytes(void)
 bool ht_output_is_bare_child(void)
 {
    return process.forked && !process.was_asked && ht_snapshots_named() == process.named_at_fork &&
-          allocated_bytes() < process.allocated_at_fork + CHORES_BEFORE_EXEC_szB;
+          allocated_bytes() <
+             process.allocated_at_fork + CHORES_BEFORE_EXEC_szB + 3 * ht_clo.sample_szB;
 }
 
 static void remove_own_file(void)

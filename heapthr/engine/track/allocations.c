@@ -36,11 +36,28 @@ static void observe(HtSlot slot, const HtBlock* old, uint64_t birth, const HtBlo
       ht_resident_follow(old, new);
 }
 
+/* A sample is given no address, so that it never counts as temporary. */
+static void account_allocation(HtSlot slot, const HtBlock* block)
+{
+   if (HT_UNLIKELY(ht_clo.sample_szB))
+      ht_account_allocate_run(&ht_threads[slot], block->site, 0, ht_blocks_behind(block));
+   else
+      ht_account_allocate(&ht_threads[slot], block->site, block->address, block->szB);
+}
+
+static void account_free(HtSlot slot, const HtBlock* block)
+{
+   if (HT_UNLIKELY(ht_clo.sample_szB))
+      ht_account_free_run(&ht_threads[slot], block->site, block->address, ht_blocks_behind(block));
+   else
+      ht_account_free(&ht_threads[slot], block->site, block->address, block->szB);
+}
+
 void ht_track_allocation(HtSlot slot, const HtBlock* block)
 {
    if (HT_UNLIKELY(ht_blocks_are_watched))
       observe(slot, NULL, 0, block);
-   ht_account_allocate(&ht_threads[slot], block->site, block->address, block->szB);
+   account_allocation(slot, block);
    if (ht_checkpoint_is_due_by_growth())
       ht_track_checkpoint();
 }
@@ -51,7 +68,7 @@ void ht_track_free(HtSlot slot, const HtBlock* block, uint64_t birth)
       ht_pools_memory_gone(slot, block->address, block->szB);
       observe(slot, block, birth, NULL);
    }
-   ht_account_free(&ht_threads[slot], block->site, block->address, block->szB);
+   account_free(slot, block);
 }
 
 /* Returns whether it has done the accounting too, as it must for a block that holds pieces. */
@@ -71,8 +88,8 @@ void ht_track_resize(HtSlot slot, const HtBlock* old, uint64_t birth, const HtBl
 {
    if (HT_UNLIKELY(ht_blocks_are_watched) && after_watched_resize(slot, *old, birth, *new))
       return;
-   ht_account_free(&ht_threads[slot], old->site, old->address, old->szB);
-   ht_account_allocate(&ht_threads[slot], new->site, new->address, new->szB);
+   account_free(slot, old);
+   account_allocation(slot, new);
    if (ht_checkpoint_is_due_by_growth())
       ht_track_checkpoint();
 }

@@ -3,23 +3,31 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/blocks.h"
 
+#include "engine/model/sampling.h"
 #include "engine/model/survivors.h"
 #include "engine/track/mappers.h"
 
 bool ht_blocks_are_watched;
 
-static uint64_t blocks_in(HtSource source, const HtBlock* block)
+HtBlockRun ht_blocks_behind(const HtBlock* block)
 {
-   return source == HT_FROM_PAGES ? block->szB / ht_page_szB() : 1;
+   return (HtBlockRun){ht_sample_weight(block->szB, ht_clo.sample_szB), block->szB, 0};
+}
+
+static HtBlockRun blocks_in(HtSource source, const HtBlock* block)
+{
+   if (source == HT_FROM_PAGES)
+      return (HtBlockRun){block->szB / ht_page_szB(), ht_page_szB(), 0};
+   return ht_blocks_behind(block);
 }
 
 /* By the time from its birth to the model's clock. */
 static void count_by_time(HtTally* tally, HtSource source, const HtBlock* block, uint64_t birth)
 {
-   const uint64_t blocks = blocks_in(source, block);
+   const HtBlockRun run = blocks_in(source, block);
    const uint64_t age_us = ht_timeline.now_us - ht_birth_time_us(birth);
    if (ht_is_counted(block->site))
-      ht_tally_add_many(tally, block->site, ht_time_bucket(age_us), blocks, block->szB / blocks);
+      ht_tally_add_many(tally, block->site, ht_time_bucket(age_us), run.blocks, run.szB);
 }
 
 void ht_blocks_count_age(HtSource source, const HtBlock* block, uint64_t birth)
@@ -54,9 +62,9 @@ uint64_t ht_blocks_observe(HtSlot slot, HtSource source, const HtBlock* old, uin
    if (!ht_clo.lifetimes)
       return 0;
    if (old && ht_is_counted(old->site)) {
-      const uint64_t blocks = blocks_in(source, old);
+      const HtBlockRun run = blocks_in(source, old);
       count_by_time(&ht_lifetimes, source, old, birth);
-      ht_survivors_count_free(old->site, birth, blocks, old->szB / blocks);
+      ht_survivors_count_free(old->site, birth, run.blocks, run.szB);
    }
    return ht_birth_now();
 }
@@ -65,6 +73,6 @@ void ht_blocks_observe_move(const HtBlock* block, HtSiteId new_site, uint64_t* b
 {
    if (new_site == block->site)
       return;
-   ht_survivors_count_free(block->site, *birth, 1, block->szB);
+   ht_survivors_count_free(block->site, *birth, ht_blocks_behind(block).blocks, block->szB);
    *birth = ht_birth_in_this_phase(*birth);
 }

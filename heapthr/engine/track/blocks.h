@@ -27,6 +27,10 @@ static inline HtSiteId ht_site_of_block(HtSlot slot, HtStack (*unwind)(HtSlot), 
    return ht_site_for(thread->record->id, stack, thread->tag, szB);
 }
 
+/* What a recorded block stands for: itself, and under --sample the like ones that were passed over.
+ */
+HtBlockRun ht_blocks_behind(const HtBlock* block);
+
 /* For --lifetimes and --log-allocs: the thread frees `old`, which was born at `birth`, and
  * allocates `new`. Either may be NULL. Returns the birth (see model/survivors.h) to keep for `new`.
  */

@@ -40,7 +40,7 @@ static void explain_empty_profile(void)
       "Saw no allocation: %s is statically linked, or ended while it was loading, so its malloc "
       "can't be replaced. Link it dynamically, or profile its pages with --pages-as-heap=yes.",
       program);
-   empty &= !blind;
+   empty &= !blind && !ht_clo.sample_szB;
    if (!ht_clo.collect_atstart)
       note_if(
          empty, "no-allocation",
@@ -62,6 +62,11 @@ static void explain_empty_profile(void)
 
 void ht_caveats_refresh(void)
 {
+   note_if(ht_clo.sample_szB, "sampled",
+           "These figures are estimates, from one sample in each %'llu bytes allocated; blocks of "
+           "that size or more are all recorded. A peak reads high, since it is the highest of many "
+           "estimates.",
+           (unsigned long long)ht_clo.sample_szB);
    explain_empty_profile();
    note_if(ht_threads_sharing() > 0, "shared-rows",
            "%'llu threads came after the first %'u, and share one row for each stack that created "

@@ -27,13 +27,16 @@
 
 void ht_track_start(void)
 {
+   if (ht_clo.sample_szB)
+      ht_feature_turn_off(HT_EVERY_BLOCK);
    if (ht_clo.lifetimes)
       ht_feature_turn_on(HT_LIFETIMES);
    if (ht_clo.resident)
       ht_feature_turn_on(HT_RESIDENT);
    if (ht_clo.pages_as_heap)
       ht_feature_turn_on(HT_PAGES_AS_HEAP);
-   ht_blocks_are_watched = ht_clo.lifetimes || ht_clo.resident || ht_clo.log_allocs;
+   ht_blocks_are_watched =
+      ht_clo.lifetimes || ht_clo.resident || ht_clo.log_allocs || ht_clo.sample_szB;
    ht_sites_init();
    ht_snapshots_init(ht_clo.snapshot_interval_us);
    ht_track_threads_init();

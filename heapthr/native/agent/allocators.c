@@ -112,9 +112,9 @@ FREES(mi_free) FREES(mi_cfree) FREES(mi_free_size) FREES(mi_free_aligned) FREES(
    HtShared* shared = ht_recorder_of(HT_CALLER);
    const size_t usable_szB = HT_IN_ALLOCATOR(REAL(xallocx));
    if (shared && usable_szB >= b) {
-      ht_record_release(shared, HT_EVENT_RESIZING, (void*)a, HT_FRAME, NULL);
-      ht_record_block(HT_EVENT_RESIZED, (void*)a, usable_szB - b < c ? usable_szB : b + c,
-                      HT_FRAME);
+      const bool was_sent = ht_record_release(shared, HT_EVENT_RESIZING, (void*)a, HT_FRAME, NULL);
+      ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, (void*)a,
+                      usable_szB - b < c ? usable_szB : b + c, HT_FRAME);
    }
    return usable_szB;
 }
@@ -126,7 +126,7 @@ ROW(mi_heap_visit_blocks, NULL);
 
 static bool send_free(const void* heap, const void* area, void* block, size_t szB, void* shared)
 {
-   if (block)
+   if (block && (!ht_settings.sample_szB || ht_samples_remove(block)))
       ht_send_cell(shared, ht_cell(HT_EVENT_FREE, ht_self.slot, (uintptr_t)block, 0, 0));
    return true;
 }

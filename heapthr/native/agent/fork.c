@@ -109,6 +109,8 @@ bool ht_fork_is_bare(HtShared* shared)
    const uint64_t head = HT_LOAD(shared->head);
    if (!is_child || head > MOST_CELLS)
       return false;
+   /* Chores may well draw a sample, but hardly four. */
+   const uint32_t least_szB = HT_MIN(ht_settings.sample_szB, MOST_CHORES_szB / 4);
    uint64_t szB = 0;
    for (uint64_t stamp = 0; stamp < head; stamp++) {
       const HtCell cell = shared->ring[stamp];
@@ -117,7 +119,8 @@ bool ht_fork_is_bare(HtShared* shared)
           (kind == HT_EVENT_MAPPING && ht_cell_value(cell) != HT_UNMAP))
          return false;
       if (kind == HT_EVENT_ALLOCATE || kind == HT_EVENT_RESIZED)
-         szB += cell.last & HT_HAS_PAYLOAD ? MOST_CHORES_szB : ht_cell_size(cell);
+         szB +=
+            cell.last & HT_HAS_PAYLOAD ? MOST_CHORES_szB : HT_MAX(ht_cell_size(cell), least_szB);
    }
    return szB < MOST_CHORES_szB;
 }

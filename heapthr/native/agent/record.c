@@ -28,8 +28,27 @@ static __attribute__((noinline)) void send_large(HtEventKind kind, void* block, 
    ht_send(kind, stack, (uintptr_t)block, &szB, sizeof szB);
 }
 
+/* A new sample is the first thing to give up when room is short, since a dropped free would look
+ * like a leak. */
+static __attribute__((noinline)) bool becomes_sample(void* block, size_t szB)
+{
+   HtShared* shared = ht_session();
+   if (!shared || !ht_sampler_takes(szB) || ht_self.muted)
+      return false;
+   if (ht_send_has_spare_room(shared) && ht_samples_add(block))
+      return true;
+   __atomic_fetch_add(&shared->dropped_blocks, 1, __ATOMIC_RELAXED);
+   ht_send_check_collector(shared);
+   return false;
+}
+
 void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame)
 {
+   if (ht_settings.sample_szB && !becomes_sample(block, szB)) {
+      if (kind == HT_EVENT_RESIZED)
+         ht_record_no_resize(NULL, true, frame);
+      return;
+   }
    if (HT_SELDOM(ht_self.muted) && kind == HT_EVENT_ALLOCATE)
       return;
    const uint32_t stack = ht_stack_at(frame);
@@ -40,10 +59,12 @@ void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame)
       ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, (uint32_t)szB));
 }
 
-void ht_record_no_resize(void* freed, void* frame)
+void ht_record_no_resize(void* old, bool is_freed, void* frame)
 {
-   const uint32_t stack = freed && ht_settings.stacks_of_frees ? ht_stack_at(frame) : 0;
+   if (ht_settings.sample_szB && !is_freed)
+      ht_samples_add(old);
+   const uint32_t stack = is_freed && ht_settings.stacks_of_frees ? ht_stack_at(frame) : 0;
    HtShared* shared = ht_session();
    if (shared)
-      ht_send_cell(shared, ht_cell(HT_EVENT_RESIZED, ht_self.slot, 0, stack, freed != NULL));
+      ht_send_cell(shared, ht_cell(HT_EVENT_RESIZED, ht_self.slot, 0, stack, is_freed));
 }

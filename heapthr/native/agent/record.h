@@ -7,6 +7,8 @@
 #ifndef HT_AGENT_RECORD_H
 #define HT_AGENT_RECORD_H
 
+#include "native/agent/sampler.h"
+#include "native/agent/samples.h"
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
 #include "native/agent/wrappers.h"
@@ -16,8 +18,8 @@ uint32_t ht_stack_at(void* frame);
 
 /* `kind` is HT_EVENT_ALLOCATE or HT_EVENT_RESIZED. */
 void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame);
-/* Ends a resize that gave no block. `freed` is the old one if that is gone, or else NULL. */
-void ht_record_no_resize(void* freed, void* frame);
+/* Ends a resize of `old` that gave no block to record. */
+void ht_record_no_resize(void* old, bool is_freed, void* frame);
 
 /* Where to record a call from `caller`, or NULL. */
 HT_INLINE HtShared* ht_recorder_of(const void* caller)
@@ -43,7 +45,7 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
    if (!ht_recorder_of(HT_CALLER))                                  \
       return call;                                                  \
    void* new_block = HT_IN_ALLOCATOR(call);                         \
-   if (HT_USUALLY(new_block))                                       \
+   if (HT_USUALLY(new_block) && !ht_sampler_skips(szB))             \
       ht_record_block(HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
    return new_block
 
@@ -52,32 +54,36 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
    if (!ht_recorder_of(HT_CALLER))                                 \
       return call;                                                 \
    const int error = HT_IN_ALLOCATOR(call);                        \
-   if (error == 0 && *(place))                                     \
+   if (error == 0 && *(place) && !ht_sampler_skips(szB))           \
       ht_record_block(HT_EVENT_ALLOCATE, *(place), szB, HT_FRAME); \
    return error
 
 #define HT_FREE(block, call)                                                \
+   if (ht_samples_lack(block) && !ht_stacks_is_loader(HT_CALLER)) {         \
+      call;                                                                 \
+      return;                                                               \
+   }                                                                        \
    HtShared* shared = ht_recorder_of(HT_CALLER);                            \
    if (shared && block)                                                     \
       ht_record_release(shared, HT_EVENT_FREE, block, HT_FRAME, HT_CALLER); \
    (void)HT_IN_ALLOCATOR((call, 0))
 
 /* `null_frees` says whether a result of NULL means that the block was freed, or that it stays. */
-#define HT_RESIZE(block, call, szB, null_frees)                                                \
-   HtShared* shared = ht_recorder_of(HT_CALLER);                                               \
-   if (!shared)                                                                                \
-      return call;                                                                             \
-   if (block)                                                                                  \
-      ht_record_release(shared, HT_EVENT_RESIZING, block, HT_FRAME, NULL);                     \
-   void* new_block = HT_IN_ALLOCATOR(call);                                                    \
-   if (new_block)                                                                              \
-      ht_record_block(block ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
-   else if (block)                                                                             \
-      ht_record_no_resize(null_frees ? block : NULL, HT_FRAME);                                \
+#define HT_RESIZE(block, call, szB, null_frees)                                                   \
+   HtShared* shared = ht_recorder_of(HT_CALLER);                                                  \
+   if (!shared)                                                                                   \
+      return call;                                                                                \
+   const bool was_sent =                                                                          \
+      block && ht_record_release(shared, HT_EVENT_RESIZING, block, HT_FRAME, NULL);               \
+   void* new_block = HT_IN_ALLOCATOR(call);                                                       \
+   if (new_block && !ht_sampler_skips(szB))                                                       \
+      ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
+   else if (was_sent)                                                                             \
+      ht_record_no_resize(block, new_block || (null_frees), HT_FRAME);                            \
    return new_block
 
-/* `kind` is HT_EVENT_FREE or HT_EVENT_RESIZING. */
-HT_INLINE void ht_record_release(HtShared* shared, HtEventKind kind, void* block, void* frame,
+/* `kind` is HT_EVENT_FREE or HT_EVENT_RESIZING. False for a block that --sample has passed over. */
+HT_INLINE bool ht_record_release(HtShared* shared, HtEventKind kind, void* block, void* frame,
                                  void* caller)
 {
    uint32_t stack = 0;
@@ -86,7 +92,10 @@ HT_INLINE void ht_record_release(HtShared* shared, HtEventKind kind, void* block
       if (HT_SELDOM(ht_settings.stacks_of_frees))
          stack = ht_stack_at(frame);
    }
+   if (ht_settings.sample_szB && (ht_samples_lack(block) || !ht_samples_remove(block)))
+      return false;
    ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, 0));
+   return true;
 }
 
 #endif

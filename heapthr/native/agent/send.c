@@ -69,6 +69,26 @@ static bool is_retired(HtShared* shared, uint64_t stamp)
    return HT_LOAD(shared->retired[stamp % HT_RING_CELLS / 8]) >> stamp % 8 & 1;
 }
 
+bool ht_send_has_spare_room(HtShared* shared)
+{
+   return HT_LOAD(shared->head) + HT_RING_CELLS / 2 <= HT_LOAD(shared->room);
+}
+
+/* Under --sample, takes only cells that are free, and so never has to wait for them. */
+static bool take_stamps(HtShared* shared, uint64_t* stamp, uint32_t n)
+{
+   if (!ht_settings.sample_szB) {
+      *stamp = __atomic_fetch_add(&shared->head, n, __ATOMIC_RELAXED);
+      return true;
+   }
+   for (*stamp = HT_LOAD(shared->head); *stamp + n <= HT_LOAD(shared->room);)
+      if (__atomic_compare_exchange_n(&shared->head, stamp, *stamp + n, false, __ATOMIC_ACQ_REL,
+                                      __ATOMIC_ACQUIRE))
+         return true;
+   __atomic_fetch_add(&shared->dropped_others, 1, __ATOMIC_RELAXED);
+   return false;
+}
+
 /* Waits until the `n` cells from `*stamp` are free. If one is retired, gives them up, and takes a
  * new stamp. False if the session has ended. */
 static bool secure(HtShared* shared, uint64_t* stamp, uint32_t n)
@@ -84,7 +104,8 @@ static bool secure(HtShared* shared, uint64_t* stamp, uint32_t n)
       for (uint32_t i = 0; i < n; i++)
          if (!is_retired(shared, *stamp + i))
             ht_publish(shared, *stamp + i, ht_cell(HT_EVENT_NOTHING, 0, 0, 0, 0));
-      *stamp = __atomic_fetch_add(&shared->head, n, __ATOMIC_RELAXED);
+      if (!take_stamps(shared, stamp, n))
+         return false;
    }
    return true;
 }
@@ -99,8 +120,8 @@ static HtCell cell_of_payload(const char* rest, size_t szB)
 static bool send_event(HtShared* shared, HtCell cell, const char* payload)
 {
    const uint32_t n = ht_cell_count(cell);
-   uint64_t stamp = __atomic_fetch_add(&shared->head, n, __ATOMIC_RELAXED);
-   if (!secure(shared, &stamp, n))
+   uint64_t stamp;
+   if (!take_stamps(shared, &stamp, n) || !secure(shared, &stamp, n))
       return false;
    for (uint32_t i = 1, done = 0; i < n; i++, done += HT_CELL_PAYLOAD_szB)
       ht_publish(shared, stamp + i, cell_of_payload(payload + done, ht_cell_size(cell) - done));
@@ -112,7 +133,8 @@ static bool send_event(HtShared* shared, HtCell cell, const char* payload)
 
 static void send_mark(HtShared* shared)
 {
-   send_event(shared, ht_cell(HT_EVENT_TIME, 0, ht_monotonic_us(), 0, 0), NULL);
+   if (!ht_settings.sample_szB || ht_send_has_spare_room(shared))
+      send_event(shared, ht_cell(HT_EVENT_TIME, 0, ht_monotonic_us(), 0, 0), NULL);
 }
 
 void ht_send_time(void)
@@ -122,18 +144,31 @@ void ht_send_time(void)
       send_mark(shared);
 }
 
-void ht_send_attend(HtShared* shared)
+void ht_send_check_collector(HtShared* shared)
+{
+   if (ht_shared_is_abandoned(shared))
+      ht_session_end(shared);
+}
+
+static void attend(HtShared* shared)
 {
    uint32_t attention = HT_LOAD(shared->attention);
    if (attention != HT_ALWAYS_TIME)
       attention = __atomic_fetch_and(&shared->attention, HT_ALWAYS_TIME, __ATOMIC_SEQ_CST);
    send_mark(shared);
-   if (attention == HT_ALWAYS_TIME)
-      return;
-   if (ht_shared_is_abandoned(shared))
-      ht_session_end(shared);
-   else if (attention & HT_ASLEEP)
+   if (attention & HT_ASLEEP)
       ht_ring_doorbell(shared);
+   if (attention != HT_ALWAYS_TIME || ht_settings.sample_szB)
+      ht_send_check_collector(shared);
+}
+
+void ht_send_attentively(HtShared* shared, HtCell cell)
+{
+   attend(shared);
+   if (ht_settings.sample_szB)
+      send_event(shared, cell, NULL);
+   else
+      ht_send_finish(shared, ht_take_stamp(shared), cell);
 }
 
 /* The marks by count keep time while the collector gets no processor, and so asks for none. */
@@ -145,8 +180,7 @@ void ht_send_finish(HtShared* shared, uint64_t stamp, HtCell cell)
    if (stamp % HT_STAMPS_PER_MARK != 0)
       return;
    send_mark(shared);
-   if (ht_shared_is_abandoned(shared))
-      ht_session_end(shared);
+   ht_send_check_collector(shared);
 }
 
 /*--- Payloads and calls ---*/
@@ -157,7 +191,7 @@ static bool send_payload(HtShared* shared, HtEventKind kind, uint32_t number, ui
    if (szB > HT_MOST_PAYLOAD_szB)
       return false;
    if (HT_LOAD(shared->attention))
-      ht_send_attend(shared);
+      attend(shared);
    HtCell cell = ht_cell(kind, ht_self.slot, value, number, (uint32_t)szB);
    cell.last |= HT_HAS_PAYLOAD;
    return send_event(shared, cell, payload);
@@ -194,7 +228,8 @@ ssize_t ht_send_call(HtCallKind kind, const void* payload, size_t szB, void* rep
       return -1;
    HtReplyBox* box = &shared->boxes[number];
    send_mark(shared);
-   bool waits = send_payload(shared, HT_EVENT_CALL, (uint32_t)number, kind, payload, szB);
+   bool waits = wait_for_room(shared, HT_LOAD(shared->head) + HT_RING_CELLS / 64) &&
+                send_payload(shared, HT_EVENT_CALL, (uint32_t)number, kind, payload, szB);
    while (waits && HT_LOAD(box->state) != HT_BOX_ANSWERED)
       waits = wait_a_little(shared, &patience, &box->state, HT_BOX_WAITING);
    const size_t reply_szB = box->szB < room ? box->szB : room;
@@ -207,6 +242,15 @@ ssize_t ht_send_call(HtCallKind kind, const void* payload, size_t szB, void* rep
 void ht_send_wait(void)
 {
    ht_send_call(HT_CALL_SYNC, NULL, 0, NULL, 0);
+}
+
+void ht_send_hurry(void)
+{
+   HtShared* shared = ht_session();
+   if (!ht_settings.sample_szB)
+      ht_send_wait();
+   else if (shared)
+      ht_ring_doorbell(shared);
 }
 
 /*--- Memory ---*/

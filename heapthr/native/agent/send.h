@@ -1,6 +1,8 @@
 /* Writing events to the ring. Any thread may send at any time, also from a signal handler that has
  * interrupted a send. Nothing here changes errno.
  *
+ * When the ring is full, an exact recording waits. A sampled one drops the event, and counts that.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_AGENT_SEND_H
 #define HT_AGENT_SEND_H
@@ -10,7 +12,7 @@
 #include <sys/types.h>
 
 /* Sends an event with a payload of at most HT_MOST_PAYLOAD_szB. Only 48 bits of `value` arrive. Any
- * event that is sent after this call has returned comes later. False if nothing is recorded. */
+ * event that is sent after this call has returned comes later. False if it wasn't sent. */
 bool ht_send(HtEventKind kind, uint32_t number, uint64_t value, const void* payload, size_t szB);
 
 /* Sends a mark of the clock, so that the next event has its exact time. */
@@ -23,6 +25,14 @@ ssize_t ht_send_call(HtCallKind kind, const void* payload, size_t szB, void* rep
 /* Returns once the collector has handled all that was sent, or is gone. */
 void ht_send_wait(void);
 
+/* As ht_send_wait, but a sampled recording only wakes the collector. */
+void ht_send_hurry(void);
+
+/* Whether half of the ring is free. */
+bool ht_send_has_spare_room(HtShared* shared);
+/* Ends the session if its collector has finished or died. */
+void ht_send_check_collector(HtShared* shared);
+
 /* Zeroed pages for the agent's own use, or NULL. They are not recorded. */
 void* ht_agent_map(size_t szB);
 void ht_agent_unmap(void* start, size_t szB);
@@ -31,7 +41,8 @@ void ht_agent_unmap(void* start, size_t szB);
 
 enum { HT_STAMPS_PER_MARK = 1024 };
 
-void ht_send_attend(HtShared* shared);
+/* All of ht_send_cell, for when `attention` is set. Under --sample it always is. */
+void ht_send_attentively(HtShared* shared, HtCell cell);
 void ht_send_finish(HtShared* shared, uint64_t stamp, HtCell cell);
 
 HT_INLINE void ht_publish(HtShared* shared, uint64_t stamp, HtCell cell)
@@ -64,8 +75,10 @@ HT_INLINE uint64_t ht_take_stamp(HtShared* shared)
 
 HT_INLINE void ht_send_cell(HtShared* shared, HtCell cell)
 {
-   if (HT_SELDOM(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED)))
-      ht_send_attend(shared);
+   if (HT_SELDOM(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED))) {
+      ht_send_attentively(shared, cell);
+      return;
+   }
    const uint64_t stamp = ht_take_stamp(shared);
    if (HT_USUALLY(stamp < HT_LOAD(shared->limit) && stamp % HT_STAMPS_PER_MARK != 0))
       ht_publish(shared, stamp, cell);

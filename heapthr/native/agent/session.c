@@ -5,6 +5,7 @@
 
 #include "native/agent/fork.h"
 #include "native/agent/patches.h"
+#include "native/agent/samples.h"
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
 #include "native/agent/start.h"
@@ -44,11 +45,17 @@ bool ht_session_begin(HtShared* shared, bool is_forked)
       ht_stacks_start(ht_settings.num_callers, ht_settings.check_unwind);
       ht_self.muted--;
    }
+   const bool samples = shared && ht_settings.sample_szB;
+   const uint8_t* filter = samples ? ht_samples_start(is_forked) : NULL;
+   if (samples && !filter)
+      return false;
    mapped = shared;
+   ht_self.sampler = (HtSampler){0};
    const uint32_t session = __atomic_add_fetch(&latest_session, 1, __ATOMIC_SEQ_CST);
    if (is_forked && shared)
       ht_self.session = session;
    ht_gate->pid = (int)ht_system(SYS_getpid);
+   HT_STORE(ht_gate->sample_filter, filter);
    HT_STORE(ht_gate->shared, shared);
    HT_STORE(ht_gate->session, session);
    if (shared)
@@ -70,6 +77,7 @@ void ht_session_end(HtShared* shared)
    if (!shared || !__atomic_compare_exchange_n(&ht_gate->shared, &expected, NULL, false,
                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
       return;
+   HT_STORE(ht_gate->sample_filter, NULL);
    ht_session_drop(shared);
    /* A new number sends every thread to ht_session_enter, which removes the patches. */
    if (ht_settings.attached)
@@ -114,6 +122,7 @@ HtShared* ht_session_enter(void)
    HtShared* shared = session ? HT_LOAD(ht_gate->shared) : NULL;
    if (session && ht_self.session != session && (shared || ht_patches_remove())) {
       ht_self.session = session;
+      ht_self.sampler = (HtSampler){0};
       if (shared)
          ht_thread_introduce();
    }

@@ -17,11 +17,18 @@
 typedef struct {
    uint32_t session; /* counts from 2; 0 before the first, and in a new child */
    int pid;
-   HtShared* shared; /* NULL once the session has ended */
+   HtShared* shared;             /* NULL once the session has ended */
+   const uint8_t* sample_filter; /* of samples.h, while a session samples */
 } HtGate;
 
 extern HtGate* ht_gate;
 extern HtSettings ht_settings;
+
+/* A thread's state for sampler.h. All is 0 at the start of each session. */
+typedef struct {
+   uint64_t near_szB, far_szB; /* their sum is the distance to the next sample point */
+   uint64_t random;
+} HtSampler;
 
 /* Small, since a library that is loaded late gets little static thread-local storage. */
 typedef struct {
@@ -32,6 +39,7 @@ typedef struct {
    bool in_daemon;
    uint32_t fork; /* the number of the fork that it is in */
    void* stacks;  /* its memory for stacks.h, or NULL */
+   HtSampler sampler;
 } HtAgentThread;
 
 extern __thread HtAgentThread ht_self __attribute__((tls_model("initial-exec")));

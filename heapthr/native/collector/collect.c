@@ -78,8 +78,9 @@ static void serve(HtShared* shared)
 
 void ht_collect_open(HtShared* shared)
 {
-   const bool times_of_all = ht_clo.lifetimes || ht_clo.log_allocs;
+   const bool times_of_all = ht_clo.lifetimes || ht_clo.log_allocs || ht_clo.sample_szB;
    shared->settings = (HtSettings){.num_callers = ht_clo.num_callers,
+                                   .sample_szB = (uint32_t)ht_clo.sample_szB,
                                    .check_unwind = ht_clo.check_unwind,
                                    .stacks_of_frees = ht_clo.log_allocs != NULL,
                                    .times_of_all = times_of_all,
@@ -122,6 +123,22 @@ static unsigned long long ms_since_start(uint64_t monotonic_us)
    return (HT_MAX(HT_MIN(monotonic_us, ht_monotonic_us()), start_us) - start_us) / 1000;
 }
 
+static char* dropped_note(void)
+{
+   const unsigned long long blocks = HT_LOAD(ht_shared->dropped_blocks);
+   const unsigned long long others = HT_LOAD(ht_shared->dropped_others);
+   if (blocks == 0 && others == 0)
+      return NULL;
+   char* text = ht_format("The collector fell behind, and the program doesn't wait for it under "
+                          "--sample. %'llu samples were dropped, so the estimates are too low.",
+                          blocks);
+   if (others > 0)
+      ht_append(&text, " So were %'llu frees or other events, so freed memory may show as live.",
+                others);
+   ht_append(&text, " The margins leave that out. A larger --sample=SIZE sends less.");
+   return text;
+}
+
 void ht_collect_refresh_notes(void)
 {
    const unsigned long long waited_us = HT_LOAD(ht_shared->waited_us);
@@ -135,6 +152,7 @@ void ht_collect_refresh_notes(void)
                : ht_format("The program's threads waited for the collector for %'llu ms in "
                            "all, so it ran slower than it would have. No event was lost.",
                            waited_us / 1000));
+   set_note("dropped", dropped_note());
    set_note("lost-children",
             !lost ? NULL
                   : ht_format("%'u forked children have no profile, since they could not reach the "
@@ -278,8 +296,9 @@ static void rest(uint64_t now_us)
       __atomic_fetch_or(&ht_shared->attention, HT_WANTS_TIME | HT_ASLEEP, __ATOMIC_SEQ_CST);
       ht_watcher_set_idle(true);
    }
-   const bool is_stuck = quiet_us >= SLEEP_US;
-   ht_futex_wait(&ht_shared->doorbell, 0, sleeps ? SLEEP_US : is_stuck ? AWAKE_US : NAP_US);
+   /* Samples are few, and carry their own time. */
+   const bool can_wait = quiet_us >= SLEEP_US || ht_clo.sample_szB;
+   ht_futex_wait(&ht_shared->doorbell, 0, sleeps ? SLEEP_US : can_wait ? AWAKE_US : NAP_US);
 }
 
 void ht_collect_run(void)

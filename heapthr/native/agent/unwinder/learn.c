@@ -101,13 +101,16 @@ static HtCode generated_code_at(uintptr_t ip)
    return (HtCode){.rule = ht_frame_pointer_rule(), .role = HT_ROLE_PLAIN};
 }
 
-/* Where the object's file has no rule either, the frame pointer is all that is left. */
+/* Where the object's file has no rule either, the frame pointer is all that is left. So it is
+ * under --sample, which doesn't wait for an answer. */
 static HtRule rule_from_collector(uint64_t ip)
 {
 #if defined(__x86_64__)
    HtSentRule sent = {0};
    char digits[2 * sizeof sent];
-   const ssize_t n = ht_send_call(HT_CALL_RULE, &ip, sizeof ip, digits, sizeof digits);
+   const ssize_t n = ht_settings.sample_szB
+                        ? 0
+                        : ht_send_call(HT_CALL_RULE, &ip, sizeof ip, digits, sizeof digits);
    for (ssize_t i = 0; i < n && digits[i]; i++)
       sent.word =
          sent.word << 4 | (uint64_t)(digits[i] < 'a' ? digits[i] - '0' : digits[i] - 'a' + 10);

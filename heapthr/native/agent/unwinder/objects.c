@@ -135,7 +135,7 @@ void ht_objects_notice_new(void)
    __atomic_store_n(&noticing, false, __ATOMIC_RELEASE);
    /* A program may delete a library as soon as it has loaded it. */
    if (n_sent > 0)
-      ht_send_wait();
+      ht_send_hurry();
 }
 
 static void widen_salted_range(const HtLoaded* loaded)
@@ -194,7 +194,7 @@ static void drop(Object* object)
       __atomic_fetch_add(&n_unloads, 1, __ATOMIC_RELAXED);
       ht_tables_expire(false);
       /* The collector reads what it needs of the file before the program can overwrite that. */
-      ht_send_wait();
+      ht_send_hurry();
    }
 }
 

@@ -1,0 +1,109 @@
+/* The set is a series of hash tables, each four times the one before. An address goes into the
+ * first whose bucket has room, and never moves, so there is no rehash and no tombstone.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "native/agent/samples.h"
+
+#include "native/agent/send.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum { FIRST_BITS = 9, N_TABLES = 8, BUCKET_SIZE = 8 };
+
+/* One cache line. */
+typedef struct {
+   const void* blocks[BUCKET_SIZE];
+} Bucket;
+
+static Bucket* tables[N_TABLES]; /* mapped in order, when first needed */
+static uint8_t* filter;
+
+static unsigned bits_of(unsigned table)
+{
+   return FIRST_BITS + 2 * table;
+}
+
+static size_t size_of(unsigned table)
+{
+   return sizeof(Bucket) << bits_of(table);
+}
+
+static Bucket* bucket_in(unsigned table, const void* block)
+{
+   return &tables[table][(uintptr_t)block * 0x9E3779B97F4A7C15u >> (64 - bits_of(table))];
+}
+
+static void clear(void* start, size_t szB)
+{
+   if (ht_system(SYS_madvise, start, szB, MADV_DONTNEED) < 0)
+      memset(start, 0, szB);
+}
+
+const uint8_t* ht_samples_start(bool is_inherited)
+{
+   if (!filter)
+      return filter = ht_agent_map(HT_SAMPLE_FILTER_szB);
+   if (!is_inherited) {
+      clear(filter, HT_SAMPLE_FILTER_szB);
+      for (unsigned table = 0; table < N_TABLES && tables[table]; table++)
+         clear(tables[table], size_of(table));
+   }
+   return filter;
+}
+
+/* A count that has reached its highest value stays there. */
+static void count(const void* block, int change)
+{
+   uint8_t* counter = &filter[ht_sample_filter_index(block)];
+   uint8_t old = HT_LOAD(*counter);
+   while (old != UINT8_MAX && old + change >= 0 &&
+          !__atomic_compare_exchange_n(counter, &old, (uint8_t)(old + change), false,
+                                       __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+      continue;
+}
+
+static bool replace(Bucket* bucket, const void* from, const void* to)
+{
+   for (const void** place = bucket->blocks; place < bucket->blocks + BUCKET_SIZE; place++) {
+      const void* expected = from;
+      if (HT_LOAD(*place) == from &&
+          __atomic_compare_exchange_n(place, &expected, to, false, __ATOMIC_ACQ_REL,
+                                      __ATOMIC_RELAXED))
+         return true;
+   }
+   return false;
+}
+
+static bool make_table(unsigned table)
+{
+   if (HT_LOAD(tables[table]))
+      return true;
+   Bucket *none = NULL, *buckets = ht_agent_map(size_of(table));
+   if (buckets && !__atomic_compare_exchange_n(&tables[table], &none, buckets, false,
+                                               __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+      ht_agent_unmap(buckets, size_of(table));
+   return buckets != NULL;
+}
+
+bool ht_samples_add(const void* block)
+{
+   for (unsigned table = 0; table < N_TABLES && make_table(table); table++) {
+      if (replace(bucket_in(table, block), NULL, block)) {
+         count(block, 1);
+         return true;
+      }
+   }
+   return false;
+}
+
+bool ht_samples_remove(const void* block)
+{
+   for (unsigned table = 0; table < N_TABLES && HT_LOAD(tables[table]); table++) {
+      if (replace(bucket_in(table, block), block, NULL)) {
+         count(block, -1);
+         return true;
+      }
+   }
+   return false;
+}
