@@ -150,13 +150,16 @@ static void type_block(uintptr_t address, const char* type)
 {
    HtBlock block;
    if (!ht_heap_find(address, &block)) {
+      if (ht_clo.sample_szB)
+         return;
       ht_note_set("bad-type",
                   "The program gave HEAPTHR_SET_TYPE a pointer that is not the start of "
                   "a live block, so that type is missing. Pass the pointer that the "
                   "allocator returned.");
    } else if (ht_is_counted(block.site)) {
       const HtTag tag = tag_with_type(block.site, type);
-      const HtSiteId site = ht_account_retag(block.site, tag, address, block.szB);
+      const HtSiteId site =
+         ht_account_retag_run(block.site, tag, address, ht_blocks_behind(&block));
       ht_heap_set_site(address, site);
       if (ht_clo.lifetimes)
          ht_blocks_observe_move(&block, site, ht_heap_birth(address));

@@ -53,8 +53,6 @@ static size_t in_whole_pages(size_t szB)
 }
 
 /* clang-format off */
-HT_WRAPPER_WITH(early_malloc, void*, malloc, (size_t szB))
-   { HT_ALLOCATE(real_malloc(szB), szB); }
 HT_WRAPPER_WITH(early_calloc, void*, calloc, (size_t count, size_t szB))
    { HT_ALLOCATE(real_calloc(count, szB), count * szB); }
 HT_WRAPPER(void*, memalign, (size_t alignment, size_t szB))
@@ -81,11 +79,40 @@ HT_WRAPPER(void, __libc_free, (void* block))
    { HT_FREE(block, real___libc_free(block)); }
 /* clang-format on */
 
+/* malloc and free are nearly all that --sample costs. So they pass a block over before they build a
+ * frame, and otherwise jump to the usual body, which thus has the same caller. */
+static __attribute__((noinline)) void* malloc_in_full(size_t szB);
+static __attribute__((noinline)) void free_in_full(void* block);
+
+HT_WRAPPER_WITH(early_malloc, void*, malloc, (size_t szB))
+{
+   if (ht_self.in_allocator || HT_LOAD(ht_gate->session) != ht_self.session ||
+       !ht_sampler_skips(szB))
+      return malloc_in_full(szB);
+   ht_self.in_allocator = true;
+   void* block = real_malloc(szB);
+   ht_self.in_allocator = false;
+   return block;
+}
+
 HT_WRAPPER_WITH(early_free, void, free, (void* block))
 {
    if (is_early(block))
       return;
-   HT_FREE(block, real_free(block));
+   if (ht_is_free_passed_over(block, HT_CALLER))
+      real_free(block);
+   else
+      free_in_full(block);
+}
+
+static void* malloc_in_full(size_t szB)
+{
+   HT_ALLOCATE(real_malloc(szB), szB);
+}
+
+static void free_in_full(void* block)
+{
+   HT_FREE_IN_FULL(block, real_free(block));
 }
 
 /* An early block's size isn't kept, so all that follows it is copied. */

@@ -58,11 +58,20 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
       ht_record_block(HT_EVENT_ALLOCATE, *(place), szB, HT_FRAME); \
    return error
 
-#define HT_FREE(block, call)                                                \
-   if (ht_samples_lack(block) && !ht_stacks_is_loader(HT_CALLER)) {         \
-      call;                                                                 \
-      return;                                                               \
-   }                                                                        \
+/* The loader's frees tell of objects, whichever blocks they are of. */
+HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
+{
+   return ht_samples_lack(block) && !ht_stacks_is_loader(caller);
+}
+
+#define HT_FREE(block, call)                       \
+   if (ht_is_free_passed_over(block, HT_CALLER)) { \
+      call;                                        \
+      return;                                      \
+   }                                               \
+   HT_FREE_IN_FULL(block, call)
+
+#define HT_FREE_IN_FULL(block, call)                                        \
    HtShared* shared = ht_recorder_of(HT_CALLER);                            \
    if (shared && block)                                                     \
       ht_record_release(shared, HT_EVENT_FREE, block, HT_FRAME, HT_CALLER); \

@@ -6,10 +6,14 @@
  * in each. So a look-up never searches. glibc's blocks are at least 32 bytes apart, which bounds
  * the leaves at a quarter of the heap.
  *
+ * Under --sample no region is ever made, and the blocks are in sample_map.h.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/block_map.h"
 
 #include "engine/model/containers.h"
+#include "engine/model/settings.h"
+#include "native/collector/sample_map.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -163,14 +167,20 @@ void ht_block_map_prefetch_entry(uintptr_t address)
 bool ht_heap_find(uintptr_t address, HtBlock* block)
 {
    const Entry* entry = entry_of(page_of(address), address);
-   if (entry)
-      *block = block_of(*entry, address);
-   return entry != NULL;
+   const HtSample* sample = entry ? NULL : ht_sample_at(address);
+   if (entry || sample)
+      *block = entry ? block_of(*entry, address) : sample->block;
+   return entry || sample;
 }
 
 void ht_heap_set_site(uintptr_t address, HtSiteId site)
 {
-   Entry* entry = entry_in(*page_of(address), address);
+   const Page* page = page_of(address);
+   if (HT_UNLIKELY(!page)) {
+      ht_sample_at(address)->block.site = site;
+      return;
+   }
+   Entry* entry = entry_in(*page, address);
    *(HT_UNLIKELY(entry->szB == LARGE_szB) ? &larges.at[entry->site].block.site : &entry->site) =
       site;
 }
@@ -180,7 +190,8 @@ uint64_t* ht_heap_birth(uintptr_t address)
    static uint64_t of_no_block;
    const Page* page = page_of(address);
    Entry* entry = entry_of(page, address);
-   return entry ? birth_of(*page, entry) : &of_no_block;
+   HtSample* sample = entry ? NULL : ht_sample_at(address);
+   return entry ? birth_of(*page, entry) : sample ? &sample->birth : &of_no_block;
 }
 
 /*--- Changing ---*/
@@ -214,8 +225,12 @@ bool ht_block_map_add(const HtBlock* block, uintptr_t* in_the_way)
 {
    const uintptr_t address = block->address;
    Page* page = page_of(address);
-   if (HT_UNLIKELY(!page))
+   if (HT_UNLIKELY(!page)) {
+      *in_the_way = address;
+      if (ht_clo.sample_szB)
+         return ht_sample_map_add(block);
       page = add_region(address);
+   }
    if (HT_UNLIKELY(!page->leaf)) {
       const unsigned granule_bits = HT_MIN(highest_bit(block->szB | 32), PAGE_BITS);
       *page = (Page){take_leaf(granule_bits), 0, granule_bits};
@@ -242,7 +257,7 @@ bool ht_block_map_remove(uintptr_t address, HtBlock* block)
    Page* page = page_of(address);
    Entry* entry = entry_of(page, address);
    if (HT_UNLIKELY(!entry))
-      return false;
+      return ht_clo.sample_szB && ht_sample_map_remove(address, block);
    *block = block_of(*entry, address);
    if (HT_UNLIKELY(entry->szB == LARGE_szB)) {
       larges.at[entry->site] = (Large){.next_free = first_free_large};
@@ -267,6 +282,8 @@ static int lowest_first(const void* a, const void* b)
 /* In order of address. */
 void ht_heap_each(void (*visit)(const HtBlock* block, void* context), void* context)
 {
+   for (HtSample* each = ht_sample_from(0); each; each = ht_sample_from(ht_range_end(&each->key)))
+      visit(&each->block, context);
    ht_sort(used_regions.at, used_regions.n, sizeof *used_regions.at, lowest_first);
    for (size_t i = 0; i < used_regions.n; i++) {
       for (uintptr_t number = 0; number < PAGES_PER_REGION; number++) {
@@ -302,8 +319,23 @@ static bool find_before(uintptr_t address, HtBlock* block)
    return false;
 }
 
+/* Of the samples, only those are tried that start just before, as behind an array's count. */
+static bool find_around_sample(uintptr_t address, HtBlock* block)
+{
+   enum { FARTHEST_szB = 256 };
+   for (const HtSample* each = ht_sample_from(address - HT_MIN(address, FARTHEST_szB));
+        each && each->block.address <= address; each = ht_sample_from(ht_range_end(&each->key))) {
+      *block = each->block;
+      if (holds(block, address))
+         return true;
+   }
+   return false;
+}
+
 bool ht_heap_find_around(uintptr_t address, HtBlock* block)
 {
+   if (ht_clo.sample_szB)
+      return find_around_sample(address, block);
    for (uintptr_t at = address; address - at <= LARGE_szB + PAGE_szB && at >= PAGE_szB;
         at = at / PAGE_szB * PAGE_szB - 1)
       if (find_before(at, block))

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from collectors import collector_of
 from harness import (
     TIMEOUT_S,
     Figures,
@@ -46,18 +47,6 @@ def running(folder, *arguments):
             yield process
         finally:
             process.kill()
-
-
-def collector_of(process):
-    """The process that holds a pidfd for ours."""
-    for comm in Path("/proc").glob("[0-9]*/comm"):
-        with contextlib.suppress(OSError):
-            if comm.read_text() == "heapthr-native\n" and any(
-                f"\nPid:\t{process.pid}\n" in info.read_text()
-                for info in comm.with_name("fdinfo").iterdir()
-            ):
-                return int(comm.parent.name)
-    raise AssertionError("the program has no collector")
 
 
 def test_kill_loses_nothing(tmp_path):
