@@ -46,6 +46,7 @@ static void print_json_head(void)
        ht_process_pid(), (unsigned long long)ht_timeline.now_us,
        (unsigned long long)ht_timeline.live_bytes, (unsigned long long)ht_peak_bytes());
    add_json_inheritance();
+   add("\"attached\": %s, ", ht_process()->attached ? "true" : "false");
    add("\"snapshots\": %u, \"file\": ", ht_snapshots_named());
    ht_put_json_string(ht_output_path() ?: "");
    add(", \"threads\": [");

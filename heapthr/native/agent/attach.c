@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/patches.h"
 #include "native/agent/unwinder/loaded.h"
+#include "native/agent/unwinder/tables.h"
 #include "native/agent/wrappers.h"
 #include <errno.h>
 #include <string.h>
@@ -27,11 +28,16 @@ int heapthr_agent_attach(int memfd, pthread_mutex_t* loader_lock)
       return EBUSY;
    ht_self.muted++;
    disown_descriptor_name();
+   ht_session_end(current);
+   if (HT_LOAD(ht_gate->session) == 0)
+      ht_tables_after_fork(); /* this may be a child that no wrapper has seen */
    ht_patches_prepare(loader_lock);
    ht_wrappers_adopt();
-   int error = ht_session_start(memfd);
-   if (!error && (error = ht_patches_apply()))
-      ht_session_end(HT_LOAD(ht_gate->shared));
+   /* Nothing is recorded until all calls are patched, or a block's free could go unseen. */
+   const int error =
+      ht_session_begin(NULL, false) ? ht_patches_apply() ?: ht_session_start(memfd) : ENOSYS;
+   if (error)
+      ht_patches_prepare(loader_lock);
    ht_self.muted--;
    return error;
 }

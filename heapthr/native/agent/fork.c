@@ -171,6 +171,8 @@ void ht_fork_watch(void)
 HT_WRAPPER(int, fork, (void))
 {
    const int result = HT_REAL(fork)();
+   if (result == 0 && ht_settings.attached)
+      in_child(); /* an attach registers no handlers, since it couldn't remove them */
    after_fork(result);
    return result;
 }

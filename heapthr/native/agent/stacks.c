@@ -251,10 +251,3 @@ void ht_stacks_loader_frees(const void* block)
    ht_objects_loader_frees(block);
    errno = saved_errno;
 }
-
-void ht_stacks_check_objects(void)
-{
-   const int saved_errno = errno;
-   ht_objects_check();
-   errno = saved_errno;
-}

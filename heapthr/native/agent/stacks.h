@@ -50,7 +50,4 @@ static inline void ht_stacks_notice_free(const void* block, const void* caller)
       ht_stacks_loader_frees(block);
 }
 
-/* Where the loader's calls of `free` aren't seen, call this after dlclose. */
-void ht_stacks_check_objects(void);
-
 #endif

@@ -145,7 +145,8 @@ void ht_thread_introduce(void)
       slots[number].serial++;
       move_into(number);
    }
-   const Slot* slot = &slots[ht_self.slot];
+   Slot* slot = &slots[ht_self.slot];
+   HT_STORE(slot->lwp, (uint32_t)ht_system(SYS_gettid)); /* it may have forked between attaches */
    HtThreadBirth birth = {
       .handle = pthread_self(), .slot = ht_self.slot, .serial = slot->serial, .lwp = slot->lwp};
    read_own_name(birth.inherited_name);

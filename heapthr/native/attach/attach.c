@@ -8,6 +8,7 @@
 #include "native/attach/inject.h"
 #include "native/collector/arguments.h"
 #include "native/collector/collect.h"
+#include "native/collector/executable.h"
 #include "native/collector/older_threads.h"
 #include "native/collector/watcher.h"
 #include "native/shared.h"
@@ -81,6 +82,9 @@ void ht_attach(const char* agent)
    ht_older_threads_list(pid);
    ht_note_set("attached", "The program was already running, so these figures cover only "
                            "what it allocated after the attach. Older blocks are not counted.");
+   char executable[32];
+   ht_format_into(executable, sizeof executable, "/proc/%d/exe", pid);
+   ht_executable_note_allocator(executable);
 
    const int signals = take_ending_signals();
    refuse_if(ht_inject(&target, program.pidfd, agent, prepare));

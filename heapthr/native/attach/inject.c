@@ -230,6 +230,10 @@ static const char* read_outcome(const Injection* in)
    ht_tracee_read(&in->target->tracee, in->message, message, sizeof message - 1);
    for (char* c = message; *c; c++)
       *c = *c < ' ' ? '?' : *c;
+   if (strstr(message, "static TLS"))
+      return "its libraries have used up the static thread-local storage, and the agent needs a "
+             "little. Start it with GLIBC_TUNABLES=glibc.rtld.optional_static_tls=4096, or with "
+             "heapthr --native.";
    if (!ht_script_get(&in->script, in->entry))
       return ht_format(
          "it could not load the agent (%s). It must be able to read %s, or have /proc, "
@@ -239,8 +243,7 @@ static const char* read_outcome(const Injection* in)
       return "heapthr is recording it already. End that recording, or ask it with heapthr_control.";
    if (error == EPROTO)
       return "it can't map the shared memory, or holds the agent of another version of heapthr. "
-             "Use "
-             "that version, or restart the program.";
+             "Use that version, or restart the program.";
    return error ? ht_format("the agent could not start in it: %s. Start it with heapthr --native "
                             "instead.",
                             strerror(error))
@@ -282,8 +285,7 @@ const char* ht_inject(HtTarget* target, int pidfd, const char* agent, HtPrepare*
       if (error == ETIMEDOUT)
          return "for three seconds, no thread was at a safe place: each was in the allocator, the "
                 "loader, a signal handler or the middle of libc, or on a small stack. Try again, "
-                "or "
-                "start the program with heapthr --native.";
+                "or start the program with heapthr --native.";
       if (error)
          return ht_inspect_denial(target->tracee.pid, error);
       refusal = borrow(&in, &hold);

@@ -136,7 +136,14 @@ void ht_walk_finish(void)
       munmap(images.at[images.n - 1].start, images.at[images.n - 1].szB);
 }
 
-/* The executable's tables may be large, so they are copied before any thread waits for that. */
+static bool has_large_tables(const HtTraceeObject* object)
+{
+   enum { LARGE_INDEX_szB = 128 << 10 }; /* the tables are some six times their index */
+   const ElfW(Phdr)* index = ht_object_segment(object, PT_GNU_EH_FRAME);
+   return index && index->p_memsz >= LARGE_INDEX_szB;
+}
+
+/* Large tables are copied now, before any thread waits for that. */
 void ht_walk_prepare(const HtTracee* tracee)
 {
    static const Dwfl_Callbacks objects = {.find_elf = find_elf,
@@ -146,13 +153,12 @@ void ht_walk_prepare(const HtTracee* tracee)
    ht_walk_finish();
    walked = tracee;
    session = dwfl_begin(&objects);
-   Dwfl_Module* executable = NULL;
    for (size_t i = 0; i < tracee->objects.n; i++) {
       Dwfl_Module* module = report(&tracee->objects.at[i]);
-      executable = executable ?: module;
+      if (i == 0 || has_large_tables(&tracee->objects.at[i]))
+         dwfl_module_eh_cfi(module, &(Dwarf_Addr){0});
    }
    dwfl_report_end(session, NULL, NULL);
-   dwfl_module_eh_cfi(executable, &(Dwarf_Addr){0});
    dwfl_attach_state(session, NULL, tracee->pid, &threads, NULL);
 }
 

@@ -7,6 +7,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/allocations.h"
 
+#include "engine/base/format.h"
+#include "engine/host/process.h"
+#include "engine/model/notes.h"
 #include "engine/track/backlog.h"
 #include "engine/track/track.h"
 #include "native/collector/block_map.h"
@@ -32,16 +35,35 @@ static void release(HtSlot slot, uintptr_t address)
       ht_track_free(slot, &block, birth);
 }
 
+static uint64_t n_unseen_frees;
+
+void ht_allocations_refresh_note(void)
+{
+   if (n_unseen_frees == 0 || !ht_process()->attached)
+      return;
+   char* text = ht_format(
+      "At least %'llu frees went unseen, probably through a pointer to free that the program "
+      "stored "
+      "before the attach. Such a block counts as live until its address is used again, so live "
+      "bytes may read high. To see every free, start the program with heapthr --native.",
+      (unsigned long long)n_unseen_frees);
+   ht_note_set("unseen-frees", text);
+   ht_free(text);
+}
+
 /* A block is in the way if it is being resized, or if its free went unseen. */
 static __attribute__((noinline)) void clear_the_way(HtSlot slot, uintptr_t address)
 {
+   bool is_resizing = false;
    ht_backlog_settle();
    for (Resize* resize = resizes.at; resize < resizes.at + resizes.n; resize++) {
       if (resize->address == address) {
+         is_resizing = true;
          resize->address = 0;
          slot = ht_threads[resize->slot].record ? resize->slot : slot;
       }
    }
+   n_unseen_frees += !is_resizing;
    release(slot, address);
 }
 

@@ -10,6 +10,9 @@
  * They may be left in the engine's backlog. */
 const HtCell* ht_allocations_handle(const HtCell* cell, const HtCell* end);
 
+/* After an attach, sets the note about frees that went unseen, if any did. */
+void ht_allocations_refresh_note(void);
+
 /* In a forked collector: no resize of the parent's other threads will end here. */
 void ht_allocations_after_fork(void);
 

@@ -145,6 +145,7 @@ void ht_collect_refresh_notes(void)
    if (__atomic_exchange_n(&ht_shared->has_spawned, 0, __ATOMIC_RELAXED))
       ht_track_child_not_followed();
    ht_process_notice_title();
+   ht_allocations_refresh_note();
    const uint32_t lost = HT_LOAD(ht_shared->lost_children);
    set_note("waited",
             waited_us < LEAST_NOTED_WAIT_US

@@ -177,7 +177,7 @@ void ht_executable_note_allocator(const char* path)
    char* text =
       ht_format("The program has an allocator linked into it (it defines %s), whose blocks "
                 "the native recorder can't see. Link the allocator as a shared library, "
-                "or run without --native.",
+                "or start the program under the Valgrind recorder.",
                 entry);
    ht_note_set("bypass", text);
    ht_free(text);

@@ -50,14 +50,16 @@ class Status:
     inherited_blocks: int = 0
     own_peak_bytes: int = 0
     own_allocs: int = 0
+    attached: bool = False
 
     def headline(self) -> str:
         running = sum(thread.running for thread in self.threads)
         collecting = sum(thread.collecting for thread in self.threads)
         state = {0: "off", running: "on"}.get(collecting, f"on in {collecting:,}")
         inherited = f" ({units.size(self.inherited_bytes)} inherited)" * bool(self.inherited_bytes)
+        since = " after the attach, without older blocks" * self.attached
         return (
-            f"process {self.pid} at {units.duration(self.time_us)}: "
+            f"process {self.pid} at {units.duration(self.time_us)}{since}: "
             f"{units.size(self.live_bytes)} live{inherited}, peak {units.size(self.peak_bytes)}, "
             f"{units.plural(running, 'thread')}, collection {state}"
         )

@@ -8,13 +8,17 @@ import signal
 import socket
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from attaching import Program, attach, attached, attached_program, churn
-from harness import TIMEOUT_S, build, execute, missing, need, report
+from controlled import control, status_of
+from harness import PRINT, TIMEOUT_S, Figures, build, execute, missing, need
 
 LARGE = 4 << 20
+READS = ("epoll_wait", "poll", "select", "read", "recv")
+SLEEPS = ("nanosleep", "sem_timedwait")
 
 
 def lwps_by_name(pid):
@@ -59,9 +63,106 @@ def test_older_blocks_are_no_bad_frees_and_reports_say_what_they_cover(tmp_path)
         recording.wait(TIMEOUT_S)
     assert [note["kind"] for note in recording.figures()["notes"]] == ["attached"]
     assert "invalid" not in recording.summary.lower()
-    texts = [report(f"--format={form}", recording.file) for form in ("text", "json")]
-    for text in [recording.summary, *texts]:
+    texts = [recording.summary, recording.file.read_text(errors="replace").split("events:")[0]]
+    for form in ("text", "json", "csv", "folded", "svg", "callgrind", "massif", "pprof", "trace"):
+        done = execute([*PRINT, f"--format={form}", recording.file])
+        texts.append(done.stdout + done.stderr)
+    for text in texts:
         assert "Older blocks are not counted" in " ".join(re.sub(r"==\d+==", "", text).split())
+
+
+def test_heapthr_control_works_meanwhile(tmp_path):
+    with Program(attached_program()) as program, attached(tmp_path, program.pid) as recording:
+        program.ask("grow")
+        assert str(program.pid) in control("list").split()
+        live = {t["name"]: t["live_bytes"] for t in status_of(program.pid)["threads"]}
+        assert (live["worker"], live["idle"]) == (100_000, 0)
+        assert "after the attach, without older blocks" in control("status", program.pid)
+        control("snapshot", program.pid, "first")
+        assert recording.figures().sum_in("grow", "live_bytes") == 100_000
+        program.ask("grow")
+        program.ask("grow")
+    assert Figures(recording.file, "--from=first").sum_in("grow", "live_bytes") == 200_000
+
+
+def test_a_kill_of_the_program_ends_the_recording_and_loses_nothing(tmp_path):
+    with Program(attached_program()) as program, attached(tmp_path, program.pid) as recording:
+        program.ask("grow")
+        program.kill()
+        recording.wait(TIMEOUT_S)
+    assert recording.figures().sum_in("grow", "live_bytes") == 100_000
+
+
+def plugin(*flags):
+    return build("attached_plugin.c", "-shared", "-fpic", *flags)
+
+
+def test_libraries_that_take_each_others_place(tmp_path):
+    first, second = (plugin(f"-Dplugin_start=start_{n}") for n in (1, 2))
+    with Program(attached_program()) as program:
+
+        def swap_to(library):
+            program.ask("close")
+            return program.ask(f"open {library}")
+
+        program.ask(f"open {first}")
+        for _ in range(2):
+            with attached(tmp_path, program.pid) as recording:
+                places = [swap_to(each) for each in (second, first, second, first, second)]
+            swap_to(first)
+            figures = recording.figures()
+            assert len(set(places)) < len(places)
+            assert [figures.sum_in(f"start_{n}", "allocs") for n in (1, 2)] == [2, 3]
+            assert [figures.sum_in(f"start_{n}", "live_bytes") for n in (1, 2)] == [0, 777]
+        program.finish()
+
+
+@pytest.mark.parametrize("flags", [(), ("-ljemalloc",)], ids=["glibc", "jemalloc"])
+def test_a_library_with_deep_binding_keeps_its_allocator(tmp_path, flags):
+    with Program(attached_program(*flags)) as program:
+        program.ask(f"open_deep {plugin()}")
+        with attached(tmp_path, program.pid) as recording:
+            assert program.ask("close") == "ok"
+            program.ask(f"open_deep {plugin()}")
+        assert program.ask("close") == "ok"
+        program.finish()
+    assert recording.figures().sum_in("plugin_start", "allocs") == (0 if flags else 1)
+
+
+@pytest.mark.parametrize("when", ["during", "after"])
+def test_a_child_of_a_recorded_program_can_be_attached_to(tmp_path, when):
+    with Program(attached_program()) as program, ExitStack() as parents_recording:
+        parents_recording.enter_context(attached(tmp_path, program.pid))
+        program.ask("grow_here")
+        if when == "after":
+            parents_recording.close()
+            assert program.ask("patched") == "no"
+        child = int(program.ask("fork"))
+        with attached(tmp_path, child) as recording:
+            program.ask("grow_here")
+        parents_recording.close()
+        program.finish()
+    threads = recording.figures()["threads"]
+    assert [(thread["lwp"], thread["live_bytes"]) for thread in threads] == [(child, 100_000)]
+
+
+def notes_of(recording):
+    return {note["kind"]: note["text"] for note in recording.figures()["notes"]}
+
+
+def test_frees_through_an_older_pointer_are_noted(tmp_path):
+    with Program(attached_program()) as program, attached(tmp_path, program.pid) as recording:
+        for _ in range(4):
+            program.ask("free_by_pointer")
+    # malloc gave the same address each time, which gave the first three away.
+    assert "At least 3 frees" in notes_of(recording)["unseen-frees"]
+
+
+def test_a_private_allocator_is_noted(tmp_path):
+    executable = attached_program("-Dgrow=je_malloc")
+    with Program(executable) as program, attached(tmp_path, program.pid) as recording:
+        pass
+    assert "je_malloc" in notes_of(recording)["bypass"]
 
 
 def test_an_exec_ends_the_recording(tmp_path):
@@ -97,9 +198,7 @@ def wait_until_asleep(pid):
         time.sleep(0.001)
 
 
-@pytest.mark.parametrize(
-    "call", ["epoll_wait", "recv", "write", "writev", "sendmsg", "sigtimedwait", "nanosleep"]
-)
+@pytest.mark.parametrize("call", [*READS, *SLEEPS, "write", "writev", "sendmsg", "sigtimedwait"])
 def test_a_blocked_call_is_restarted_or_completed(tmp_path, call):
     ours, theirs = socket.socketpair()
     with ours, theirs, Program(attached_program(), call, stdin=theirs) as program:
@@ -110,15 +209,15 @@ def test_a_blocked_call_is_restarted_or_completed(tmp_path, call):
         for _ in range(2):
             wait_until_asleep(program.pid)
             assert_attaches(tmp_path, program.pid)
-        if call in ("epoll_wait", "recv"):
+        if call in READS:
             ours.sendall(b"x" * (LARGE - 1000 if call == "recv" else 1))
         elif call == "sigtimedwait":
             program.send_signal(signal.SIGUSR1)
-        elif call != "nanosleep":
+        elif call not in SLEEPS:
             assert ours.makefile("rb").read() == (bytes(range(251)) * (LARGE // 250))[:LARGE]
         else:
             wait_until_asleep(program.pid)
-        program.finish(by_signal=call == "nanosleep")
+        program.finish(by_signal=call in SLEEPS)
 
 
 def test_registers_errno_dlerror_and_handlers_are_kept(tmp_path):

@@ -71,6 +71,54 @@ def test_traced_stopped_or_recorded(tmp_path):
         program.finish()
 
 
+def test_a_thread_and_a_process_whose_main_thread_has_ended(tmp_path):
+    with Program(attached_program()) as program:
+        [lwp, *_] = set(os.listdir(f"/proc/{program.pid}/task")) - {str(program.pid)}
+        assert f"--attach={program.pid}." in attach(tmp_path, lwp).stderr
+        program.ask("end_main")
+        wait_for_status(program.pid, r"State:\sZ")
+        assert_refused(tmp_path, program, "main thread has ended")
+
+
+@pytest.mark.parametrize("options", [[], ["--native"]], ids=["valgrind", "native"])
+def test_a_program_that_was_started_under_heapthr(tmp_path, options):
+    with Program(HEAPTHR, "-q", *options, attached_program(), cwd=tmp_path) as program:
+        done = attach(tmp_path, program.pid)
+        assert (done.returncode, "heapthr_control" in done.stderr) == (1, True), done.stderr
+        program.finish()
+
+
+@pytest.mark.parametrize(("scope", "phrase"), [(1, "CAP_SYS_PTRACE"), (3, "--native")])
+def test_yama_is_named(tmp_path, scope, phrase):
+    """The setting is a mock, which only heapthr sees."""
+    script = f"""mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama &&
+        echo {scope} >/proc/sys/kernel/yama/ptrace_scope && exec "$@" """
+    prefix = [need("unshare"), "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    if execute([*prefix, "true"]).returncode != 0:
+        missing("user namespaces")
+    with Program(attached_program(), "private") as program:
+        assert_refused(tmp_path, program, "kernel.yama.ptrace_scope", phrase, prefix=prefix)
+        program.finish()
+
+
+def test_no_thread_local_storage_is_left(tmp_path):
+    plugin = build("attached_plugin.c", "-shared", "-fpic", "-DSTATIC_TLS")
+    with Program(attached_program()) as program:
+        copies = (shutil.copy(plugin, tmp_path / f"{n}.so") for n in range(1000))
+        assert any(program.ask(f"open {copy}") == "no" for copy in copies)
+        assert_refused(tmp_path, program, "glibc.rtld.optional_static_tls")
+        assert program.ask("grow") == "ok"
+        program.finish()
+
+
+def test_strict_mode(tmp_path):
+    with Program(attached_program()) as program:
+        program.ask("grow")
+        program.ask("strict")
+        assert_refused(tmp_path, program, "strict mode")
+        assert program.ask("echo") == "ok"
+
+
 def test_an_older_glibc(tmp_path, monkeypatch):
     for name in ("heapthr-native", "heapthr_agent.so"):
         shutil.copy(Path(os.environ["HEAPTHR_LIB"]) / name, tmp_path)

@@ -3,9 +3,11 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -77,12 +79,42 @@ static void* idle(void* name)
 
 static void start_named(void* (*function)(void*), char* name)
 {
-   start(function, name);
+   pthread_attr_t smallest;
+   pthread_attr_init(&smallest);
+   pthread_attr_setstacksize(&smallest, PTHREAD_STACK_MIN);
+   CHECK(pthread_create(&(pthread_t){0}, &smallest, function, name) == 0);
    CHECK(sem_wait(&answered) == 0);
+}
+
+/* Says where the library lies, or "no". */
+static void* open_named(int flags)
+{
+   char path[PATH_MAX];
+   struct link_map* library = scanf("%4000s", path) == 1 ? dlopen(path, RTLD_NOW | flags) : NULL;
+   printf(library ? "%lx" : "no", library ? library->l_addr : 0);
+   say("");
+   return library;
+}
+
+/* The child serves from now on, and says its pid. */
+static void hand_over_to_child(void)
+{
+   int status;
+   const pid_t child = fork();
+   if (child > 0) {
+      CHECK(waitpid(child, &status, 0) == child);
+      _exit(status != 0);
+   }
+   prctl(PR_SET_PDEATHSIG, SIGKILL);
+   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+   printf("%d", getpid());
+   say("");
 }
 
 static void serve(void)
 {
+   void* library = NULL;
+   void (*volatile const own_free)(void*) = free;
    void* old = malloc(5000);
    void* (*volatile const own_malloc)(size_t) = malloc;
    void* const own_symbol = dlsym(RTLD_DEFAULT, "calloc");
@@ -101,6 +133,23 @@ static void serve(void)
          void* plugin = dlopen("attached_plugin", RTLD_LAZY); /* by RUNPATH */
          CHECK(plugin);
          ((void (*)(void))dlsym(plugin, "plugin_call"))();
+      } else if (IS("open") || IS("open_deep")) {
+         library = open_named(IS("open") ? 0 : RTLD_DEEPBIND);
+         continue;
+      } else if (IS("close")) {
+         CHECK(dlclose(library) == 0);
+      } else if (IS("fork")) {
+         hand_over_to_child();
+         continue;
+      } else if (IS("grow_here")) {
+         grow();
+      } else if (IS("free_by_pointer")) {
+         own_free(malloc(3000));
+      } else if (IS("end_main")) {
+         say("ok");
+         pthread_exit(NULL);
+      } else if (IS("strict")) {
+         CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
       } else if (IS("exec")) {
          execl("/bin/cat", "cat", NULL);
       } else if (IS("patched")) {
@@ -137,6 +186,14 @@ static void block_in(const char* scene)
    say("ready");
    if (IS("epoll_wait"))
       CHECK(epoll_wait(epoll, &event, 1, 900000) == 1);
+   else if (IS("read"))
+      CHECK(read(0, bytes, 1) == 1);
+   else if (IS("poll"))
+      CHECK(poll(&(struct pollfd){0, POLLIN, 0}, 1, 900000) == 1);
+   else if (IS("select"))
+      CHECK(select(1, &(fd_set){{1}}, NULL, NULL, &(struct timeval){900, 0}) == 1);
+   else if (IS("sem_timedwait"))
+      CHECK(sem_timedwait(&asked, &(struct timespec){time(NULL) + 900, 0}) == -1 && must_end);
    else if (IS("recv"))
       CHECK(recv(0, bytes, LARGE, MSG_WAITALL) == LARGE && bytes[LARGE - 1] == 'x');
    else if (IS("write"))

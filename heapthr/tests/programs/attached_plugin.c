@@ -3,6 +3,15 @@
 
 static void* volatile kept[2];
 
+#ifdef STATIC_TLS
+static __thread volatile char own[16] __attribute__((tls_model("initial-exec")));
+
+char plugin_own(void)
+{
+   return own[0];
+}
+#endif
+
 static __attribute__((constructor)) void plugin_start(void)
 {
    kept[0] = malloc(777);

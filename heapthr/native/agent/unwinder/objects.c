@@ -133,8 +133,9 @@ void ht_objects_notice_new(void)
       __atomic_store_n(&last_noticed, map, __ATOMIC_RELAXED);
    }
    __atomic_store_n(&noticing, false, __ATOMIC_RELEASE);
-   /* A program may delete a library as soon as it has loaded it. */
-   if (n_sent > 0)
+   /* A program may delete a library as soon as it has loaded it. Those that an attach finds were
+    * loaded long ago, and may be hundreds. */
+   if (n_sent > 0 && (last || !ht_settings.attached))
       ht_send_hurry();
 }
 
@@ -206,15 +207,6 @@ void ht_objects_loader_frees(const void* block)
    for (Object* object; (object = find(map));)
       drop(object);
    ht_objects_notice_new();
-}
-
-void ht_objects_check(void)
-{
-   for (size_t i = 0; i < HT_COUNT_OF(handles); i++) {
-      const struct link_map* map = __atomic_load_n(&handles[i], __ATOMIC_ACQUIRE);
-      if (map && objects[i].address && ht_link_map_at(objects[i].address) != map)
-         drop(&objects[i]);
-   }
 }
 
 void ht_objects_restart(bool new_collector)

@@ -24,9 +24,7 @@ HtObjectUse ht_objects_use(const HtLoaded* loaded);
 /* A word that tells these addresses from the same ones in an object that was there before. */
 uint64_t ht_objects_salt(const uintptr_t* ips, size_t n_ips);
 
-/* Both expire the tables if an object in use has gone. The first is for any block that the loader
- * frees, and the second asks the loader about every object. */
+/* For any block that the loader frees. It expires the tables if an object in use has gone. */
 void ht_objects_loader_frees(const void* block);
-void ht_objects_check(void);
 
 #endif
