@@ -16,16 +16,18 @@ from typing import NamedTuple
 
 from .. import progress
 from ..profile.model import Snapshot, Thread
-from ..query import labels
+from ..query import labels, wrappers
 from ..query.view import View
+from ..symbols import names
 from . import change_points
-from .change_points import LEAST_SNAPSHOTS, TEARDOWN_SHARE, Rise
+from .change_points import LEAST_SNAPSHOTS, LEAST_US, TEARDOWN_SHARE, Rise
 
 LONG_RUN_US = 10_000_000
 LEAST_BYTES, LEAST_BYTES_IN_LONG_RUN = 64 << 10, 4 << 10
 
 _MOST_SERIES = 2000  # Of stacks, and as many again of their single threads.
 _MOST_SNAPSHOTS = 128
+_MOST_MARKS, _LEAST_MARKED_SHARE = 3, 0.05
 
 
 class Growth(NamedTuple):
@@ -36,17 +38,16 @@ class Growth(NamedTuple):
     bytes_per_second: float
     doubles: bool  # If so, it may have levelled off since its last step.
     since: Snapshot  # The last one before the growth began.
+    until: Snapshot  # The end, or the last one before the program freed its heap to exit.
     labels: list[tuple[str | None, int]]  # Those that grew, each with its gain, the most first.
 
 
 @lru_cache(maxsize=1)  # Several sections of one report ask.
 def growing(view: View) -> Sequence[Growth]:
     """Over the view's window, or from the start up to its moment. The largest first."""
-    if view.base is not None or not view.has("live_bytes"):
+    if not is_judged(view):
         return []
     moments = _moments(view)
-    if len(moments) < LEAST_SNAPSHOTS:
-        return []
     times = [moment.time_us for moment in moments]
     least = LEAST_BYTES if times[-1] - times[0] < LONG_RUN_US else LEAST_BYTES_IN_LONG_RUN
     exited = view.end == view.profile.snapshots[-1] and view.profile.header.reason == "exit"
@@ -75,12 +76,56 @@ def growing(view: View) -> Sequence[Growth]:
     return sorted(found, key=lambda growth: -growth.bytes)
 
 
+@lru_cache(maxsize=1)
+def by_reading(view: View) -> Sequence[Growth]:
+    """`growing`, with the stacks joined that a reader can't tell apart: those with the same innermost
+    frames of the user's code. Each has the start of its largest part."""
+    alike: dict[Hashable, list[Growth]] = {}
+    for found in growing(view):
+        key = wrappers.stack_label(view, found.site), labels.leading(found.labels)
+        alike.setdefault((key, found.doubles), []).append(found)
+    joined = (
+        parts[0]._replace(
+            rows=[row for part in parts for row in part.rows],
+            threads=list(dict.fromkeys(thread for part in parts for thread in part.threads)),
+            bytes=sum(part.bytes for part in parts),
+            bytes_per_second=sum(part.bytes_per_second for part in parts),
+            labels=labels.ranked(share for part in parts for share in part.labels),
+        )
+        for parts in alike.values()
+    )
+    return sorted(joined, key=lambda growth: -growth.bytes)
+
+
+def onsets(view: View) -> list[tuple[str, Growth]]:
+    """The few that a graph marks, each with its function's name."""
+    marks: dict[str, Growth] = {}
+    for found in by_reading(view):
+        if not found.doubles:
+            frames = wrappers.frames_past(view, found.site)
+            name = names.function_label(frames[0], False) if frames else names.NO_FRAMES
+            marks.setdefault(name, found)
+    largest = next(iter(marks.values())).bytes if marks else 0
+    large = [mark for mark in marks.items() if mark[1].bytes >= _LEAST_MARKED_SHARE * largest]
+    return large[:_MOST_MARKS]
+
+
+def is_judged(view: View) -> bool:
+    """Whether the view is long enough, with enough snapshots, for growth to show."""
+    if view.base is not None or not view.has("live_bytes"):
+        return False
+    moments = _moments(view)
+    return len(moments) >= LEAST_SNAPSHOTS and moments[-1].time_us - moments[0].time_us >= LEAST_US
+
+
 def _moments(view: View) -> list[Snapshot]:
     """The snapshots to judge by, less those of Valgrind's own start, when nothing is allocated."""
     profile = view.profile
     busy = (when.position for when, _, values in profile.changes("live_bytes") if any(values))
     first = max(next(busy, 1) - 1, view.start.position if view.start else 0)
     moments = profile.snapshots[first : view.end.position + 1]
+    if view.end == profile.snapshots[-1] and sum(p.ended for p in profile.processes) > 1:
+        del moments[-1]  # There each process is as at its own end, which is no moment of the run.
     return moments[: -1 : len(moments) // _MOST_SNAPSHOTS + 1] + moments[-1:]
 
 
@@ -131,7 +176,7 @@ class _Steps:
         end = profile.snapshots[-1], list(levels), [final[row] for row in levels]
         moment = 0
         for when, changed, values in chain(profile.changes("live_bytes"), [end]) if levels else ():
-            if when.position > view.end.position:
+            if when.position > moments[-1].position:
                 break
             progress.step("looking for growth", when.position, view.end.position)
             while moments[moment].position < when.position:
@@ -165,6 +210,7 @@ def _growth(
     ranked = sorted(by_thread, key=lambda thread: -by_thread[thread])
     threads = [view.all_threads[thread] for thread in ranked if by_thread[thread] > 0]
     since, site = moments[rise.first], max(rows, key=gains.__getitem__)
-    rate = rise.bytes * 10**6 / (moments[rise.last].time_us - since.time_us)
+    until = moments[rise.last]
+    rate = rise.bytes * 10**6 / (until.time_us - since.time_us)
     shares = labels.ranked((view.site_labels[row], gain) for row, gain in gains.items())
-    return Growth(site, rows, threads, rise.bytes, rate, rise.doubles, since, shares)
+    return Growth(site, rows, threads, rise.bytes, rate, rise.doubles, since, until, shares)

@@ -3,13 +3,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from .. import units
 from ..profile.model import Snapshot, Thread
-from ..query import groups, labels, processes
+from ..query import groups, labels, thread_groups
 from ..query.view import View
 from ..symbols import names
 from ..symbols.cxx import tidy
@@ -74,17 +74,6 @@ class Keeper(NamedTuple):
         return labels.ranked((view.site_labels[entry.site], entry.bytes) for entry in self.entries)
 
 
-def _threads(threads: Iterable[Thread]) -> str:
-    """These are one thread, or of one pool."""
-    members = list(dict.fromkeys(threads))
-    owners = list(processes.threads_of(members))
-    where = f" of {processes.label(processes.common_title(owners), owners)}" if owners else ""
-    if len(members) == 1:
-        return f"thread {members[0].number} `{printable(members[0].name)}`{where}"
-    name = next(iter(groups.thread_pools(members)))
-    return f"{sum(thread.threads for thread in members):,} threads `{printable(name)}`{where}"
-
-
 def root_label(entries: Sequence[Kept]) -> str:
     root, first = entries[0].root, entries[0].path[0]
     place = f" in {printable(names.base_name(root.object))}" if root.object else ""
@@ -94,7 +83,7 @@ def root_label(entries: Sequence[Kept]) -> str:
             return f"`{name}{'.' * (first.member[0] != '[')}{printable(first.member)}`"
         return f"the global `{name}`{f' at offset {first.offset}' * first.by_offset}"
     owners = list(dict.fromkeys(entry.root.thread for entry in entries if entry.root.thread))
-    owner = _threads(owners) if owners else "a thread"
+    owner = thread_groups.phrase(owners) if owners else "a thread"
     phrases = {
         "global": f"a global{place}",
         "stack": f"the stack{'s' * (len(owners) > 1)} of {owner}",
@@ -200,6 +189,7 @@ def keepers(view: View) -> list[Keeper]:
     return sorted(gains, key=lambda keeper: -keeper.bytes)
 
 
+@lru_cache(maxsize=1)
 def before_shutdown(view: View) -> View:
     """The view whose keepers tell most. A program that frees its heap as it ends leaves nothing
     to the search at exit, so that is an earlier search's, if the end has a small part of its bytes."""
@@ -215,6 +205,6 @@ def before_shutdown(view: View) -> View:
 def sentence(view: View, entries: Sequence[Kept]) -> str:
     """412 MiB from thread 3 `loader`, kept by `server.cache_`, through map nodes from put (a.cpp:9)"""
     size = units.size(sum(entry.bytes for entry in entries), view.signed)
-    source = _threads(entry.thread for entry in entries)
+    source = thread_groups.phrase(entry.thread for entry in entries)
     way = ways.through(entries[0].path[1:])
     return f"{size} from {source}, kept by {root_label(entries)}{way}"

@@ -166,7 +166,9 @@ class Ways:
             return step
         many, found = bool(self._ways["many"][onward]), self._type_of(root, way)
         step = step._replace(offset=None if many else offset)
-        if found is None or not found.size:
+        # A block's pointer may tell only its head's type, as a PyObject* does: that is no array.
+        is_guess = found is not None and step.type is None and way is not None
+        if found is None or not found.size or (is_guess and not many and offset >= found.size):
             return step._replace(
                 by_offset=not many and (bool(step.type) or way is None and offset > 0)
             )

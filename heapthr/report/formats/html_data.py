@@ -12,14 +12,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from ..findings import kept, ways
+from ..findings import growth
 from ..profile.model import Snapshot
-from ..query import groups
+from ..query import groups, labels
 from ..query.metrics import METRICS, SURVIVORS, in_snapshots
 from ..query.view import Span, View
 from ..symbols import names
 from ..symbols.names import printable
-from . import html_head, moments
+from . import html_findings, html_head, moments
 from .html_tables import (
     PRUNED,
     Json,
@@ -42,7 +42,7 @@ MOST_CHANGES = 500_000  # Of sites, over all steps.
 MOST_MOMENTS = 300
 MOST_THREADS = 400
 MOST_BREAKDOWN_ROWS = 3_000
-MOST_KEYS = 300  # Types or roots.
+MOST_KEYS = 300  # Types, labels or keepers.
 
 _LEAK_CLASSES = ("indirectly_lost_bytes", "possibly_lost_bytes")
 _AMOUNTS = ("blocks", "bytes")
@@ -67,12 +67,26 @@ class PageData:
         weighed = [*filter(any, columns.values()), *self._movements()]
         self._weights = importance(weighed, self._site_thread)
         self._used = [row for row, weight in enumerate(self._weights) if weight]
-        self._pruner = StackPruner(view, self._site_thread, self._weights)
+        self._labels, self._site_tag = self._choose_labels()
+        self._pruner = StackPruner(view, self._site_thread, self._site_tag, self._weights)
         tops = [
             heapq.nlargest(MOST_TOP_SITES, self._used, key=list(map(abs, column)).__getitem__)
             for column in weighed
         ]
-        self._top_rows = [row for of_one_rank in zip(*tops) for row in of_one_rank]
+        self._top_rows = [g.site for g in growth.by_reading(view)[: html_findings.MOST_GROWING]]
+        self._top_rows += [row for of_one_rank in zip(*tops) for row in of_one_rank]
+
+    def _choose_labels(self) -> tuple[list[str], list[int]]:
+        """The page's labels, of which the first stands for none, and each site's place among them."""
+        of_site = self._view.site_labels
+        weights: dict[str, float] = defaultdict(float)
+        for row in self._used:
+            if label := of_site[row]:
+                weights[label] += self._weights[row]
+        chosen = heapq.nlargest(MOST_KEYS, weights, weights.__getitem__)
+        places = {label: place for place, label in enumerate([None, *chosen])}
+        shown = [*map(labels.shown, places), "(smaller labels)"]
+        return shown, [places.get(label or None, len(places)) for label in of_site]
 
     def _movements(self) -> list[list[int]]:
         """A mapping that came and went shows in no total, but its site must be on the page."""
@@ -151,6 +165,11 @@ class PageData:
         labels, known_flags = ([entry[part] for entry in key.numbers] for part in (0, 1))
         return {**self._by_site(key_of), "keys": labels, "known": known_flags}
 
+    def _label_ledger(self) -> Json | None:
+        if not self._view.has_labels:
+            return None
+        return {**self._by_site(self._site_tag), "keys": self._labels}
+
     def _size_ledger(self) -> Json:
         buckets = self._view.site_bucket
         labels = list(map(groups.size_label, range(max(buckets, default=0) + 1)))
@@ -218,23 +237,6 @@ class PageData:
         keys = [(end(a), end(b)) if is_shown else None for (a, b), is_shown in zip(pairs, shown)]
         return ledger(merge(keys, "thread", "freer"), source, self._kept)
 
-    def _kept_ledger(self) -> Json | None:
-        view = self._view
-        entries = [entry for keeper in kept.keepers(view) for entry in keeper.entries]
-        root: Numbering[str] = Numbering()
-        keys = []
-        for entry in entries:
-            label = kept.root_label([entry])
-            if label not in root.numbers and len(root.numbers) >= self._most(MOST_KEYS):
-                label = "(other roots)"
-            site = self._site_label(entry.site) + ways.through(entry.path[1:]).replace("`", "")
-            keys.append((self._page_thread[entry.thread.row], root(label), site))
-        source = Source({key: [getattr(entry, key) for entry in entries] for key in _AMOUNTS}, {})
-        rows = breakdown(
-            keys, source.columns["bytes"], self._most(MOST_BREAKDOWN_ROWS), self._names
-        )
-        return {**ledger(rows, source, []), "keys": list(root.numbers)} if entries else None
-
     def _cuts(self, pruned: Rows) -> list[str]:
         view, cuts = self._view, []
         is_pruned = pruned.columns["pruned"]
@@ -261,7 +263,7 @@ class PageData:
         self._detail, self._names = detail, Numbering()
         top_rows = self._top_rows[: self._most(len(self._top_rows))]
         pruned = self._pruner.prune(self._most(MOST_SITES), top_rows)
-        sites, stacks = page_stacks(view, pruned, self._names)
+        sites, stacks = page_stacks(view, pruned, self._labels, self._names)
         self._kept = self._choose_moments(sites)
         return {
             **html_head.head(view),
@@ -278,7 +280,11 @@ class PageData:
             "sizes": self._size_ledger(),
             **self._lifetimes(),
             "handoffs": self._handoffs(),
-            "kept": self._kept_ledger(),
+            "labels": self._label_ledger(),
+            "processes": html_head.process_tree(view, self._page_thread),
+            "opening": html_findings.opening(view, self._page_thread),
+            "growing": html_findings.growing(view, self._page_thread, sites.places, self._kept),
+            "kept": html_findings.keepers(view, self._page_thread, self._most(MOST_KEYS)),
             "prunedName": self._names(PRUNED),
             "names": list(self._names.numbers),
         }

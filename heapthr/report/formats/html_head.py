@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+import shlex
+from collections import Counter
 from collections.abc import Sequence
 
 from .. import units
@@ -33,12 +35,16 @@ def _facts(view: View) -> list[tuple[str, str, str]]:
         facts.append((name, figure("peak_bytes"), when))
     moment = printable(view.end.name or units.duration(view.end.time_us))
     live = "Change in live" if view.start else f"Live at {moment}"
+    if view.at_end and len(view.profile.processes) > 1:
+        live = "Live at each process's end"
     facts.append((live, figure("live_bytes"), blocks("live_blocks")))
     facts.append(("Allocated", figure("allocated_bytes"), blocks("allocs")))
     if view.has("lost_bytes"):
         facts.append(("Lost", figure("lost_bytes"), blocks("lost_blocks")))
     if view.base is not None:
         return [("Compared with", printable(names.base_name(view.base.profile.name)), ""), *facts]
+    if len(owners := processes.threads_of(view.threads)) > 1:
+        facts.append(("Processes", f"{len(owners):,}", ""))
     count = sum(thread.threads for thread in view.threads)
     everyone = sum(thread.threads for thread in view.all_threads)
     return [*facts, ("Threads", f"{count:,}", "" if view.whole_process else f"of {everyone:,}")]
@@ -57,7 +63,7 @@ def head(view: View) -> Json:
     threads = f"in threads {chosen}" if chosen else "in all threads"
     process = processes.headline(view).replace("pid", "process")
     return {
-        "command": printable(" ".join(header.command)),
+        "command": printable(shlex.join(header.command)),
         "origin": f"{process}, {selection.ending(view.profile)}; counting {view.counted}",
         "facts": _facts(view),
         "metric": view.metric.key,
@@ -89,6 +95,7 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
     places = [-1] * len(view.all_threads)
     for rank, thread in enumerate(ranked):
         places[thread.row] = min(rank, most - 1)
+    owned = processes.threads_of(view.all_threads)
     shown: list[Json] = [
         {
             "label": names.thread_label(thread),
@@ -97,6 +104,7 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
             "lwp": f"{thread.threads:,} threads" if thread.threads > 1 else thread.lwp,
             "peakTime": view.peak_time_us(thread),
             "summed": view.sums_peaks([thread]),
+            "isProcess": thread.process is not None and len(owned[thread.process]) == 1,
         }
         for thread in ranked[:most]
     ]
@@ -108,6 +116,37 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
         name = f"{len(ranked) - most + 1:,} smaller threads"
         shown[-1] = {"label": name, "name": name, "number": None, "lwp": None, "summed": True}
     return shown, places
+
+
+def process_tree(view: View, places: Sequence[int]) -> list[Json]:
+    """A row for each process or pool. Those that the page has only in its sum of smaller threads are
+    left to that."""
+    if len(processes.threads_of(view.threads)) < 2:
+        return []
+    uses = Counter(places)
+
+    def row(group: processes.ProcessGroup) -> Json:
+        count = sum(member.count for member in group.members)
+        own_peak, ran = processes.facts(view, group)
+        median = group.pool_median
+        owned = processes.threads_of(group.threads) if len(group.members) > 1 else {}
+        members = (
+            row(processes.ProcessGroup(process.title, [process], own, group.depth + 1, None))
+            for process, own in owned.items()
+        )
+        pool_label = names.process_pool_label(group.title, count)
+        return {
+            "name": pool_label if count > 1 else names.title(group.title),
+            "pid": None if count > 1 else group.members[0].pid,
+            "depth": group.depth,
+            "threads": [places[t.row] for t in group.threads if uses[places[t.row]] == 1],
+            "ownPeak": own_peak,
+            "ran": ran,
+            "median": None if median is None else units.amount(round(median), view.metric.unit),
+            "members": [member for member in members if member["threads"]],
+        }
+
+    return [found for found in map(row, processes.tree(view)) if found["threads"]]
 
 
 def _runs(series: Sequence[int]) -> Json:

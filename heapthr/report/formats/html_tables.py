@@ -141,9 +141,11 @@ class StackPruner:
     one of the heaviest.
     """
 
-    def __init__(self, view: View, threads: Sequence[int], weights: Sequence[float]) -> None:
+    def __init__(
+        self, view: View, threads: Sequence[int], labels: Sequence[int], weights: Sequence[float]
+    ) -> None:
         progress.step("pruning the page's stacks")
-        self._view, self._threads = view, threads
+        self._view, self._threads, self._labels = view, threads, labels
         self._nodes = [-1 if node is None else node for node in view.site_node]
         self._weights, ups = weights, view.stacks.node_up
         below = self._below = array("d", bytes(8 * len(ups)))
@@ -167,16 +169,18 @@ class StackPruner:
             anchors.append(node)
         return anchors
 
-    def _key(self, thread: int, node: int, anchor: int, weight: float) -> tuple[int, ...] | None:
+    def _key(
+        self, thread: int, label: int, node: int, anchor: int, weight: float
+    ) -> tuple[int, ...] | None:
         if not weight:
             return None
         if anchor == node:
-            return thread, node, False, -1
+            return thread, label, node, False, -1
         frame = self._view.stacks.node_frame[node]
-        return thread, anchor, True, frame if frame in self._callers else -1
+        return thread, label, anchor, True, frame if frame in self._callers else -1
 
     def prune(self, most_rows: int, top_rows: Sequence[int]) -> Rows:
-        """Rows with a `thread` and a `node` or -1; if `pruned`, also a `caller` frame or -1."""
+        """Rows with a `thread`, a `label` and a `node` or -1; if `pruned`, also a `caller` frame or -1."""
         below, anchors = self._below, self._nodes
         # Of equal weights the first is taken first, so a caller comes before its callee.
         heaviest = heapq.nlargest(10 * most_rows, compress(count(), below), below.__getitem__)
@@ -189,8 +193,10 @@ class StackPruner:
                     kept.add(node)
                     node = self._view.stacks.caller(node)
             anchors = self._anchors(anchors, kept)
-            keys = list(map(self._key, self._threads, self._nodes, anchors, self._weights))
-            rows = merge(keys, "thread", "node", "pruned", "caller")
+            keys = list(
+                map(self._key, self._threads, self._labels, self._nodes, anchors, self._weights)
+            )
+            rows = merge(keys, "thread", "label", "node", "pruned", "caller")
             size = len(rows.columns["thread"])
             if size <= most_rows or not kept:
                 return rows
@@ -199,16 +205,19 @@ class StackPruner:
                 top_rows = top_rows[: len(top_rows) // 2]
 
 
-def page_stacks(view: View, pruned: Rows, name: Callable[[str], int]) -> tuple[Rows, Json]:
+def page_stacks(
+    view: View, pruned: Rows, labels: Sequence[str], name: Callable[[str], int]
+) -> tuple[Rows, Json]:
     """The sites again, on a tree of the page's own in which stacks that read alike are one.
 
     Sites with the same `path` have the same functions, on whatever lines. A site is named by its
     most `telling` frames: a script's before the program's, and those before a standard library's.
+    Each of `labels` but the first is the outermost frame of its sites, and the least telling.
     """
     stacks, full = view.stacks, view.options.full_names
     frame: Numbering[tuple[int, str, int]] = Numbering()
     node: Numbering[tuple[int, int]] = Numbering()
-    nodes: dict[int | None, int] = {None: -1, -1: -1}
+    nodes: dict[tuple[int, int], int] = {}  # By label, and node of the profile.
 
     @cache
     def page_frame(row: int) -> int:
@@ -217,20 +226,25 @@ def page_stacks(view: View, pruned: Rows, name: Callable[[str], int]) -> tuple[R
         function = name(names.function_label(found, full))
         return frame((function, names.place_label(found, full), telling))
 
-    def leaf(anchor: int, is_pruned: int, caller: int) -> int:
+    def leaf(label: int, anchor: int, is_pruned: int, caller: int) -> int:
         unplaced = []
-        outer: int | None = anchor
-        while outer is not None and outer not in nodes:
+        outer = None if anchor < 0 else anchor
+        while outer is not None and (label, outer) not in nodes:
             unplaced.append(outer)
             outer = stacks.caller(outer)
-        place = nodes[outer]
+        if outer is not None:
+            place = nodes[label, outer]
+        else:
+            place = node((-1, frame((name(f"[{labels[label]}]"), "", -1)))) if label else -1
         for inner in reversed(unplaced):
-            place = nodes[inner] = node((place, page_frame(stacks.node_frame[inner])))
-        if is_pruned or place < 0:
+            place = nodes[label, inner] = node((place, page_frame(stacks.node_frame[inner])))
+        if is_pruned or anchor < 0:
             place = node((place, frame((name(PRUNED if is_pruned else names.NO_FRAMES), "", 0))))
         return place if caller < 0 else node((place, page_frame(caller)))
 
-    leaves = list(map(leaf, *(pruned.columns[key] for key in ("node", "pruned", "caller"))))
+    leaves = list(
+        map(leaf, *(pruned.columns[key] for key in ("label", "node", "pruned", "caller")))
+    )
     frame_columns = _columns(frame.numbers, "name", "place", "telling")
     path: Numbering[tuple[int, int]] = Numbering()
     paths: list[int] = []

@@ -139,6 +139,21 @@ def _divide(
     yield from (group([process], median) for process in outliers)
 
 
+def facts(view: View, group: ProcessGroup) -> list[str]:
+    """Printable: the own peak, and when it ran. A pool has the highest and the whole span."""
+    if view.base is not None:
+        return ["", ""]
+    members = group.members
+    own_peak = "up to " * (len(members) > 1) + units.size(max(p.own_peak_bytes for p in members))
+    start = units.duration(min(member.start_us for member in members))
+    end = units.duration(max(member.last_write_us for member in members))
+    ran = f"{start} to {end}" if all(member.ended for member in members) else f"since {start}"
+    killed = sum(member.reason == "signal" for member in members)
+    if killed:
+        ran += f", {f'{killed:,} ' * (len(members) > 1)}ended by a signal"
+    return [own_peak * has_own_peaks(view), ran]
+
+
 def pooled(threads: list[Thread], new: Profile, base: Profile) -> list[Thread]:
     """For a diff, in which pids mean nothing: the threads, with one process for each kind."""
     pools: dict[Hashable, Process] = {}

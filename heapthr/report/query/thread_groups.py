@@ -78,6 +78,22 @@ def form(view: View, threads: Iterable[Thread] | None = None) -> list[ThreadGrou
     return _told_apart(thread_groups)
 
 
+def phrase(threads: Iterable[Thread]) -> str:
+    """For a sentence: thread 3 `loader`, or 4 threads `worker-*`. The most important comes first."""
+    members = list(dict.fromkeys(threads))
+    name, pool = next(iter(groups.thread_pools(members).items()))
+    owned = processes.threads_of(pool)
+    where = processes.label(processes.common_title(list(owned)), list(owned)) if owned else ""
+    if len(pool) > 1:
+        text = f"{sum(thread.threads for thread in pool):,} threads `{names.printable(name)}`"
+    else:
+        text = f"thread {pool[0].number} `{names.printable(pool[0].name)}`"
+    if owned:  # A main thread adds nothing to its process's title.
+        text = where if all(thread.number == 1 for thread in pool) else f"{text} of {where}"
+    more = len(members) - len(pool)
+    return f"{text} and {more:,} more" if more else text
+
+
 def _entry(thread: Thread) -> str | None:
     return thread.entry_function or thread.start_function
 

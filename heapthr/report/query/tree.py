@@ -43,6 +43,13 @@ class Branch:
         self.hidden_value += value
         self.hidden_weight += weight
 
+    def prune(self, minimum: float) -> None:
+        """Hides every branch below this one that is lighter."""
+        for _, branch in self.walk():
+            while branch.children and branch.children[-1].weight < minimum:
+                child = branch.children.pop()
+                branch.hide(child.value, child.weight)
+
 
 def minimum(view: View, percent: float) -> float:
     """The weight below which a threshold prunes."""

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The hint for a program whose blocks all seem to come from `xmalloc`: which --alloc-fn to give.
+"""For a program whose blocks all seem to come from `xmalloc`: names past it, and the --alloc-fn to give.
 
 A wrapper, here, is a function that calls the allocator or another wrapper, and either has many
 callers or is named like an allocator. The hint is given if most of the metric comes through
@@ -15,18 +15,43 @@ from itertools import compress
 
 from .. import units
 from ..profile.model import Note
-from ..symbols import libraries
+from ..profile.stacks import Frame
+from ..symbols import libraries, names
 from ..symbols.names import printable
 from ..symbols.patterns import spellings
+from . import groups
 from .view import View
 
 _MANY_CALLERS = 5
 _LONGEST_CHAIN = 4
 _MOST_NAMED = 8
+_FRAMES_SHOWN = 3
 _SMALLEST_SHARE = 0.01
 _ALLOCATOR_NAME = re.compile(r"(?:m|c|re)alloc|memalign|strn?dup|memdup|alloc0?$", re.IGNORECASE)
 
 _Path = tuple[str, ...]  # Functions from the allocator's caller outward.
+
+
+def _is_named_like_allocator(function: str) -> bool:
+    return bool(_ALLOCATOR_NAME.search(spellings(function).bare))
+
+
+def frames_past(view: View, row: int) -> list[Frame]:
+    """A site's few most telling frames, less those with no name or with an allocator's."""
+    frames = groups.telling_frames(view, row, 2 * _LONGEST_CHAIN + _FRAMES_SHOWN)
+    named = [frame for frame in frames if frame.function] or frames
+    while len(named) > 1 and _is_named_like_allocator(named[0].function or ""):
+        del named[0]
+    return named[:_FRAMES_SHOWN]
+
+
+def stack_label(view: View, row: int) -> str:
+    """Those frames as `grow (a.c:10) < load < main`."""
+    frames, full = frames_past(view, row), view.options.full_names
+    texts = [names.function_label(frame, full) for frame in frames] or [names.NO_FRAMES]
+    if frames and frames[0].line:
+        texts[0] = names.line_label(frames[0], full)
+    return " < ".join(texts)
 
 
 def _paths(view: View) -> tuple[Counter[_Path], int]:
@@ -64,7 +89,7 @@ def _paths(view: View) -> tuple[Counter[_Path], int]:
 def _chain(path: _Path, callers: dict[str, set[str]]) -> _Path:
     """The wrappers at the inner end of a path. A wrapper's private helper goes with it."""
     length = 0
-    while length < len(path) - 1 and _ALLOCATOR_NAME.search(spellings(path[length]).bare):
+    while length < len(path) - 1 and _is_named_like_allocator(path[length]):
         length += 1
     if length:
         return path[:length]

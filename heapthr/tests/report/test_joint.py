@@ -103,12 +103,14 @@ def test_a_windows_peak_in_every_format(server, format):
 def test_the_page_has_pools_of_processes(page, server):
     page.open(server)
     assert page.total == 21 * MB
-    assert [row[0] for row in page.rows("threads")] == [
-        "1000 ./app #1",
-        "1005 app: worker 4 #1",
-        "app: worker * (4 processes)",
-    ]
+    names = ["./app", "app: worker * (4 processes)", "app: worker 4outlier"]
+    assert [row[0] for row in page.rows("processes")] == names
+    assert page.rows("threads") == []  # Each process has one.
     assert page.shares()["load"] == pytest.approx(10 / 21, abs=0.01)
+    page.click("#processes tbody tr", "4 processes")
+    assert [row[1] for row in page.rows("processes", ".chosen")[1:]] == [
+        str(pid) for pid in range(1001, 1005)
+    ]
 
 
 def test_choosing_processes(server):
@@ -154,9 +156,10 @@ def test_a_window_leaves_out_what_ended_before_it(tmp_path):
     assert figures(tmp_path, "--at=later")["totals"]["live_bytes"] == 10 * MB
 
 
-def test_growth_is_found_in_its_process(tmp_path):
-    leaking = child(1001, 9 * MB, end_s=10)
-    for second in range(2, 10):
+@pytest.mark.parametrize("end_s", [10, 9])  # A worker ends before its server does.
+def test_growth_is_found_in_its_process(tmp_path, end_s):
+    leaking = child(1001, (end_s - 1) * MB, end_s=end_s)
+    for second in range(2, end_s):
         leaking.snapshot(None, second * SECOND, {1: counters((second - 1) * MB)})
     leaking.tables["own_timeline"] = [
         {
@@ -164,9 +167,11 @@ def test_growth_is_found_in_its_process(tmp_path):
             "width_us": 1,
             **dict.fromkeys(("high", "low", "end"), (s - 1) * MB),
         }
-        for s in range(1, 11)
+        for s in range(1, end_s + 1)
     ]
-    [growing] = figures(write(tmp_path, parent(), leaking, child(1002, MB)))["growing"]
+    server = parent()
+    server.snapshot(None, 9_600_000, {0: counters(10 * MB)})
+    [growing] = figures(write(tmp_path, server, leaking, child(1002, MB)))["growing"]
     assert (growing["name"], growing["pids"][0]) == ("serve (a.c:2)", 1001)
 
 

@@ -88,7 +88,7 @@ def test_a_link_leads_to_its_view_and_names_what_it_cannot_show(page):
         const view = {metric: "allocs", threads: new Set([1]), show: "sites"};
         byId("head").append(link(view, "the worker"));"""
     page.run(script)
-    page.click("#head a")
+    page.click("#head a", "the worker")
     page.wait(lambda: page.focus.startswith("Top sites"))
     assert page.browser.current_url == f"{address}#show=sites&metric=allocs&thread=3"
     assert 0 < page.top("#sites") < 200
@@ -116,7 +116,7 @@ def test_the_keyboard_does_it_all_and_the_focus_stays(page):
     page.tab_to("loader #21001")
     top = page.top("#threads tr", "loader")
     page.press(" ")
-    assert (page.total, page.focus[:6], page.top("#threads tr", "loader")) == (40, "loader", top)
+    assert (page.top("#threads tr", "loader"), page.total, page.focus[:6]) == (top, 40, "loader")
     page.press(" ")
     page.tab_to("Find function")
     page.press(TAB, DOWN, RIGHT, DOWN, DOWN, ENTER)

@@ -27,6 +27,7 @@ LEAK_COUNTERS = [
     for unit in ("bytes", "blocks")
 ]
 TEXT_COLUMNS = {"title", "path", "build_id", "function", "file", "name", "start_function", "type"}
+TEXT_COLUMNS.add("label")
 NULLABLE = {"mtime_s", "line", "object", "offset", "lwp", "creator", "creation_node", "end_us"}
 NULLABLE |= {"node", "block_size", "via", "thread", *TEXT_COLUMNS}
 

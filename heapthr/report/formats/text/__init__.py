@@ -7,6 +7,7 @@ import shlex
 from typing import TextIO
 
 from ... import progress, units
+from ...findings import answer
 from ...query import selection, snapshots
 from ...query.processes import headline, shown_by_process
 from ...query.view import View, snapshot_label
@@ -59,6 +60,8 @@ def _body(page: Page, view: View, thread_groups: ThreadGroups) -> None:
 def _summary(page: Page, view: View) -> None:
     header = view.profile.header
     page.line(printable(shlex.join(header.command)), BOLD)
+    if view.options.by in (None, "thread", "thread-name", "process") and not view.options.snapshots:
+        _answer(page, view)
     count = sum(thread.threads for thread in view.profile.threads)
     run = f"{headline(view)}, {units.plural(count, 'thread')}, {selection.ending(view.profile)}"
     facts = {
@@ -70,6 +73,16 @@ def _summary(page: Page, view: View) -> None:
         page.paragraph(text, f"  {name:<11}")
     for note in view.notes:
         page.paragraph(printable(note.text), f"  {'Note':<11}", YELLOW)
+
+
+def _answer(page: Page, view: View) -> None:
+    found = answer.lines(view)
+    for line in found:
+        first = len(page.lines)
+        page.paragraph(line.text, f"  {line.title:<11}")
+        page.lines[first] = page.lines[first].replace(line.title, page.paint(line.title, BOLD), 1)
+    if found:
+        page.line()
 
 
 def _figures(view: View) -> dict[str, str]:

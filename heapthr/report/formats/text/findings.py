@@ -7,18 +7,18 @@ from collections.abc import Sequence
 
 from ... import units
 from ...findings import growth, kept
-from ...query import groups, labels
+from ...query import groups, labels, wrappers
 from ...query.view import View, snapshot_label
 from .figures import limit
 from .page import DIM, Heading, Page
 from .thread_groups import ThreadGroups
 
-_SHOWN = 6
+_SHOWN, _KEEPERS = 5, 4
 _CALLERS = 3
 
 
 def growing(page: Page, view: View, thread_groups: ThreadGroups) -> None:
-    found = growth.growing(view)
+    found = growth.by_reading(view)
     if steady := [site for site in found if not site.doubles]:
         early = view.profile.header.reason == "checkpoint"
         span = " by the checkpoint" * early
@@ -40,7 +40,7 @@ def _growth_table(
             units.duration(site.since.time_us),
             thread_groups.naming(thread.row for thread in site.threads),
             *[labels.naming(site.labels)] * view.has_labels,
-            groups.stack_label(view, site.site, _CALLERS),
+            wrappers.stack_label(view, site.site),
         ]
         for site in found[:shown]
     ]
@@ -112,7 +112,7 @@ def keepers(page: Page, whole: View) -> None:
             page.section("Kept", "not known: the file has the roots of its last nine searches only")
         return
     shown = limit(view, [keeper.bytes for keeper in found], _SHOWN)
-    shown = min(shown, _SHOWN + 1) if view.options.threshold is None else shown
+    shown = min(shown, _KEEPERS) if view.options.threshold is None else shown
     when = f"at the search {snapshot_label(view.end)}" if view is not whole else ""
     page.section(
         "Kept", f"{'newly' if view.signed else 'still'} reachable, and from where {when}".strip()

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ... import units
 from ...findings import growth
-from ...query import groups
 from ...query.view import View
 from .page import DIM, Page, width_of
 from .thread_groups import ThreadGroups
@@ -16,7 +15,6 @@ from .thread_groups import ThreadGroups
 _HEIGHT = 12
 _WIDEST = 128
 _MARGIN = 11
-_GROWTH_MARKS = 3
 _SYMBOLS = "#o=x%+"
 _COLOURS = ("34", "33", "32", "35", "36", "31")
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -128,12 +126,7 @@ def _time_axis(page: Page, view: View, width: int, end_us: int) -> None:
 
 def _growth_marks(page: Page, view: View, width: int, end_us: int) -> None:
     """A line for each of the largest growing sites, with a mark under the start of its growth."""
-    marks: dict[tuple[str, int], growth.Growth] = {}
-    for site in (site for site in growth.growing(view) if not site.doubles):
-        marks.setdefault(
-            (groups.site_label(view, site.site, lines=False), site.since.time_us), site
-        )
-    for (name, _), site in list(marks.items())[:_GROWTH_MARKS]:
+    for name, site in growth.onsets(view):
         column = min(width - 1, site.since.time_us * width // end_us)
         words = f" grows since {units.duration(site.since.time_us)}"
         room = max(column, width - 1 - column) - 1

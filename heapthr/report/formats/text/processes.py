@@ -33,7 +33,11 @@ def table(page: Page, view: View) -> None:
     shown, rest = sorted(ranked[:count]), ranked[count:]
 
     rows: list[Sequence[str] | str] = [
-        [*_identity(groups[index]), *figures.cells(sums[index]), *_facts(view, groups[index])]
+        [
+            *_identity(groups[index]),
+            *figures.cells(sums[index]),
+            *processes.facts(view, groups[index]),
+        ]
         for index in shown
     ]
     more = f"{sum(len(groups[index].members) for index in rest):,} more"
@@ -59,21 +63,6 @@ def _identity(group: ProcessGroup) -> list[str]:
     if count > 1:
         return ["", indent + names.process_pool_label(group.title, count)]
     return [str(first.pid), indent + names.title(first.title)]
-
-
-def _facts(view: View, group: ProcessGroup) -> list[str]:
-    """A pool shows the highest own peak among its members, and from when to when any of them ran."""
-    if view.base is not None:
-        return ["", ""]
-    members = group.members
-    own_peak = "up to " * (len(members) > 1) + units.size(max(p.own_peak_bytes for p in members))
-    start = units.duration(min(member.start_us for member in members))
-    end = units.duration(max(member.last_write_us for member in members))
-    ran = f"{start} to {end}" if all(member.ended for member in members) else f"since {start}"
-    killed = sum(member.reason == "signal" for member in members)
-    if killed:
-        ran += f", {f'{killed:,} ' * (len(members) > 1)}ended by a signal"
-    return [own_peak * processes.has_own_peaks(view), ran]
 
 
 def _outlier(view: View, group: ProcessGroup, median: float) -> str:

@@ -16,7 +16,7 @@ from .thread_groups import ThreadGroups
 
 _ROWS = 16
 _MEMBERS_SHOWN = 3
-_HANDOFFS = 8
+_HANDOFFS = 4
 
 
 def table(page: Page, view: View, thread_groups: ThreadGroups) -> None:

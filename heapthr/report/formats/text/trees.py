@@ -24,7 +24,12 @@ from .page import BOLD, CYAN, DIM, GREEN, RED, Page, width_of
 from .thread_groups import ThreadGroups
 
 _TREES = 12
+# Without --threshold, the report stays about two screens long. Trees that are too long for that
+# are drawn *briefly*, with fewer frames of each stack, and then at these thresholds in turn.
+_COARSER_PERCENTS = (2, 3, 5, 7, 10)
+_REPORT_LINES, _LEAST_LINES = 100, 32
 _RUN_HEAD, _RUN_TAIL = 5, 2
+_BRIEF_RUN = 3
 _FORKS = 4  # Forks within forks, beyond which callers say little about a block.
 _FIGURES = 19  # The width of a share and an amount.
 
@@ -36,34 +41,43 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         page.section("Call trees")
         page.paragraph(_why_empty(view))
         return
-    page.section(
-        "Call trees", f"allocating line first, then its callers; under {percent:g}% is summed"
-    )
-    minimum = tree.minimum(view, percent)
-    if not any(sum(abs(values[row]) for row in rows) >= minimum for _, rows in parts):
-        minimum = 0 if view.options.threshold is None else minimum
+    weights = [sum(abs(values[row]) for row in rows) for _, rows in parts]
+    given = view.options.threshold is not None
+    # If no thread reaches the threshold, it applies to each thread's own sum.
+    is_relative = not given and max(weights) < tree.minimum(view, percent)
     label = names.labeller(view.stacks, view.options.full_names, lines=True)
     start = int if view.options.full_stacks else libraries.past_standard_library(view.stacks)
-    most = _TREES if view.options.threshold is None else len(parts)
-    drawing, rest = _Drawing(page, view), []
-    for group, rows in parts:
-        weight = sum(abs(values[row]) for row in rows)
-        if most and weight >= minimum:
-            least = minimum or weight * percent / 100
+    trees: list[tuple[int, Branch]] = []
+    rest = []
+    for (group, rows), weight in zip(parts, weights):
+        least = (weight if is_relative else view.weight) * percent / 100
+        if weight >= least and (given or len(trees) < _TREES):
             summed = view.metric.key == "thread_peak_bytes" and view.sums_peaks(group.members)
             name = "sum of " * summed + group.label
             root = tree.callers(view, rows, label, least, name, start=start)
-            if root.weight:
-                most -= 1
-                drawing.tree(root)
+            trees += [(group.size, root)] * bool(root.weight)
         else:
             rest.append((group.size, sum(values[row] for row in rows)))
-    if rest:
-        page.line()
-        count, value = map(sum, zip(*rest))
-        unit = "process" if parts[0][0].by_process else "thread"
-        drawing.line(value, "", f"in {units.plural(count, f'more {unit}')}; see --{unit}", DIM)
-    remarks = ["--full-stacks shows the frames that are folded here."] * drawing.folded
+
+    first, fits = len(page.lines), not (given or view.options.full_stacks)
+    room = max(_LEAST_LINES, _REPORT_LINES - first)
+    unit = "process" if parts[0][0].by_process else "thread"
+    largest = max((root.weight for _, root in trees), default=0)
+    briefly = [(step, True) for step in (percent, *_COARSER_PERCENTS) if fits]
+    for step, brief in [(percent, False), *briefly]:
+        del page.lines[first:]
+        for size, root in trees[:]:
+            least = (root.weight if is_relative else view.weight) * step / 100
+            root.prune(least)
+            if root.weight < min(least, largest):
+                trees.remove((size, root))
+                rest.append((size, root.value))
+        drawing = _Drawing(page, view, brief)
+        drawing.section(step, [root for _, root in trees], rest, unit)
+        if len(page.lines) - first <= room:
+            break
+    remarks = [f"--threshold={percent:g} shows more."] * brief
+    remarks += ["--full-stacks shows the frames that are folded here."] * drawing.folded
     if cut := _cut_share(view):
         text = (
             f"{cut} of these {view.metric.unit} have a cut stack: raise --num-callers to see more."
@@ -106,13 +120,26 @@ def _small(places: int) -> str:
 
 
 class _Drawing:
-    def __init__(self, page: Page, view: View) -> None:
-        self.page, self.view, self.folded = page, view, False
+    def __init__(self, page: Page, view: View, brief: bool) -> None:
+        self.page, self.view, self.brief, self.folded = page, view, brief, False
         self._tails: set[tuple[str, ...]] = set()  # The outer ends of this tree's stacks so far.
         self.tee, self.corner = page.glyph("├─ ", "|- "), page.glyph("└─ ", "`- ")
         self.bar, self.dots = page.glyph("│  ", "|  "), page.glyph("…", "...")
 
-    def tree(self, root: Branch) -> None:
+    def section(
+        self, percent: float, roots: list[Branch], rest: list[tuple[int, int]], unit: str
+    ) -> None:
+        """`rest` has the size and the value of each thread group that gets no tree."""
+        remark = f"allocating line first, then its callers; under {percent:g}% is summed"
+        self.page.section("Call trees", remark)
+        for root in roots:
+            self._tree(root)
+        if rest:
+            self.page.line()
+            count, value = map(sum, zip(*rest))
+            self.line(value, "", f"in {units.plural(count, f'more {unit}')}; see --{unit}", DIM)
+
+    def _tree(self, root: Branch) -> None:
         self._tails.clear()
         self.page.line()
         self.line(root.value, "", root.label, BOLD)
@@ -166,7 +193,7 @@ class _Drawing:
     def _run(self, run: list[Branch], lead: str, indent: str) -> None:
         if not (self.view.options.full_stacks or run[-1].children or run[-1].hidden):
             run = self._without_start_up(run)
-        repeated = self._repeated(run)
+        repeated = 0 if self.brief else self._repeated(run)
         run = run[: len(run) - repeated]
         keep, value = self._kept(run), None
         for kept, part in groupby(zip(keep, run), key=lambda pair: pair[0]):
@@ -208,6 +235,11 @@ class _Drawing:
         # Of the library's layers, the outermost is the one that the program called.
         telling = [i for i in range(len(run)) if not (library[i] and library[i + 1])]
         interpreted = [i for i in telling if frames[i].kind == INTERPRETED]
+        if self.brief:
+            own = [i for i in interpreted if libraries.is_own_interpreted(frames[i])]
+            named = [i for i in telling if frames[i].function]
+            ends = {0, *(own or named)[:_BRIEF_RUN]}
+            return [index in ends for index in range(len(run))]
         ends = {0, *telling[: _RUN_HEAD + library[0]], *telling[-_RUN_TAIL:]}
         ends.update([i for i in interpreted if libraries.is_own_interpreted(frames[i])][:_RUN_TAIL])
         ends.update(interpreted[: 2 * _RUN_HEAD], interpreted[-_RUN_TAIL:])

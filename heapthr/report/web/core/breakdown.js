@@ -3,7 +3,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
 // `shown` are the counters, of which the first gives the bars. An `ordered` table is a histogram.
-function breakdown(id, ledger, head, shown, { ordered = false, span = state.span, signed } = {}) {
+function breakdown(id, ledger, head, shown, options = {}) {
+  const { ordered = false, span = state.span, signed, limit = 12 } = options;
   const columns = shown.map(({ key }) => column(ledger, key, span));
   const [values] = columns;
   const rows = selectedRows(ledger, ...columns);
@@ -48,7 +49,7 @@ function breakdown(id, ledger, head, shown, { ordered = false, span = state.span
       ...figures,
     ],
     items,
-    { keyOf, limit: ordered ? items.length : 12, details },
+    { keyOf, limit: ordered ? items.length : limit, details },
   );
 }
 

@@ -39,6 +39,7 @@ const liveAt = (moment) =>
   );
 
 const momentView = (moment) => ({ ...NO_TIME, span: [0, Math.max(1, moment)] });
+const growthView = ({ span }) => ({ ...NO_TIME, span, interim: "live_bytes" });
 const peakView = () => ({
   ...NO_TIME,
   interim: state.metric === "peak_bytes" ? null : "peak_bytes",

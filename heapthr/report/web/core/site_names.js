@@ -4,6 +4,9 @@
 
 const USUAL_CALLERS = 2;
 
+// A site's label stands as its outermost frame.
+const isLabel = (frame) => data.frames.telling[frame] < 0;
+
 // The depths of the frames that say most: a script's, or else the program's, or else all.
 function tellingDepths(stack) {
   const { telling } = data.frames;
@@ -34,6 +37,7 @@ function findForks(sites, direction = 1) {
 function siteName({ stack, head, telling, forks }) {
   const depths = [...new Set([...telling.slice(0, USUAL_CALLERS + 1), ...forks.keys()])];
   const parts = depths
+    .filter((depth) => !isLabel(stack[depth]))
     .sort((a, b) => a - b)
     .flatMap((depth, i) => {
       const frame = stack[depth];
@@ -46,7 +50,8 @@ function siteName({ stack, head, telling, forks }) {
         place && muted(` ${place}`),
       ];
     });
-  return el("span", { className: "code" }, ...parts);
+  const label = isLabel(stack.at(-1)) && frameName(stack.at(-1)).slice(1, -1);
+  return el("span", {}, el("span", { className: "code" }, ...parts), labelTag(label));
 }
 
 // A Map from each of these rows of data.sites to its name. Rows with different `ownerOf(row)` are
@@ -71,5 +76,6 @@ function stackList(row, found) {
       el(found?.[frame] ? "mark" : "span", {}, frameName(frame)),
       muted(`  ${data.frames.place[frame]}`),
     );
-  return el("ol", { className: "stack code" }, ...stackOf(row).map(line));
+  const frames = stackOf(row).filter((frame) => !isLabel(frame));
+  return el("ol", { className: "stack code" }, ...frames.map(line));
 }

@@ -56,9 +56,9 @@ const threadColour = (thread) => groupOf(thread)?.colour ?? OTHER_COLOUR;
 // A thread that is not on the page goes by ~(its label's row of data.names).
 function threadName(thread) {
   if (thread < 0) return el("span", {}, swatch(OTHER_COLOUR), data.names[~thread]);
-  const { label, name, number } = data.threads[thread];
+  const { label, name, number, isProcess } = data.threads[thread];
   const mark = swatch(threadColour(thread));
-  return el("span", { title: label }, mark, name, number && muted(` #${number}`));
+  return el("span", { title: label }, mark, name, !isProcess && number && muted(` #${number}`));
 }
 
 // One thread, a pool, a part of one, or just how many they are.

@@ -15,6 +15,11 @@ const byId = (id) => document.getElementById(id);
 const muted = (text) => el("span", { className: "muted" }, text);
 const code = (text) => el("span", { className: "code" }, text);
 
+const labelTag = (label) => label && el("span", { className: "tag", title: "Label" }, label);
+
+// A sentence of the report's, in which `backquotes` mark the program's own names.
+const prose = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? code(part) : part));
+
 // What a section says when it is empty. An empty difference means that nothing changed.
 const nothing = (text, signed = false) =>
   el("p", { className: "nothing" }, signed ? "No change in the selection." : text);

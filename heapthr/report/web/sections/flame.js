@@ -51,6 +51,7 @@ function buildTree(paths, values, found, width) {
       }
       const box = makeBox(stepName(step), [...parent.path, step], own);
       box.found = found && own.some((row) => found[frameOf(row, depth)]);
+      box.isLabel = isLabel(frameOf(own[0], depth));
       box.rank = rankOf(box, values);
       parent.children.push(box);
     }
@@ -127,6 +128,7 @@ function boxColour(box, searching) {
   }
   if (box.step < 0) return `color-mix(in srgb, ${threadColour(~box.step)} 65%, white)`;
   if (box.step === undefined || box.step === data.prunedName) return GREY;
+  if (box.isLabel) return "#cfe0f7";
   // A frame with no name, or above the zoom, is paler, so that the others stand out.
   if (/0x[0-9a-f]+$/.test(box.name) || box.path.length < state.zoom.length) return "#f1e3d0";
   let hash = 0;

@@ -38,7 +38,6 @@ function draw(section) {
       cell: ({ classes }) => figure(classes[i], BYTES, signed),
     })),
   ];
-  const keptBy = signed ? "Newly kept by" : "Reachable blocks are kept by";
   const remark = state.span ? ", whatever the window" : "";
   const when = signed ? "The change between two searches" : "As the latest search found it";
   section.fill(
@@ -46,15 +45,13 @@ function draw(section) {
     items.length
       ? table("leaks", columns, items, { keyOf: ({ threads }) => threads[0] })
       : nothing("Nothing in the selection.", signed),
-    data.kept &&
-      breakdown("leaks.kept", data.kept, keptBy, [BYTES, BLOCKS], { span: null, signed }),
   );
 }
 
 addSection({
   id: "leaks",
   title: "Lost or kept",
-  present: counters.has("lost_bytes"),
-  otherwise: "What is lost or kept shows where a leak search was made: --leak-check=yes.",
+  present: counters.has("lost_bytes") && (signed || KEYS.some((key) => data.sites.totals[key])),
+  otherwise: !counters.has("lost_bytes") && "What is lost or kept shows where a leak search was made: --leak-check=yes.",
   draw,
 });

@@ -108,4 +108,10 @@ function tools() {
   return [box];
 }
 
-addSection({ id: "threads", title: "Threads", tools: data.threads.length > 6 && tools, draw });
+addSection({
+  id: "threads",
+  title: "Threads",
+  present: !data.processes.length || !data.threads.every(({ isProcess }) => isProcess),
+  tools: data.threads.length > 6 && tools,
+  draw,
+});

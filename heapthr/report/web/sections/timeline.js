@@ -69,20 +69,29 @@ function paintSelection(plot) {
   ctx.restore();
 }
 
-// The peak and the named snapshots, as buttons above the plot. Those that would overlap are left out.
+// The starts of growth, the peak and the named snapshots, as buttons above the plot. Those that would
+// overlap are left out.
 function marks(width) {
   const [start, end] = [data.timeline.time[0], data.timeline.time.at(-1)];
   const taken = [];
-  return data.timeline.marks.flatMap(({ name, time, isPeak }, i) => {
+  const onsets = data.growing
+    .filter(({ mark, threads }) => mark && threads.some(isSelected))
+    .map((growth) => ({ name: `grows: ${growth.mark}`, time: growth.since, growth }));
+  const [peak, named] = [true, undefined].map((kind) =>
+    data.timeline.marks.filter(({ isPeak }) => isPeak === kind),
+  );
+  return [...peak, ...onsets, ...named].flatMap(({ name, time, isPeak, growth }, i) => {
     const x = (width * (time - start)) / Math.max(1, end - start);
     const size = Math.min(7 * name.length + 8, 200);
     const left = Math.max(0, Math.min(x - size / 2, width - size));
     if (taken.some(([from, to]) => left < to && from < left + size)) return [];
     taken.push([left, left + size]);
-    const onclick = () => select(isPeak ? peakView() : momentView(nearestMoment(time)));
+    const onclick = () =>
+      select(growth ? growthView(growth) : isPeak ? peakView() : momentView(nearestMoment(time)));
     const disabled = !hasMoments || (isPeak && !counters.has("peak_bytes"));
     const button = el("button", { key: `mark${i}`, className: "mark", disabled, onclick }, name);
     const line = el("span", { className: "mark-line" });
+    if (growth) for (const part of [button, line]) part.classList.add("onset");
     Object.assign(button.style, { left: `${left}px`, width: `${size}px` });
     line.style.left = `${x}px`;
     return [button, line];
