@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
@@ -10,7 +11,8 @@ from typing import NamedTuple
 
 from .. import units
 from ..errors import ReportError, suggest
-from ..query import groups, selection
+from ..profile.model import Thread
+from ..query import groups, margins, selection
 from ..query.diff import Diff
 from ..query.metrics import METRICS, Metric
 from ..query.view import View
@@ -27,6 +29,7 @@ VOIDING_NOTES = {
     "static": "",  # The program's malloc can't be replaced.
     "bypass": "",  # It allocates past the recorder's hooks.
     "cut": "",  # Recording stopped while the program ran on.
+    "dropped": "",  # Samples found no room, and no margin allows for them.
     "unread-files": "",  # Of several profiles, one is damaged.
     "unmatched": "--toggle-collect=",  # The other triggers only take snapshots.
 }
@@ -83,6 +86,25 @@ def _require_evidence(view: View, limit: Limit) -> None:
                 raise ReportError(f"--fail-if can't judge {side.profile.name}. {note.text}")
 
 
+def _doubt(view: View, limit: Limit, threads: list[Thread], value: int, base: int) -> str | None:
+    """Words for an estimate whose margin reaches to both sides of the limit."""
+    sampled = margins.of(view)
+    margin = sampled.of_threads(limit.metric.key, threads) if sampled else 0
+    # A relative limit moves with the base's error.
+    reach = math.ceil(margin * (1 + limit.relative * limit.amount / 100))
+    if limit.is_met(value - reach, base) == limit.is_met(value + reach, base):
+        return None
+    unit = limit.metric.unit
+    return f"{units.amount(value, unit, view.signed)}, give or take {units.amount(margin, unit)}"
+
+
+def _undecided(limit: Limit, whose: str, doubt: str) -> ReportError:
+    return ReportError(
+        f"--fail-if='{limit.text}' can't be judged from this sample: {whose} is {doubt}, so the"
+        " limit lies within the margin. Profile again with a smaller --sample=SIZE, or --native."
+    )
+
+
 def check(view: View, limit: Limit) -> list[str]:
     """The lines that tell how the limit was broken; none if it was kept."""
     _require_evidence(view, limit)
@@ -93,13 +115,22 @@ def check(view: View, limit: Limit) -> list[str]:
     head += "" if limit.relative else f" (limit {_exact(limit, int(limit.amount))})"
     if limit.total:
         total, base = (sum(column[t.row] for t in threads) for column in (totals, bases))
+        if doubt := _doubt(view, limit, threads, total, base):
+            raise _undecided(limit, "the total", doubt)
         if not limit.is_met(total, base):
             return []
         lines = [f"{head}: the total is {_figure(limit, total, base)}"]
         threads = [thread for thread in threads if totals[thread.row] > 0]
     else:
-        threads = [t for t in threads if limit.is_met(totals[t.row], bases[t.row])]
+        doubts = {
+            t: d for t in threads if (d := _doubt(view, limit, [t], totals[t.row], bases[t.row]))
+        }
+        threads = [
+            t for t in threads if t not in doubts and limit.is_met(totals[t.row], bases[t.row])
+        ]
         if not threads:
+            for thread, doubt in doubts.items():
+                raise _undecided(limit, f"the figure of {names.thread_label(thread)}", doubt)
             return []
         lines = [f"{head} by {units.plural(len(threads), 'thread')}"]
     for thread in threads[:_THREADS_SHOWN]:

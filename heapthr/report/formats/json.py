@@ -15,7 +15,7 @@ from .. import progress
 from ..findings import growth, kept, ways
 from ..profile.model import Snapshot, Thread
 from ..profile.stacks import Frame
-from ..query import groups, labels, processes, recording, snapshots
+from ..query import groups, labels, margins, processes, recording, snapshots
 from ..query.view import View
 
 _KINDS = ("call", "inlined", "interpreted", "cut")
@@ -30,7 +30,9 @@ Json = dict[str, Any]
 def write(view: View, out: TextIO) -> None:
     report = _Report(view)
     totals = report.counters(view.rows)
+    totals.update(report.margins_of_threads(view.threads))
     del totals["thread_peak_bytes"]
+    totals.get("margins", {}).pop("thread_peak_bytes", None)
     at = {"at": _snapshot(view.survivors_at)} if view.survivors_at else {}
     head: Json = {
         "header": view.profile.header._asdict(),
@@ -108,6 +110,8 @@ class _Report:
         self.view = view
         keys = dict.fromkeys([*_ALWAYS, *(counter.key for counter in view.counters)])
         self.columns = {key: view.column(key) for key in keys}
+        self.margins = margins.of(view)
+        self.estimated = [key for key in keys if key in margins.ESTIMATED and view.has(key)]
         # A site with nothing to tell, as one that a window doesn't touch, is left out.
         self.site_rows = [rows for rows in view.sites() if any(self.counters(rows).values())]
         self.site_rows.sort(key=lambda rows: -abs(sum(map(view.values.__getitem__, rows))))
@@ -119,6 +123,16 @@ class _Report:
             for key, column in self.columns.items()
         }
 
+    def margins_of_sites(self, rows: Sequence[int]) -> Json:
+        if self.margins is None:
+            return {}
+        return {"margins": {key: self.margins.of_sites(key, rows) for key in self.estimated}}
+
+    def margins_of_threads(self, threads: Sequence[Thread]) -> Json:
+        if self.margins is None:
+            return {}
+        return {"margins": {key: self.margins.of_threads(key, threads) for key in self.estimated}}
+
     def processes(self) -> Iterator[Json]:
         view = self.view
         for process, threads in processes.threads_of(view.threads).items():
@@ -128,6 +142,7 @@ class _Report:
                 "parent_pid": process.parent_pid,
                 "title": process.title,
                 **{key: processes.total(view, key, threads) for key in keys},
+                **self.margins_of_threads(threads),
                 "own_peak_bytes": process.own_peak_bytes if processes.has_own_peaks(view) else None,
                 "inherited_bytes": process.inherited_bytes,
                 "processes": process.count,
@@ -147,6 +162,7 @@ class _Report:
                 "lwp": thread.lwp,
                 "name": thread.name,
                 **{key: column and column[thread.row] for key, column in totals.items()},
+                **self.margins_of_threads([thread]),
                 "threads": thread.threads,
                 "start_function": thread.start_function,
                 "entry_function": thread.entry_function,
@@ -168,6 +184,7 @@ class _Report:
                 "type": view.site_types[rows[0]],
                 "label": view.site_labels[rows[0]],
                 **self.counters(rows),
+                **self.margins_of_sites(rows),
                 "block_size": sizes.pop() if len(sizes) == 1 else None,
             }
             frames = ", ".join(map(frame_text, view.stacks.frame_rows(view.site_node[rows[0]])))
@@ -231,6 +248,7 @@ class _Report:
                 entry.update(zip(("min_size", "max_size"), bounds))
             counters = self.counters(group.rows)
             if any(counters.values()):
+                counters.update(self.margins_of_sites(group.rows))
                 threads = [
                     {**self._thread(part.rows[0]), **self.counters(part.rows)}
                     for part in groups.group(self.view, "thread", group.rows)

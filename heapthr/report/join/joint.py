@@ -82,6 +82,8 @@ def _join(
     images = [image for image in everyone if not chosen or image.process in chosen]
     end_us = max(image.until_us for image in images or everyone) - 1
     counters = {counter.key: counter for image in everyone for counter in image.counters}
+    if any(image.header.sample_bytes for image in everyone):
+        counters.pop("temporary", None)
     timeline = Timeline(images, end_us)
     times = moments.choose(images, end_us)
     start = moments.find(times, options.start or "start", end_us)
@@ -126,5 +128,7 @@ def _header(images: list[Image], everyone: list[Image], builder: Builder, peak_u
         peak_bytes=sum(sites["peak_bytes"]) if "peak_bytes" in sites.schema else 0,
         peak_time_us=peak_us,
         features=list({feature: None for image in everyone for feature in image.header.features}),
+        # Margins by the coarsest rate hold for the finer ones too.
+        sample_bytes=max(image.header.sample_bytes or 0 for image in everyone) or None,
         final_search=any(image.header.final_search for image in images),
     )

@@ -9,8 +9,9 @@ name and entry function, so a thread pool becomes one row; stacks match by their
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
+from operator import neg
 
 from .. import progress
 from ..profile.model import Note, Thread
@@ -222,10 +223,14 @@ class Diff(View):
         return self.new.has(key) and self.base.has(key)
 
     def _make_column(self, key: str, table: str = "sites") -> Sequence[int]:
+        return self.added(self.new.column(key) or (), map(neg, self.base.column(key) or ()))
+
+    def added(self, of_new: Iterable[int], of_base: Iterable[int]) -> list[int]:
+        """The sum, for each site here, of a column of each side."""
         column = [0] * len(self.site_thread)
-        for sign, side, _, rows in self._signed_sides():
-            for row, value in zip(rows, side.column(key) or ()):
-                column[row] += sign * value
+        for rows, values in zip(self._site_maps, (of_new, of_base)):
+            for row, value in zip(rows, values):
+                column[row] += value
         return column
 
     def own_meaning(self, metric: Metric) -> str | None:

@@ -82,10 +82,20 @@ def require(view: View, metric: Metric) -> None:
             side.require(metric)
         elif metric.key in SURVIVORS:
             raise ReportError("survivors are those of a window: give it with --from and --to.")
+        if comes_from_search(metric.key) and side.profile.header.sample_bytes:
+            raise ReportError(
+                f"{name} is a sample, and only a search of all blocks tells what is {metric.name}."
+                " Profile again with --leak-check=yes and no --sample, or use the metric live."
+            )
         if comes_from_search(metric.key) and not side.profile.snapshots[-1].searched:
             raise ReportError(
                 f"{name} has no leak search, so it can't tell what is {metric.name}. Profile again"
                 " with --leak-check=yes, or see all that was never freed with --metric=live."
+            )
+        if metric.name == "temporary" and side.profile.header.sample_bytes:
+            raise ReportError(
+                f"{name} is a sample, which can't tell whether a block was freed before the next"
+                " allocation. Profile again with --native in place of --sample."
             )
         if all(counter.key != metric.key for counter in side.counters):
             way_out = ": profile again with --resident=yes" * (metric.name == "resident")
