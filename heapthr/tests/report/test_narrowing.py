@@ -56,6 +56,8 @@ def test_inclusive_charges_every_frame_and_a_recursion_once(store):
     assert {row["function"]: int(row["peak_bytes"]) for row in rows} == expected
     text = " ".join(show(store, "--inclusive").split())
     assert "1.17 KiB 97.2% 2 setCommand" in text and "the rows overlap" in text
+    text = show(store, "--inclusive", "--threshold=90")
+    assert ("setCommand" in text, " add" in text) == (True, False)
     assert figures(store, "--inclusive", "--by=object")["groups"][0]["peak_bytes"] == 1234
     assert "--by=function" in refusal(store, "--inclusive", "--by=size")
 

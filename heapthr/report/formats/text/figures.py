@@ -24,7 +24,8 @@ def threshold(view: View) -> float:
 def limit(view: View, values: Sequence[int], usual: int) -> int:
     """How many of these values, which come largest first, to show. Without --threshold, a short
     list is shown whole."""
-    least = sum(map(abs, values)) * threshold(view) / 100
+    whole = view.weight if view.options.inclusive else sum(map(abs, values))  # Those rows overlap.
+    least = whole * threshold(view) / 100
     large = sum(abs(value) >= least and bool(value or not threshold(view)) for value in values)
     if view.options.threshold is not None:
         return large
