@@ -22,7 +22,7 @@ enum {
 
 HtShared* ht_shared;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for all of `ring` */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for every change to `ring` */
 
 static struct Ring {
    uint64_t next; /* the stamp to copy next */
@@ -83,7 +83,7 @@ static void retire(uint64_t stamp)
 {
    const size_t byte = stamp % HT_RING_CELLS / 8;
    ring.retired[byte] |= (uint8_t)(1 << stamp % 8);
-   ring.n_retired++;
+   HT_STORE(ring.n_retired, ring.n_retired + 1);
    *ht_push(ring.holes) = stamp;
    HT_STORE(ht_shared->retired[byte], ring.retired[byte]);
 }
@@ -225,7 +225,8 @@ static bool queue_batch(void)
       return false;
    }
    batch->next = NULL;
-   *(ring.n_queued++ ? &ring.last_queued->next : &ring.first_queued) = batch;
+   *(ring.n_queued > 0 ? &ring.last_queued->next : &ring.first_queued) = batch;
+   HT_STORE(ring.n_queued, ring.n_queued + 1);
    ring.last_queued = batch;
    return true;
 }

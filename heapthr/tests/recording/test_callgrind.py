@@ -3,9 +3,11 @@
 import re
 
 import pytest
-from harness import build, execute, need, profile
+from harness import build, execute, need, profile, profile_once
 from kcachegrind import kcachegrind_errors
 from records import Records
+
+pytestmark = pytest.mark.both_recorders
 
 
 def annotate(file, *options):
@@ -31,15 +33,15 @@ def parts(file):
     return found
 
 
-@pytest.fixture(scope="module")
-def frames(tmp_path_factory):
+@pytest.fixture
+def frames(recorder, tmp_path_factory):
     hostile = "two\nlines\n#ht {}"
-    return profile(tmp_path_factory.mktemp("frames"), build("named_frames.c"), hostile)
+    return profile_once(recorder, tmp_path_factory, build("named_frames.c"), hostile)
 
 
-@pytest.fixture(scope="module")
-def crowd(tmp_path_factory):
-    return profile(tmp_path_factory.mktemp("crowd"), build("wide_graph.c"), "threads", 40)
+@pytest.fixture
+def crowd(recorder, tmp_path_factory):
+    return profile_once(recorder, tmp_path_factory, build("wide_graph.c"), "threads", 40)
 
 
 def test_own_and_inclusive_costs(frames):
@@ -108,7 +110,7 @@ def test_too_many_calls_are_folded_and_keep_their_bytes(tmp_path):
 
 
 def test_summary_of_many_threads_is_short_and_adds_up(crowd):
-    lines = [line.split(" ", 1)[1] for line in crowd.stderr.splitlines()]
+    lines = [re.sub(r"^==\d+== ", "", line) for line in crowd.stderr.splitlines()]
     rows = [line.replace(",", "").split() for line in lines]
     worker = crowd.figures().thread(41)
     assert ["41", str(worker["lwp"]), "wide_graph", "40000", "40000", "40000", "1"] in rows
@@ -124,6 +126,7 @@ def test_summary_cuts_no_figure_short(tmp_path):
     assert re.search(r" 4500 x wide_graph +(10,127,250,000 +){3}4,500\n", done.stderr)
 
 
+@pytest.mark.valgrind_only("function triggers")
 def test_quiet_run_prints_errors_alone(tmp_path):
     done = profile(tmp_path, "-q", "--snapshot-after=misspelt", build("named_frames.c"))
     [line] = done.stderr.splitlines()

@@ -9,12 +9,16 @@ import pytest
 from harness import Figures, build, is_native, profile, report, tool_command, tool_environment
 from records import Records, eventually
 
+pytestmark = pytest.mark.both_recorders
+
+
+def quietly():
+    return ["-q"] if is_native() else ["-q", "--vgdb=no"]
+
 
 @contextlib.contextmanager
 def killed_afterwards(folder, scenario):
-    command = tool_command(
-        "-q", *([] if is_native() else ["--vgdb=no"]), build("going_idle.c"), scenario
-    )
+    command = tool_command(*quietly(), build("going_idle.c"), scenario)
     pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
     with subprocess.Popen(
         command, cwd=folder, env=tool_environment(), text=True, start_new_session=True, **pipes
@@ -34,11 +38,12 @@ def test_heap_is_written_before_every_way_of_going_idle(tmp_path):
         ways = dict(process.stdout.readline().split() for _ in range(25))
         with contextlib.suppress(AssertionError):
             eventually(lambda: all(map(is_written, ways)))
-    assert [way for pid, way in ways.items() if not is_written(pid)] == []
-    reasons = {Records(tmp_path / f"heapthr.out.{pid}").header["reason"] for pid in ways}
+        assert [way for pid, way in ways.items() if not is_written(pid)] == []
+        reasons = {Records(tmp_path / f"heapthr.out.{pid}").header["reason"] for pid in ways}
     assert reasons == {"checkpoint"}
 
 
+@pytest.mark.valgrind_only("it is the tool that looks at system calls")
 def test_nothing_is_written_for_a_call_that_returns_at_once_or_for_little_growth(tmp_path):
     profile(tmp_path, build("going_idle.c"), "never_block")
 
@@ -46,8 +51,8 @@ def test_nothing_is_written_for_a_call_that_returns_at_once_or_for_little_growth
 def test_busy_program_is_written_by_the_clock(tmp_path):
     with killed_afterwards(tmp_path, "spin_until_written") as process:
         file = tmp_path / f"heapthr.out.{int(process.stdout.readline())}"
-    assert Records(file).header["time_us"] >= 1_000_000
-    assert "checkpoint" in report(file)
+        assert Records(file).header["time_us"] >= 1_000_000
+        assert "checkpoint" in report(file)
 
 
 def test_program_that_stays_level_is_still_written(tmp_path):
@@ -55,7 +60,6 @@ def test_program_that_stays_level_is_still_written(tmp_path):
     assert Records(done.file).header["time_us"] >= 2_000_000
 
 
-@pytest.mark.both_recorders
 def test_a_spike_a_mapping_a_fall_and_a_move_are_written_before_going_idle(tmp_path):
     def is_written(pid, change):
         file = tmp_path / f"heapthr.out.{pid}"
@@ -79,20 +83,22 @@ def test_a_spike_a_mapping_a_fall_and_a_move_are_written_before_going_idle(tmp_p
 
 
 def test_burst_just_before_a_kill_is_written(tmp_path):
-    done = profile(tmp_path, "-q", "--vgdb=no", build("going_idle.c"), "burst_and_die")
+    done = profile(tmp_path, *quietly(), build("going_idle.c"), "burst_and_die")
     pids = done.stdout.split()[::2]
     assert len(pids) == 2
     for pid in pids:
         records = Records(tmp_path / f"heapthr.out.{pid}")
-        assert records.header["reason"] == "checkpoint"
-        assert records.live_bytes >= 300_000_000 / 1.2 - 1_000_000
+        assert records.header["reason"] == ("signal" if is_native() else "checkpoint")
+        assert records.live_bytes >= (300_000_000 if is_native() else 249_000_000)
 
 
+@pytest.mark.valgrind_only("the tool writes within the call that blocks")
 def test_heap_that_rises_and_falls_is_not_written_each_time(tmp_path):
     n_written, seconds = profile(tmp_path, build("going_idle.c"), "rise_and_fall").stdout.split()
     assert 2 <= int(n_written) <= 23 + 5 * float(seconds)
 
 
+@pytest.mark.valgrind_only("it is the tool that looks at system calls")
 def test_idle_threads_are_not_looked_at_for_each_blocking_call(tmp_path):
     done = profile(tmp_path, build("going_idle.c"), "work_among_idle_threads")
     assert int(done.stdout) < 1000 * 15  # a look at each of the 100 would make it over 100 a turn
@@ -104,7 +110,7 @@ def test_checkpoints_can_be_turned_off(tmp_path):
 
 
 def test_file_is_absent_or_whole_after_100_kills(tmp_path):
-    done = profile(tmp_path, "-q", "--vgdb=no", build("going_idle.c"), "kill_writers")
+    done = profile(tmp_path, *quietly(), build("going_idle.c"), "kill_writers")
     assert len(done.files) > 10
     # A kill between naming a finished file and renaming it leaves that file, whole as well.
     for file in tmp_path.iterdir():

@@ -3,7 +3,9 @@
 from collections import Counter
 
 import pytest
-from harness import build, profile
+from harness import build, profile, profile_once
+
+pytestmark = pytest.mark.both_recorders
 
 
 def stacks(figures):
@@ -15,9 +17,9 @@ def stacks(figures):
     return found
 
 
-@pytest.fixture(scope="module")
-def unfiltered(tmp_path_factory):
-    return profile(tmp_path_factory.mktemp("unfiltered"), build("wrappers.cpp"))
+@pytest.fixture
+def unfiltered(recorder, tmp_path_factory):
+    return profile_once(recorder, tmp_path_factory, build("wrappers.cpp"))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@
 import pytest
 from harness import build, profile, report
 
+pytestmark = pytest.mark.both_recorders
+
 
 @pytest.mark.parametrize(
     ("options", "hint"),
@@ -16,7 +18,7 @@ from harness import build, profile, report
         ("--log-allocs=log --log-min-size=lots", "64K"),
         ("--log-min-size=1K", "--log-allocs"),
         ("--alloc-fn=", "empty"),
-        ("--pages-as-heap=yes --leak-check=yes", "one of the two"),
+        ("--pages-as-heap=yes --leak-check=yes", "--pages-as-heap"),
         ("--heapthr-out-file=no/such/folder/out", "no/such/folder"),
         ("--no-such-option=1", "--no-such-option"),
     ],
@@ -27,6 +29,7 @@ def test_bad_option_is_refused_at_start(tmp_path, options, hint):
     assert hint in done.stderr
 
 
+@pytest.mark.valgrind_only("the native recorder refuses it")
 def test_static_program_is_named_as_the_cause_and_pages_are_a_way_out(tmp_path):
     program = build("accounting.c", "-static")
     done = profile(tmp_path, program, "peak_is_the_first_maximum")

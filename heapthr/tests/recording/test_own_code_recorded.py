@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 from harness import PROGRAMS, build, execute, need, profile, report
 
+pytestmark = pytest.mark.both_recorders
+
 
 def thread_pools(run):
     """The rows of the text report that stand for a thread pool: {entry function: threads}."""

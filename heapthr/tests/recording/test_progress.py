@@ -9,6 +9,8 @@ import time
 import pytest
 from harness import TIMEOUT_S, WORKLOADS, build, tool_command, tool_environment
 
+pytestmark = pytest.mark.both_recorders
+
 
 def errors_of_a_slow_write(folder, reading_end, writing_end):
     """The first half alone is far more than a pipe holds, so the reader can stall the write early."""

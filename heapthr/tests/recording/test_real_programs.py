@@ -17,6 +17,8 @@ from harness import (
 )
 from memcached import Memcached
 
+pytestmark = pytest.mark.both_recorders
+
 
 def numbers_after(pattern, text):
     return [int(n.replace(",", "")) for n in re.search(pattern, text).groups()]

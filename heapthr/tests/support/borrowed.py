@@ -1,6 +1,7 @@
 """Tests that we didn't write: Massif's and DHAT's programs, and CPython's own tests.
 
 Run it in the environment that harness.py names, with Valgrind's source tree in VALGRIND_SOURCE.
+The native recorder runs CPython's tests alone, and needs no tree.
 """
 
 import os
@@ -10,10 +11,11 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import VALGRIND, execute, need, profile, tool_environment
+from harness import VALGRIND, execute, is_native, need, profile, tool_command, tool_environment
 
 CPYTHON_TESTS = ["thread", "threading", "threading_local", "threadsignals", "threadedtempfile"]
 CPYTHON_TESTS += ["queue", "fork1"]
+NATIVE_CPYTHON_TESTS = ["wait3", "wait4", "posix"]
 
 # Figures that differ by design. Such a case passes only if they still differ.
 DIFFERENCES = {
@@ -95,13 +97,12 @@ def valgrind_cases(tree):
                 yield f"{tool}/{case.stem}", *compare(program, options, Path(scratch))
 
 
-def verdicts(tool, module):
+def verdicts(prefix, module):
     with tempfile.TemporaryDirectory() as scratch:
         results = Path(scratch) / "results.xml"
         command = [need("python3"), "-m", "test", f"--junit-xml={results}", f"test_{module}"]
-        # As heapthr's default, or threads that spin would starve the others.
         execute(
-            [VALGRIND, "-q", f"--tool={tool}", "--fair-sched=try", *command],
+            [*prefix, *command],
             cwd=scratch,
             env=tool_environment(PYTHONMALLOC="malloc"),
             timeout=3600,
@@ -112,8 +113,11 @@ def verdicts(tool, module):
 
 
 def cpython_cases():
-    for module in CPYTHON_TESTS:
-        ours, theirs = verdicts("heapthr", module), verdicts("none", module)
+    # As heapthr's default, or threads that spin would starve the others.
+    options = ["-q", "--fair-sched=try"]
+    plain = [] if is_native() else [VALGRIND, "--tool=none", *options]
+    for module in CPYTHON_TESTS + (NATIVE_CPYTHON_TESTS if is_native() else []):
+        ours, theirs = verdicts(tool_command(*options), module), verdicts(plain, module)
         assert theirs, f"test_{module} ran no test"
         for name in sorted(theirs.keys() | ours.keys()):
             yield name, ours.get(name), theirs.get(name)
@@ -125,7 +129,7 @@ def main():
         "cpython": cpython_cases,
     }
     passed = failed = 0
-    for suite in sys.argv[1:] or suites:
+    for suite in sys.argv[1:] or (["cpython"] if is_native() else suites):
         for name, ours, theirs in suites[suite]():
             if ours != theirs or name in DIFFERENCES:
                 print(

@@ -166,3 +166,13 @@ def profile(folder, *arguments, status=0, env=None, **keywords):
     done = execute(tool_command(*arguments), cwd=folder, env=environment, **keywords)
     assert status in (None, done.returncode), done.stderr
     return Run(Path(folder), done.returncode, done.stdout, done.stderr)
+
+
+_RUNS = {}
+
+
+def profile_once(recorder, tmp_path_factory, *arguments):
+    """As profile, for a run that several tests read. A module's fixture would know no recorder."""
+    if (recorder, arguments) not in _RUNS:
+        _RUNS[recorder, arguments] = profile(tmp_path_factory.mktemp(recorder), *arguments)
+    return _RUNS[recorder, arguments]
