@@ -85,11 +85,16 @@ socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SO
    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 
-uint64_t ht_monotonic_us(void)
+uint64_t ht_monotonic_ns(void)
 {
    struct timespec now;
    clock_gettime(CLOCK_MONOTONIC, &now);
-   return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+   return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t ht_monotonic_us(void)
+{
+   return ht_monotonic_ns() / 1000;
 }
 
 void ht_futex_wait(uint32_t* word, uint32_t expected, uint64_t most_us)

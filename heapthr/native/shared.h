@@ -37,6 +37,7 @@ bool ht_shared_is_abandoned(HtShared* shared);
 /* Fills in the abstract address with this name, and returns its length. */
 socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SOCKET_NAME_szB]);
 
+uint64_t ht_monotonic_ns(void);
 uint64_t ht_monotonic_us(void);
 
 /* Sleeps while `word` holds `expected`, for at most `most_us`. May return early. */

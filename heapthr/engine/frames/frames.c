@@ -15,7 +15,7 @@ typedef struct {
 
 static HT_VECTOR(HtFrame) frames;
 static HT_VECTOR(HtFrameRun) runs;
-static HtIndex runs_by_offset, by_script_line;
+static HtIndex runs_by_offset, by_script_line, by_kernel_function;
 
 static struct Lookups {
    HT_VECTOR(Lookup) done;
@@ -92,10 +92,22 @@ HtFrameId ht_frame_of_script(HtScriptFunction function, uint32_t line)
    return (uint32_t)frames.n - 1;
 }
 
+HtFrameId ht_frame_of_kernel(HtText function)
+{
+   const uint32_t hash = ht_hash(function, 0);
+   for (HtProbe probe = ht_index_probe(&by_kernel_function, hash); ht_index_next(&probe);)
+      if (frames.at[probe.number].function == function)
+         return probe.number;
+   ht_index_add(&by_kernel_function, hash, (uint32_t)frames.n);
+   *ht_push(frames) = (HtFrame){.function = function,
+                                .object = ht_object_of((HtObjectFile){.path = HT_KERNEL_PATH})};
+   return (uint32_t)frames.n - 1;
+}
+
 HtFrameId ht_frame_of_mark(HtMark mark)
 {
-   static const char* const names[HT_N_MARKS] = {"(stack cut)", "(small stacks)"};
-   static uint32_t numbers[HT_N_MARKS] = {HT_NONE, HT_NONE};
+   static const char* const names[HT_N_MARKS] = {"(stack cut)", "(small stacks)", "(no block)"};
+   static uint32_t numbers[HT_N_MARKS] = {HT_NONE, HT_NONE, HT_NONE};
    if (numbers[mark] == HT_NONE) {
       numbers[mark] = (uint32_t)frames.n;
       *ht_push(frames) = (HtFrame){.function = ht_text_of(names[mark]),

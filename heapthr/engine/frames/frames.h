@@ -34,8 +34,12 @@ void ht_frames_end_lookups(void);
 
 HtFrameId ht_frame_of_script(HtScriptFunction function, uint32_t line);
 
-/* Frames that stand for others: those outside a cut stack, and those that a call graph folds. */
-typedef enum { HT_MARK_CUT, HT_MARK_FOLDED, HT_N_MARKS } HtMark;
+/* All of a kernel's function is one frame, in the object HT_KERNEL_PATH. */
+HtFrameId ht_frame_of_kernel(HtText function);
+
+/* Frames that stand for others: those outside a cut stack, those that a call graph folds, and those
+ * of a block where the kernel worked for none. */
+typedef enum { HT_MARK_CUT, HT_MARK_FOLDED, HT_MARK_NO_BLOCK, HT_N_MARKS } HtMark;
 HtFrameId ht_frame_of_mark(HtMark mark);
 
 uint32_t ht_frame_count(void);

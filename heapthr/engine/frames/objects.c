@@ -19,8 +19,9 @@ HtObjectId ht_object_of(HtObjectFile file)
          return probe.number;
    }
    ht_index_add(&by_path, hash, ht_object_count());
-   *ht_push(objects) =
-      (HtObject){path, build_id, file.mtime_s, ht_library_kind(file.path) != HT_OTHER_LIBRARY};
+   const bool is_runtime =
+      ht_library_kind(file.path) != HT_OTHER_LIBRARY || ht_streq(file.path, HT_KERNEL_PATH);
+   *ht_push(objects) = (HtObject){path, build_id, file.mtime_s, is_runtime};
    return ht_object_count() - 1;
 }
 

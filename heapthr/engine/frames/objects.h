@@ -21,6 +21,9 @@ typedef struct {
    bool is_runtime;  /* any library that libraries.h knows; the file tells the reports */
 } HtObject;
 
+/* Stands for the kernel, which counts as part of the runtime. */
+#define HT_KERNEL_PATH "[kernel]"
+
 /* Finds or adds an object. A recorder may call it at each load, so that the file lists them all. */
 HtObjectId ht_object_of(HtObjectFile file);
 /* The latest object with this path. */

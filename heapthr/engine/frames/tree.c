@@ -5,6 +5,7 @@
 #include "engine/frames/tree.h"
 
 #include "engine/base/progress.h"
+#include "engine/model/kernel_stacks.h"
 #include "engine/model/sites.h"
 #include "engine/model/threads.h"
 
@@ -124,7 +125,7 @@ static HtNodeId node_with_script(HtStackFrames stack, HtScriptStack script)
    return node;
 }
 
-HtNodeId ht_node_of(HtStack number, HtTag tag)
+static HtNodeId node_in_program(HtStack number, HtTag tag)
 {
    const HtStackFrames stack = ht_stack_frames(number);
    if (ht_tag_parts(tag).script_stack != HT_SCRIPT_EMPTY)
@@ -135,6 +136,22 @@ HtNodeId ht_node_of(HtStack number, HtTag tag)
          return descend(node_of_callers(stack, i), run, run.n_left_out);
    }
    return HT_NONE;
+}
+
+static HtNodeId node_in_kernel(HtNodeId outside, HtKernelStack stack)
+{
+   if (stack == 0)
+      return outside;
+   const HtKernelCall call = ht_kernel_call(stack);
+   return callee_of(node_in_kernel(outside, call.caller), ht_frame_of_kernel(call.function));
+}
+
+HtNodeId ht_node_of(HtStack stack, HtTag tag)
+{
+   const HtTagParts parts = ht_tag_parts(tag);
+   return node_in_kernel(parts.lacks_block ? callee_of(HT_NONE, ht_frame_of_mark(HT_MARK_NO_BLOCK))
+                                           : node_in_program(stack, tag),
+                         parts.kernel_stack);
 }
 
 void ht_tree_update(void)

@@ -76,6 +76,8 @@ static inline __attribute__((always_inline)) void allocate(HtThread* thread, HtS
 static inline __attribute__((always_inline)) void release(HtThread* freer, HtSiteId number,
                                                           uintptr_t address, HtBlockRun run)
 {
+   freer->freed_address = address;
+   freer->freed_site = number;
    if (!ht_is_counted(number))
       return;
    HtSite* site = ht_site(number);

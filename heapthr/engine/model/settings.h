@@ -45,6 +45,7 @@ extern struct HtOptions {
    bool lifetimes;
    bool pages_as_heap;
    bool resident;
+   bool kernel;
    const char* log_allocs; /* or NULL */
    uint64_t log_min_szB;
    bool check_unwind;

@@ -13,6 +13,8 @@ typedef struct {
    HtText type;           /* from HEAPTHR_SET_TYPE */
    uint32_t script_stack; /* the frames that an interpreter has pushed */
    HtText label;          /* see labels.h */
+   uint32_t kernel_stack; /* in a site of kernel time: see kernel_stacks.h */
+   bool lacks_block;      /* the site has what the kernel did for no known block or mapping */
 } HtTagParts;
 
 HtTag ht_tag_of(HtTagParts parts);

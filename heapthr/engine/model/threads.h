@@ -46,6 +46,9 @@ typedef struct HtThread {
    HtSiteId latest_site;
    uintptr_t latest_address;
    struct HtThread* next_latest;
+   /* What it last freed, for which the kernel may still have work to do. */
+   uintptr_t freed_address;
+   HtSiteId freed_site;
 } HtThread;
 
 /* By HtSlot: a slot serves one thread after another. */

@@ -187,6 +187,14 @@ void ht_mappings_note_piece(uintptr_t address)
       ht_mapped_note_excuse(run->site, HT_HOLDS_PIECES);
 }
 
+bool ht_mappings_find(uintptr_t address, HtBlock* pages)
+{
+   const Run* run = first_run_in(address, address + 1);
+   if (run)
+      *pages = pages_of(run);
+   return run && run->open;
+}
+
 void ht_mappings_each(void (*visit)(const HtBlock* pages))
 {
    HT_EACH_RANGE_IN(range, &runs, 0, UINTPTR_MAX)

@@ -26,6 +26,9 @@ void ht_mappings_thread_stack(HtSlot slot, uintptr_t sp);
 /* A pool cuts a piece here. */
 void ht_mappings_note_piece(uintptr_t address);
 
+/* The run of accessible pages that holds this address. */
+bool ht_mappings_find(uintptr_t address, HtBlock* pages);
+
 /* Visits each run of pages that counts, in order of address. */
 void ht_mappings_each(void (*visit)(const HtBlock* pages));
 
