@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .. import units
 from ..profile.model import Thread
-from ..query import groups, labels, processes, thread_groups, wrappers
+from ..query import groups, labels, margins, processes, thread_groups, wrappers
 from ..query.metrics import PEAKS
 from ..query.view import View
 from . import growth, kept, ways
@@ -38,8 +38,8 @@ def _for_label(shares: Sequence[tuple[str | None, int]]) -> str:
 
 def _growing(view: View, rising: Sequence[growth.Growth]) -> Line | None:
     if not rising:
-        steady = growth.is_judged(view)
-        return Line("Growing", "No site keeps growing.", "growing") if steady else None
+        text = "No site keeps growing" + " by more than the sample's noise" * bool(margins.of(view))
+        return Line("Growing", f"{text}.", "growing") if growth.is_judged(view) else None
     first, *others = rising
     pace = "by doubling" if first.doubles else f"at {units.rate(first.bytes_per_second)}"
     text = (
@@ -129,6 +129,7 @@ def _largest(view: View) -> Line | None:
     if not value:
         return None
     text = f"{thread_groups.phrase(threads)}, with {view.amount(value)}"
+    text += margins.suffix(view, view.metric.key, threads)
     if view.metric.key in PEAKS and not view.signed:
         text += " at the peak" if view.metric.key == "peak_bytes" else " at its own peak"
     else:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from .. import progress
 from ..profile.model import Snapshot, Thread
-from ..query import labels, wrappers
+from ..query import labels, margins, wrappers
 from ..query.view import View
 from ..symbols import names
 from . import change_points
@@ -27,6 +27,9 @@ LEAST_BYTES, LEAST_BYTES_IN_LONG_RUN = 64 << 10, 4 << 10
 
 _MOST_SERIES = 2000  # Of stacks, and as many again of their single threads.
 _MOST_SNAPSHOTS = 128
+# A sample of a level heap drifts as its blocks are replaced. Growth must exceed this many standard
+# deviations of that drift, which is more than a margin does, since many series and onsets are tried.
+_LEAST_DEVIATIONS = 4
 _MOST_MARKS, _LEAST_MARKED_SHARE = 3, 0.05
 
 
@@ -40,6 +43,7 @@ class Growth(NamedTuple):
     since: Snapshot  # The last one before the growth began.
     until: Snapshot  # The end, or the last one before the program freed its heap to exit.
     labels: list[tuple[str | None, int]]  # Those that grew, each with its gain, the most first.
+    variance: int  # Of `bytes`, from sampling.
 
 
 @lru_cache(maxsize=1)  # Several sections of one report ask.
@@ -59,7 +63,8 @@ def growing(view: View) -> Sequence[Growth]:
     def rising(parts: list[list[int]]) -> list[Growth]:
         rises = ((rows, change_points.find(times, steps.series(rows), exited)) for rows in parts)
         large = ((rows, rise) for rows, rise in rises if rise and rise.bytes >= least)
-        return [_growth(view, moments, steps, rows, rise) for rows, rise in large]
+        found = (_growth(view, moments, steps, rows, rise) for rows, rise in large)
+        return [each for each in found if each.bytes**2 > _LEAST_DEVIATIONS**2 * each.variance]
 
     found = rising(stacks)
     # One label's or one thread's growth may hide in the swings of the others at the same stack.
@@ -89,12 +94,19 @@ def by_reading(view: View) -> Sequence[Growth]:
             rows=[row for part in parts for row in part.rows],
             threads=list(dict.fromkeys(thread for part in parts for thread in part.threads)),
             bytes=sum(part.bytes for part in parts),
+            variance=sum(part.variance for part in parts),
             bytes_per_second=sum(part.bytes_per_second for part in parts),
             labels=labels.ranked(share for part in parts for share in part.labels),
         )
         for parts in alike.values()
     )
     return sorted(joined, key=lambda growth: -growth.bytes)
+
+
+def margin(view: View, found: Growth) -> int | None:
+    """Of its bytes; None if they are exact."""
+    sampled = margins.of(view)
+    return sampled.from_variance("live_bytes", found.variance) if sampled else None
 
 
 def onsets(view: View) -> list[tuple[str, Growth]]:
@@ -213,4 +225,11 @@ def _growth(
     until = moments[rise.last]
     rate = rise.bytes * 10**6 / (until.time_us - since.time_us)
     shares = labels.ranked((view.site_labels[row], gain) for row, gain in gains.items())
-    return Growth(site, rows, threads, rise.bytes, rate, rise.doubles, since, until, shares)
+    variance = 0
+    if sampled := margins.of(view):
+        for row in rows:
+            levels = steps.series([row])
+            variance += sampled.variance_of_rise(row, levels[rise.first], levels[rise.last])
+    return Growth(
+        site, rows, threads, rise.bytes, rate, rise.doubles, since, until, shares, variance
+    )

@@ -212,6 +212,7 @@ class _Report:
             **({"pids": pids} if pids else {}),
             "sites": self._sites(found.rows),
             "bytes": found.bytes,
+            **({"margins": {"bytes": growth.margin(self.view, found)}} if self.margins else {}),
             "bytes_per_second": round(found.bytes_per_second, 3),
             "since_ms": _ms(found.since.time_us),
             "label": labels.leading(found.labels),

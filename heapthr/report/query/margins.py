@@ -14,6 +14,7 @@ from functools import lru_cache
 from itertools import compress
 from operator import add, mul
 
+from .. import units
 from ..profile.model import Thread
 from . import groups
 from .diff import Diff
@@ -44,6 +45,17 @@ def of(view: View) -> Margins | None:
     sides = (view.new, view.base) if isinstance(view, Diff) else (view,)
     sampled = [side for side in sides if side.profile.header.sample_bytes]
     return Margins(view, sampled) if sampled else None
+
+
+def suffix(view: View, key: str, threads: Iterable[Thread]) -> str:
+    """What follows these threads' sum in a sentence: ` (+/- 2.50 MiB)`, or nothing if it is exact."""
+    sampled = of(view)
+    margin = sampled.of_threads(key, threads) if sampled else 0
+    return f" (+/- {shown(key, margin)})" if margin else ""
+
+
+def shown(key: str, margin: int) -> str:
+    return units.amount(margin, "bytes" if key.endswith("_bytes") else "blocks")
 
 
 class Margins:
@@ -102,15 +114,11 @@ class Margins:
                 sums[thread] += variance
         return self.from_variance(key, sum(self._of_threads[key][t.row] for t in threads))
 
-    def variance_of_change(self, levels: dict[int, tuple[int, int]]) -> int:
-        """Of the change in some sites' live bytes, given each one's at two moments. Not in a diff."""
-        view = self._view
-        freed = view.profile.tables["sites"]["freed_bytes"]
-        return sum(
-            _per_unit(view, row, True)
-            * max(0, min(before + after, after - before + 2 * freed[row]))
-            for row, (before, after) in levels.items()
-        )
+    def variance_of_rise(self, row: int, before: int, after: int) -> int:
+        """Of the change in a site's live bytes between any two moments. Not in a diff."""
+        freed: int = self._view.profile.tables["sites"]["freed_bytes"][row]
+        changed = min(before + after, after - before + 2 * freed)
+        return _per_unit(self._view, row, True) * max(0, changed)
 
 
 def _per_unit(view: View, row: int, in_bytes: bool) -> int:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .. import progress
+from . import margins
 from .view import View
 
 Label = Callable[[int], str]  # From an index of Stacks.frames; see names.labeller.
@@ -29,6 +30,7 @@ class Branch:
     hidden: int = 0  # How many children were pruned.
     hidden_value: int = 0
     hidden_weight: int = 0
+    margin: int | None = None  # Of `value`, once `add_margins` has found it to be an estimate.
 
     def walk(self) -> Iterator[tuple[int, Branch]]:
         """This branch and all below, parents first, each with its depth."""
@@ -111,6 +113,28 @@ def callers(
             parent.children.append(Branch(text, frames[part[0][0]], value, weight, own))
             pending.append((parent.children[-1], outer))
     return _sorted(root)
+
+
+def add_margins(
+    view: View, root: Branch, rows: Iterable[int], label: Label, start: Callable[[int], int] = int
+) -> None:
+    """To a tree that `callers` has made of the metric, with these same arguments."""
+    sampled, key = margins.of(view), view.metric.key
+    if sampled is None or key not in margins.ESTIMATED:
+        return
+    whole, by_node = _root(view, rows, "", sampled.variances(key).__getitem__)
+    root.margin = sampled.from_variance(key, whole.value)
+    ups, frames = view.stacks.node_up, view.stacks.node_frame
+    pending = [(root, list(zip(map(start, by_node), by_node.values())))]
+    while pending:
+        parent, stacks = pending.pop()
+        parts: dict[str, list[tuple[int, int]]] = {}
+        for stack in stacks:
+            parts.setdefault(label(frames[stack[0]]), []).append(stack)
+        for child in parent.children:
+            part = parts.get(child.label, [])
+            child.margin = sampled.from_variance(key, sum(variance for _, variance in part))
+            pending.append((child, [(node - ups[node], rest) for node, rest in part if ups[node]]))
 
 
 def callees(

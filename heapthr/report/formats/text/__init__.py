@@ -8,7 +8,7 @@ from typing import TextIO
 
 from ... import progress, units
 from ...findings import answer
-from ...query import selection, snapshots
+from ...query import margins, selection, snapshots
 from ...query.processes import headline, shown_by_process
 from ...query.view import View, snapshot_label
 from ...symbols.names import printable
@@ -95,25 +95,30 @@ def _figures(view: View) -> dict[str, str]:
         number = view.sum(key) or 0
         return "+" * (signed and number > 0) + units.plural(number, "block")
 
+    def estimate(key: str, signed: bool = view.signed) -> str:
+        return size(key, signed) + margins.suffix(view, key, view.threads)
+
     facts = {"Metric": view.title}
     if view.has("peak_bytes"):
-        facts["Peak"] = size("peak_bytes")
+        facts["Peak"] = estimate("peak_bytes")
         if not (view.whole_process and view.all_stacks) and not diff:
             facts["Peak"] += (
                 f" of the process's {units.size(view.process_peak().rise, view.signed)}"
             )
         facts["Peak"] += f", at {units.duration(view.peak_time_us())}" * (not diff)
-    facts["Live"] = f"{size('live_bytes')} in {blocks('live_blocks')}"
+    facts["Live"] = f"{estimate('live_bytes')} in {blocks('live_blocks')}"
     ending = " at each process's end" if len(view.profile.processes) > 1 else " at the end"
     facts["Live"] += ending * (view.at_end and header.reason in ("exit", "signal"))
-    facts["Allocated"] = f"{size('allocated_bytes', diff)} in {blocks('allocs', diff)}"
+    facts["Allocated"] = f"{estimate('allocated_bytes', diff)} in {blocks('allocs', diff)}"
     temporary, allocs = view.sum("temporary"), view.sum("allocs")
     if temporary and allocs and not diff:
         facts["Allocated"] += f", {units.percent(temporary, allocs)} of them temporary"
     if view.signed:
-        facts["Freed"] = f"{size('freed_bytes', diff)} in {blocks('frees', diff)}"
+        facts["Freed"] = f"{estimate('freed_bytes', diff)} in {blocks('frees', diff)}"
     if view.has("survivor_bytes"):
-        facts["Survivors"] = f"{size('survivor_bytes', diff)} in {blocks('survivor_blocks', diff)}"
+        facts["Survivors"] = (
+            f"{estimate('survivor_bytes', diff)} in {blocks('survivor_blocks', diff)}"
+        )
         facts["Survivors"] += f" at {snapshot_label(view.survivors_at or view.end)}"
     if view.has("lost_bytes"):
         facts["Lost"] = (

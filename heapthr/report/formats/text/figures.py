@@ -6,6 +6,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ... import units
+from ...profile.model import Thread
+from ...query import margins
 from ...query.view import View
 from .page import Heading
 
@@ -33,8 +35,8 @@ def limit(view: View, values: Sequence[int], usual: int) -> int:
 
 
 class Figures:
-    """A table's columns of figures: the metric, its share, and any of the other counters that the
-    view has."""
+    """A table's columns of figures: the metric, its margin if it is an estimate, its share, and any
+    of the other counters that the view has."""
 
     def __init__(self, view: View, keys: Iterable[str]) -> None:
         self._view = view
@@ -45,9 +47,31 @@ class Figures:
         ]
         if not view.signed:
             self.headings.insert(1, Heading("share", spare=1))
+        self._margins = margins.of(view) if view.metric.key in margins.ESTIMATED else None
+        if self._margins:
+            self.headings.insert(1, Heading("margin"))
 
-    def cells(self, values: Sequence[int], skip: str = "", largest: bool = False) -> list[str]:
-        """With `largest`, the own peak is that of the largest of several threads."""
+    def of_threads(
+        self,
+        values: Sequence[int],
+        threads: Sequence[Thread],
+        skip: str = "",
+        largest: bool = False,
+    ) -> list[str]:
+        """With `largest`, the own peak is that of the largest of the threads."""
+        key, margin = self.keys[0], 0
+        if self._margins:
+            parts = [[t] for t in threads] if largest and key == "thread_peak_bytes" else [threads]
+            margin = max(self._margins.of_threads(key, part) for part in parts)
+        return self._cells(values, margin, skip, largest)
+
+    def of_sites(self, rows: Sequence[int]) -> list[str]:
+        margin = self._margins.of_sites(self.keys[0], rows) if self._margins else 0
+        return self._cells([self._view.sum(key, rows) or 0 for key in self.keys], margin)
+
+    def _cells(
+        self, values: Sequence[int], margin: int, skip: str = "", largest: bool = False
+    ) -> list[str]:
         view, cells = self._view, []
         for key, value in zip(self.keys, values):
             # In a window a count of events can only rise, so a plus sign would say nothing.
@@ -57,7 +81,6 @@ class Figures:
             cells.append("" if key == skip else mark + units.amount(value, unit, signed))
         if not view.signed:
             cells.insert(1, "" if self.keys[0] == skip else units.percent(values[0], view.total))
+        if self._margins:
+            cells.insert(1, "" if self.keys[0] == skip else margins.shown(self.keys[0], margin))
         return cells
-
-    def of_sites(self, rows: Sequence[int]) -> list[str]:
-        return self.cells([self._view.sum(key, rows) or 0 for key in self.keys])

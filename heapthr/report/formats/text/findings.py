@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ... import units
 from ...findings import growth, kept
-from ...query import groups, labels, wrappers
+from ...query import groups, labels, margins, wrappers
 from ...query.view import View, snapshot_label
 from .figures import limit
 from .page import DIM, Heading, Page
@@ -33,9 +33,11 @@ def _growth_table(
     page: Page, view: View, thread_groups: ThreadGroups, found: list[growth.Growth]
 ) -> None:
     shown = len(found) if view.options.threshold == 0 else _SHOWN
+    sampled = margins.of(view) is not None
     rows: list[Sequence[str] | str] = [
         [
             units.size(site.bytes, signed=True),
+            *([units.size(growth.margin(view, site) or 0)] if sampled else []),
             units.rate(site.bytes_per_second),
             units.duration(site.since.time_us),
             thread_groups.naming(thread.row for thread in site.threads),
@@ -52,7 +54,16 @@ def _growth_table(
         *[Heading("label", text=True)] * view.has_labels,
         Heading("site", text=True),
     ]
-    page.table([Heading("growth"), Heading("rate", spare=1), Heading("since"), *texts], rows)
+    page.table(
+        [
+            Heading("growth"),
+            *[Heading("margin")] * sampled,
+            Heading("rate", spare=1),
+            Heading("since"),
+            *texts,
+        ],
+        rows,
+    )
 
 
 def lost(page: Page, view: View, thread_groups: ThreadGroups) -> None:

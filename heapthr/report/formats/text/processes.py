@@ -35,7 +35,7 @@ def table(page: Page, view: View) -> None:
     rows: list[Sequence[str] | str] = [
         [
             *_identity(groups[index]),
-            *figures.cells(sums[index]),
+            *figures.of_threads(sums[index], groups[index].threads),
             *processes.facts(view, groups[index]),
         ]
         for index in shown
@@ -44,7 +44,8 @@ def table(page: Page, view: View) -> None:
     for label, part in ((more, rest), ("total", ranked if len(groups) > 1 else [])):
         if part:
             totals = list(map(sum, zip(*(sums[index] for index in part))))
-            rows.append(["", label, *figures.cells(totals), "", ""])
+            threads = [thread for index in part for thread in groups[index].threads]
+            rows.append(["", label, *figures.of_threads(totals, threads), "", ""])
     folded = bool(rest) or any(len(group.members) > 1 for group in groups)
     threaded = len(view.threads) > sum(len(group.members) for group in groups)
     hints = "; --by=process lists all" * folded + "; --by=thread shows threads" * threaded

@@ -31,7 +31,8 @@ def table(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         name = names.thread_name(first) if alone and first.threads == 1 else group.brief
         starts = {thread.entry_function or thread.start_function for thread in group.members}
         start = starts.pop() if len(starts) == 1 else None
-        cells = figures.cells([group.figure(view, key) for key in figures.keys], largest=not alone)
+        values = [group.figure(view, key) for key in figures.keys]
+        cells = figures.of_threads(values, group.members, largest=not alone)
         return [
             str(first.number) if alone else "",
             str(first.lwp or "") if alone else "",
@@ -60,7 +61,8 @@ def table(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         rows.append(["", "", label, *row(rest)[3:-1], ""])
     if len(thread_groups.ranked) > 1:
         sums = [sum(column[thread.row] for thread in view.threads) for column in totals]
-        rows.append(["", "", "total", *figures.cells(sums, skip="thread_peak_bytes"), ""])
+        cells = figures.of_threads(sums, view.threads, skip="thread_peak_bytes")
+        rows.append(["", "", "total", *cells, ""])
     folded = bool(rest.members) or any(len(group.members) > 1 for group in thread_groups.ranked)
     page.section("Threads", "a pool shows its sum and its largest; --by=thread lists all" * folded)
     headings = [Heading("#"), Heading("LWP"), Heading("name", text=True), *figures.headings]

@@ -14,7 +14,7 @@ from itertools import groupby
 
 from ... import units
 from ...profile.stacks import CUT, INLINED, INTERPRETED, Frame
-from ...query import snapshots, tree
+from ...query import margins, snapshots, tree
 from ...query.metrics import PEAKS, comes_from_search
 from ...query.tree import Branch
 from ...query.view import View
@@ -32,6 +32,7 @@ _RUN_HEAD, _RUN_TAIL = 5, 2
 _BRIEF_RUN = 3
 _FORKS = 4  # Forks within forks, beyond which callers say little about a block.
 _FIGURES = 19  # The width of a share and an amount.
+_MARGIN = 12
 
 
 def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
@@ -55,6 +56,7 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
             summed = view.metric.key == "thread_peak_bytes" and view.sums_peaks(group.members)
             name = "sum of " * summed + group.label
             root = tree.callers(view, rows, label, least, name, start=start)
+            tree.add_margins(view, root, rows, label, start)
             trees += [(group.size, root)] * bool(root.weight)
         else:
             rest.append((group.size, sum(values[row] for row in rows)))
@@ -124,6 +126,8 @@ class _Drawing:
         self.page, self.view, self.brief, self.folded = page, view, brief, False
         self._tails: set[tuple[str, ...]] = set()  # The outer ends of this tree's stacks so far.
         self.tee, self.corner = page.glyph("├─ ", "|- "), page.glyph("└─ ", "`- ")
+        self._has_margins = bool(margins.of(view)) and view.metric.key in margins.ESTIMATED
+        self._plus_minus = page.glyph("± ", "+-")
         self.bar, self.dots = page.glyph("│  ", "|  "), page.glyph("…", "...")
 
     def section(
@@ -142,7 +146,7 @@ class _Drawing:
     def _tree(self, root: Branch) -> None:
         self._tails.clear()
         self.page.line()
-        self.line(root.value, "", root.label, BOLD)
+        self.line(root.value, "", root.label, BOLD, margin=root.margin)
         pending = self._fork(root, "", 1)
         while pending:
             branch, lead, indent, forks = pending.pop()
@@ -255,15 +259,33 @@ class _Drawing:
             place = "raise --num-callers"
         elif frame.kind == INLINED and self.view.options.full_stacks:
             place += " (inlined)"
-        self.line(branch.value if with_figures else None, lead, function, style, place)
+        self.line(
+            branch.value if with_figures else None, lead, function, style, place, branch.margin
+        )
 
-    def line(self, value: int | None, lead: str, text: str, style: str, place: str = "") -> None:
+    def line(
+        self,
+        value: int | None,
+        lead: str,
+        text: str,
+        style: str,
+        place: str = "",
+        margin: int | None = None,
+    ) -> None:
         page, view = self.page, self.view
-        figures = " " * _FIGURES
+        width = _FIGURES + _MARGIN * self._has_margins
+        figures = " " * width
         if value is not None:
             figures = f"{units.percent(abs(value), view.weight):>7} {view.amount(value):>11}"
             figures = page.paint(figures, (RED if value > 0 else GREEN) if view.signed else "")
-        room = page.width - _FIGURES - 2
+            if self._has_margins:
+                shown = (
+                    ""
+                    if margin is None
+                    else self._plus_minus + margins.shown(view.metric.key, margin)
+                )
+                figures += page.paint(f" {shown:<{_MARGIN - 1}}", DIM)
+        room = page.width - width - 2
         if page.clips and len(lead) > room // 2:
             lead = self.dots + lead[len(lead) - room // 2 + len(self.dots) :]
         room -= len(lead)
