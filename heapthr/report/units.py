@@ -17,10 +17,14 @@ _MICROSECONDS.update(m=60 * 10**6, min=60 * 10**6, h=3600 * 10**6, d=86400 * 10*
 
 def parse_size(text: str, unit: str = "bytes") -> int:
     """K, M, G and T are powers of 1024, however spelled; for a count of blocks, of 1000."""
+    if unit == "microseconds":
+        if (time := 0 if text.strip() == "0" else parse_time(text)) is None:
+            raise ReportError(f"'{text}' is not a time. Write it like 200ms or 1.5s.")
+        return time
     found = _SIZE.fullmatch(text.strip().lower().replace("_", ""))
     if unit != "bytes" and (not found or found["binary"] or found["bytes"]):
         raise ReportError(
-            f"'{text}' is not a count of blocks. Write it like 500, 20k or 1,000,000."
+            f"'{text}' is not a count of {unit}. Write it like 500, 20k or 1,000,000."
         )
     if not found:
         raise ReportError(f"'{text}' is not a size. Write it like 64M, 64 MiB, 1.5g or 1,000,000.")
@@ -63,8 +67,17 @@ def count(value: int, signed: bool = False) -> str:
     return f"{value:+,}" if signed and value else f"{value:,}"
 
 
+def of_key(key: str) -> str:
+    """A counter's unit."""
+    if key.endswith("faults"):
+        return "faults"
+    return {"bytes": "bytes", "us": "microseconds"}.get(key.rpartition("_")[2], "blocks")
+
+
 def amount(value: int, unit: str, signed: bool = False) -> str:
-    """A counter's value in its unit, `bytes` or `blocks`."""
+    """A counter's value in its unit."""
+    if unit == "microseconds":
+        return ("-" if value < 0 else "+" * (signed and value > 0)) + duration(abs(value))
     return size(value, signed) if unit == "bytes" else count(value, signed)
 
 

@@ -152,7 +152,7 @@ def _check(view: View) -> None:
     refusals.grouping(view, "thread")
     if view.metric.unit != "bytes":
         raise ReportError(
-            f"--format=massif holds bytes alone, and the metric {view.metric.name} counts blocks."
+            f"--format=massif holds bytes alone, and the metric {view.metric.name} counts {view.metric.unit}."
             " Use the metric live or allocated, or the format svg, pprof or trace."
         )
     if view.metric.name == "thread-peak" and len(view.threads) != 1:

@@ -15,7 +15,8 @@ from ..query.windows import Window
 ON_TIMELINE = (*PEAKS, "live_bytes")
 
 # The counters that only rise in a run. The others are levels, and may fall within a window.
-FLOWS = ("allocated_bytes", "allocs", "freed_bytes", "frees", "temporary")
+KERNEL = ("faults", "repeated_faults", "other_faults", "kernel_time_us")
+FLOWS = ("allocated_bytes", "allocs", "freed_bytes", "frees", "temporary", *KERNEL)
 
 
 class Step(NamedTuple):

@@ -77,7 +77,7 @@ class _Encoder:
         columns = []
         for counter in view.counters:
             if (column := view.column(counter.key)) is not None:
-                unit = "bytes" if counter.unit == "bytes" else "count"
+                unit = counter.unit if counter.unit in ("bytes", "microseconds") else "count"
                 kind = _message({1: self._string(counter.key), 2: self._string(unit)})
                 columns.append(column)
                 yield _field(1, kind)  # sample_type

@@ -75,7 +75,7 @@ def _events(view: View) -> Iterator[_Event]:
 
     on_timeline = view.metric.key in moments.ON_TIMELINE
     metric = METRICS["live"] if on_timeline else view.metric
-    series = f"{metric.name.removesuffix('-blocks')} {metric.unit}"
+    series = f"{metric.name.removesuffix('-blocks')} {metric.unit}".replace("faults ", "page ")
     everyone = "all threads" if view.whole_process else "selected threads"
     for owner, points in _timeline_tracks(view) if on_timeline else _snapshot_tracks(view):
         name = f"heap of {names.thread_label(owner) if owner else everyone}:"

@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 CALL, INLINED, INTERPRETED, CUT = range(4)
+KERNEL = "[kernel]"  # The path of the object that stands for it.
 
 
 class Object(NamedTuple):
@@ -61,6 +62,21 @@ class Stacks:
     def interpreted(self) -> bool:
         """Whether an interpreter pushed any frame."""
         return any(frame.kind == INTERPRETED for frame in self.frames)
+
+    @cached_property
+    def kernel_frames(self) -> frozenset[int]:
+        """Under --kernel=yes, a site of kernel time has these inside the stack of its block."""
+        rows = enumerate(self.frames)
+        return frozenset(row for row, frame in rows if frame.object and frame.object.path == KERNEL)
+
+    def outside_kernel(self, innermost: int) -> int:
+        """A stack's innermost node in the program, if it has one."""
+        node = innermost
+        while self.node_frame[node] in self.kernel_frames:
+            if not self.node_up[node]:
+                return innermost
+            node -= self.node_up[node]
+        return node
 
     def look_alikes(self) -> Sequence[int]:
         """For each node, the first whose stack has the same functions, files and lines."""

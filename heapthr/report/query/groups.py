@@ -240,7 +240,8 @@ def _by_charged_frame(view: View, by: str) -> _Grouping:
 
 def _by_object(view: View) -> _Grouping:
     def label(row: int) -> str:
-        frame = next(view.stacks.walk(view.site_node[row]), None)
+        node = view.site_node[row]
+        frame = next(view.stacks.walk(node and view.stacks.outside_kernel(node)), None)
         return printable(frame.object.path) if frame and frame.object else _NO_OBJECT
 
     return label, label

@@ -115,6 +115,9 @@ def _narrow(
             through.append(focus.applies(frame) or bool(up and through[-up]))
         keep = [node is not None and bool(through[node]) for node in profile.site_node]
         profile.notes += _cut_stacks(profile, keep)
+    whole_stacks = profile.site_node
+    if stacks.kernel_frames:
+        profile.site_node = [node and stacks.outside_kernel(node) for node in whole_stacks]
     if alloc.patterns:
         charged = cache(lambda node: _past_wrappers(stacks, node, alloc))
         profile.site_node = list(map(charged, profile.site_node))
@@ -123,11 +126,33 @@ def _narrow(
     if ignore.patterns:
         ignored = cache(lambda node: _is_ignored(stacks, node, ignore))
         keep = [not ignored(node) and kept for node, kept in zip(profile.site_node, keep)]
+    if stacks.kernel_frames:
+        _put_back_kernel_frames(profile, whole_stacks)
     if options.labels:
         keep = list(map(min, keep, labels.chosen(options.labels, profile)))
     if options.drops_sites:
         _clear_sites(profile, keep)
         profile.timeline = _timeline_from_snapshots(profile)
+
+
+def _put_back_kernel_frames(profile: Profile, whole_stacks: Sequence[int | None]) -> None:
+    """Where --alloc-fn has shortened a stack, its kernel's frames get new nodes."""
+    old = profile.stacks
+    ups, frames = list(old.node_up), list(old.node_frame)
+
+    @cache
+    def graft(whole: int | None, onto: int | None) -> int | None:
+        if whole is None or frames[whole] not in old.kernel_frames:
+            return onto
+        if old.outside_kernel(whole) == onto:
+            return whole
+        caller = graft(old.caller(whole), onto)
+        ups.append(0 if caller is None else len(ups) - caller)
+        frames.append(frames[whole])
+        return len(ups) - 1
+
+    profile.site_node = list(map(graft, whole_stacks, profile.site_node))
+    profile.stacks = Stacks(old.frames, ups, frames)
 
 
 def _cut_stacks(profile: Profile, keep: Sequence[bool]) -> list[Note]:

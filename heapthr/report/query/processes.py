@@ -23,7 +23,7 @@ from .view import View
 _SMALLEST_POOL = 3
 _MOST_OUTLIERS = 3
 _OUTLIER_FACTOR = 2  # Times the pool's median.
-_LEAST_EXCESS = {"bytes": 64 << 10, "blocks": 100}
+_LEAST_EXCESS = {"bytes": 64 << 10, "blocks": 100, "faults": 100, "microseconds": 10_000}
 
 
 class ProcessGroup(NamedTuple):

@@ -62,6 +62,8 @@ def _paths(view: View) -> tuple[Counter[_Path], int]:
     stacks, values, site_node = view.stacks, view.values, view.site_node
     ups, frames = stacks.node_up, stacks.node_frame
     sites = [(node, abs(values[row])) for row in view.rows if (node := site_node[row]) is not None]
+    if stacks.kernel_frames:
+        sites = [(stacks.outside_kernel(node), value) for node, value in sites]
     by_frame = [0] * len(stacks.frames)
     for node, value in sites:
         by_frame[frames[node]] += value

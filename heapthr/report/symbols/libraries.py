@@ -70,12 +70,13 @@ def is_library(frame: Frame) -> bool:
 
 
 def past_standard_library(stacks: Stacks) -> Callable[[int], int]:
-    """Maps a stack to its innermost node outside C++'s and Rust's library, if it has one."""
+    """Maps a stack to its innermost node outside the kernel and C++'s and Rust's library, if it
+    has one."""
     in_library = cache(lambda frame: is_standard_library(stacks.frames[frame]))
     ups, frames = stacks.node_up, stacks.node_frame
 
     def own_node(innermost: int) -> int:
-        node = innermost
+        node = innermost = stacks.outside_kernel(innermost)
         while in_library(frames[node]):
             if not ups[node]:
                 return innermost

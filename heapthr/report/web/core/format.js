@@ -25,7 +25,7 @@ const formatCount = (count) => count.toLocaleString("en-US");
 const signOf = (value, always) => (value < 0 ? "\u2212" : always && value > 0 ? "+" : "");
 
 function formatValue(value, counter, signed = isChange(counter)) {
-  const format = counter.unit === "bytes" ? formatBytes : formatCount;
+  const format = { bytes: formatBytes, microseconds: formatTime }[counter.unit] ?? formatCount;
   return signOf(value, signed) + format(Math.abs(value));
 }
 
