@@ -32,7 +32,8 @@ typedef struct {
 
 typedef struct {
    Entry* leaf; /* its entries, then under --lifetimes a birth time for each; or NULL */
-   uint32_t n_blocks, granule_bits;
+   uint16_t n_blocks, granule_bits;
+   uint32_t first_number; /* of its first entry, during a leak search */
 } Page;
 
 typedef struct {
@@ -106,7 +107,7 @@ static uint64_t* birth_of(Page page, Entry* entry)
 
 static __attribute__((noinline)) void refine(Page* page, unsigned granule_bits)
 {
-   const Page finer = {take_leaf(granule_bits), page->n_blocks, granule_bits};
+   const Page finer = {take_leaf(granule_bits), page->n_blocks, granule_bits, 0};
    Entry* const end = page->leaf + entries_in(page->granule_bits);
    for (Entry* old = page->leaf; old < end; old++) {
       if (!old->place)
@@ -233,7 +234,7 @@ bool ht_block_map_add(const HtBlock* block, uintptr_t* in_the_way)
    }
    if (HT_UNLIKELY(!page->leaf)) {
       const unsigned granule_bits = HT_MIN(highest_bit(block->szB | 32), PAGE_BITS);
-      *page = (Page){take_leaf(granule_bits), 0, granule_bits};
+      *page = (Page){take_leaf(granule_bits), 0, granule_bits, 0};
    }
    Entry* entry = entry_in(*page, address);
    if (HT_UNLIKELY(entry->place)) {
@@ -304,19 +305,23 @@ static bool holds(const HtBlock* block, uintptr_t address)
    return address == block->address || address - block->address < block->szB;
 }
 
-/* The last block that starts at or before `address`, within its page. */
+/* The entry of the last block that starts at or before `address`, within its page; or NULL. */
+static inline const Entry* entry_before(const Page* page, uintptr_t address)
+{
+   if (!page || !page->leaf)
+      return NULL;
+   for (const Entry* after = entry_in(*page, address) + 1; after > page->leaf; after--)
+      if (after[-1].place && after[-1].place <= place_of(address))
+         return after - 1;
+   return NULL;
+}
+
 static bool find_before(uintptr_t address, HtBlock* block)
 {
-   const Page* page = page_of(address);
-   if (!page || !page->leaf)
-      return false;
-   for (const Entry* after = entry_in(*page, address) + 1; after > page->leaf; after--) {
-      if (after[-1].place && after[-1].place <= place_of(address)) {
-         *block = block_of(after[-1], address);
-         return true;
-      }
-   }
-   return false;
+   const Entry* entry = entry_before(page_of(address), address);
+   if (entry)
+      *block = block_of(*entry, address);
+   return entry != NULL;
 }
 
 /* Of the samples, only those are tried that start just before, as behind an array's count. */
@@ -355,26 +360,51 @@ bool ht_heap_owns(uintptr_t address)
    return ht_heap_find_around(address, &block);
 }
 
-static HT_VECTOR(uintptr_t) numbered;
+/* A block's number is that of its entry. Only for an address in a later page of a block does a
+ * look-up search, in this list of the blocks that have one. */
+static HT_VECTOR(uintptr_t) crossing;
+static size_t n_numbers;
+static uintptr_t blocks_end;
 
-static void number_block(const HtBlock* block, void* unused)
+static void number_block(const HtBlock* block, void* latest_page)
 {
-   *ht_push(numbered) = block->address;
+   Page* page = page_of(block->address);
+   if (page != *(Page**)latest_page) {
+      *(Page**)latest_page = page;
+      page->first_number = (uint32_t)n_numbers;
+      n_numbers += entries_in(page->granule_bits);
+      ht_assert(n_numbers <= UINT32_MAX);
+   }
+   if (block->address % PAGE_szB + block->szB > PAGE_szB)
+      *ht_push(crossing) = block->address;
+   blocks_end = HT_MAX(blocks_end, block->address + block->szB);
 }
 
 size_t ht_heap_number_blocks(void)
 {
-   numbered.n = 0;
-   ht_heap_each(number_block, NULL);
-   return numbered.n;
+   crossing.n = n_numbers = blocks_end = 0;
+   ht_heap_each(number_block, &(Page*){NULL});
+   return n_numbers;
 }
 
 bool ht_heap_find_numbered(uintptr_t address, HtBlock* block, size_t* number)
 {
-   if (numbered.n == 0 || address < numbered.at[0])
+   if (address > blocks_end)
       return false;
-   *number = 0;
-   for (size_t n = numbered.n; n > 1; n -= n / 2)
-      *number += numbered.at[*number + n / 2] <= address ? n / 2 : 0;
-   return ht_heap_find(numbered.at[*number], block) && holds(block, address);
+   uintptr_t in_page = address;
+   const Page* page = page_of(address);
+   const Entry* entry = entry_before(page, address);
+   if (!entry) {
+      if (crossing.n == 0 || address < crossing.at[0])
+         return false;
+      size_t last = 0;
+      for (size_t n = crossing.n; n > 1; n -= n / 2)
+         last += crossing.at[last + n / 2] <= address ? n / 2 : 0;
+      in_page = crossing.at[last];
+      page = page_of(in_page);
+      entry = entry_in(*page, in_page);
+   }
+   *block = block_of(*entry, in_page);
+   *number = page->first_number + (size_t)(entry - page->leaf);
+   return holds(block, address);
 }
