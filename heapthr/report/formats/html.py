@@ -22,7 +22,7 @@ MOST_DATA_BYTES = 12_000_000  # With the libraries and a mail's base64, this sta
 
 # The files of web/core/, each after those that it needs while it loads.
 _CORE = "data format widgets sections state threads selection table breakdown"
-_CORE += " paths site_names instants"
+_CORE += " paths site_names instants margins"
 # The files of web/sections/, from the top of the page down.
 _SECTIONS = "head bar timeline growing kept processes threads labels flame sites"
 _SECTIONS += " handoffs leaks types histograms"

@@ -14,7 +14,7 @@ from functools import cache
 
 from ..findings import growth
 from ..profile.model import Snapshot
-from ..query import groups, labels
+from ..query import groups, labels, margins
 from ..query.metrics import METRICS, SURVIVORS, in_snapshots
 from ..query.view import Span, View
 from ..symbols import names
@@ -237,6 +237,26 @@ class PageData:
         keys = [(end(a), end(b)) if is_shown else None for (a, b), is_shown in zip(pairs, shown)]
         return ledger(merge(keys, "thread", "freer"), source, self._kept)
 
+    def _margins(self, sites: Rows) -> Json | None:
+        """For each estimated counter, what web/core/margins.js needs."""
+        view, found = self._view, margins.of(self._view)
+        if found is None:
+            return None
+        count = len(sites.columns["thread"])
+
+        def of_counter(key: str) -> Json:
+            variances, halves = [0] * count, [0.0] * count
+            for row, (place, variance) in enumerate(zip(sites.places, found.variances(key))):
+                if place >= 0:
+                    variances[place] += variance
+                    half = found.terms(key, view.site_block_size[row]).half
+                    halves[place] = max(halves[place], half)
+            half, deviations, peak_deviations = found.terms(key)
+            terms = {"half": half, "deviations": deviations, "peakDeviations": peak_deviations}
+            return {**terms, "variances": variances, "halves": set(halves) != {half} and halves}
+
+        return {key: of_counter(key) for key in self._sites.columns if key in margins.ESTIMATED}
+
     def _cuts(self, pruned: Rows) -> list[str]:
         view, cuts = self._view, []
         is_pruned = pruned.columns["pruned"]
@@ -280,6 +300,7 @@ class PageData:
             "sizes": self._size_ledger(),
             **self._lifetimes(),
             "handoffs": self._handoffs(),
+            "margins": self._margins(sites),
             "labels": self._label_ledger(),
             "processes": html_head.process_tree(view, self._page_thread),
             "opening": html_findings.opening(view, self._page_thread),

@@ -51,6 +51,7 @@ def growing(
             "threads": _places(found.threads, page_thread),
             "label": labels.naming(found.labels),
             "bytes": found.bytes,
+            "margin": growth.margin(view, found),
             "pace": "doubles" if found.doubles else units.rate(found.bytes_per_second),
             "since": found.since.time_us,
             "span": span(found),

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import compress
 from operator import add, mul
+from typing import NamedTuple
 
 from .. import units
 from ..profile.model import Thread
@@ -31,6 +32,14 @@ ESTIMATED = (*_FLOWS, "allocs", "frees", "allocated_bytes", "freed_bytes", *SURV
 
 _DEVIATIONS = 2
 _SMALL_BLOCK = 16  # The size that blocks are taken to have if none of them was sampled.
+
+
+class Terms(NamedTuple):
+    """Of the formula in `Margins.from_variance`, which the HTML page applies to sums of its own."""
+
+    half: float  # Half the margin of a sum that drew no sample.
+    deviations: float
+    peak_deviations: float  # 0 unless the counter is a peak.
 
 
 def weight(size: int, sample_bytes: int) -> int:
@@ -83,27 +92,30 @@ class Margins:
                 self._variances[key] = _variances(view, key)
         return self._variances[key]
 
-    def from_variance(self, key: str, variance: float, block_size: int = _SMALL_BLOCK) -> int:
+    def from_variance(self, key: str, variance: float, block_size: int | None = None) -> int:
         """The upper end of a score interval. It allows for blocks that drew no sample, so it is
         above 0 even where the variance is 0."""
         if key not in ESTIMATED or not self._view.has(key):
             return 0
+        terms = self.terms(key, block_size)
+        margin = terms.half + math.sqrt(terms.half**2 + terms.deviations**2 * variance)
+        return math.ceil(max(margin, terms.peak_deviations * math.sqrt(variance)))
+
+    def terms(self, key: str, block_size: int | None = None) -> Terms:
         if key.endswith("_bytes"):
             one_sample = 1.25 * self._sample_bytes
         else:
-            one_sample = weight(block_size, self._sample_bytes) - 1
+            size = _SMALL_BLOCK if block_size is None else block_size
+            one_sample = weight(size, self._sample_bytes) - 1
         half = _DEVIATIONS**2 * one_sample / 2
-        margin = half + math.sqrt(half**2 + _DEVIATIONS**2 * variance)
-        if key in PEAKS:
-            margin = max(margin, self._peak_deviations * math.sqrt(variance))
-        return math.ceil(margin)
+        return Terms(half, _DEVIATIONS, self._peak_deviations * (key in PEAKS))
 
     def of_sites(self, key: str, rows: Sequence[int]) -> int:
         """Of a counter's sum over some sites."""
         sizes = {self._view.site_block_size[row] for row in rows}
         size = sizes.pop() if len(sizes) == 1 else None
         variance = sum(map(self.variances(key).__getitem__, rows))
-        return self.from_variance(key, variance, _SMALL_BLOCK if size is None else size)
+        return self.from_variance(key, variance, size)
 
     def of_threads(self, key: str, threads: Iterable[Thread]) -> int:
         """Of a counter's sum over some threads. With `view.threads`, that of the total."""

@@ -2,7 +2,7 @@
 """The lines that open the text and the page, the page's views behind them, and the text's length."""
 
 import pytest
-from synthetic import Synthetic, section, show, words
+from synthetic import Synthetic, figures, section, show, words
 from viewer_samples import SECOND, counts, server
 
 MIB = 1 << 20
@@ -123,6 +123,21 @@ def test_the_timeline_marks_the_start_and_labels_are_a_level(page):
     assert page.shares()["[globex]"] == round(12 / 17, 2)
     page.click(".mark", "grows: render")
     assert (page.total, "from 4 s to end" in page.text("#selection")) == (12 * MIB, True)
+
+
+@browser_test
+def test_the_page_has_a_samples_margins_as_json_has_them(page, tmp_path):
+    made = Synthetic(recorder="native", sample_bytes=MIB // 2)
+    made.held(made.thread("small"), "nodes a.c:1", 64, 819_200)
+    made.held(made.thread("large"), "buffers a.c:2", 2 * MIB, 10)
+    page.open(made)
+    for metric, key in (("Peak", "peak_bytes"), ("Live blocks", "live_blocks")):
+        page.click("#metrics button", metric)
+        report = figures(made.write(tmp_path))
+        expected = [[site[key], site["margins"][key]] for site in report["sites"]]
+        assert [row[:2] for row in page.rows("sites")] == expected
+        for row, thread in zip(page.rows("threads"), report["threads"]):
+            assert thread["margins"][key] in row
 
 
 @browser_test

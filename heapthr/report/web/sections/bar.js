@@ -52,6 +52,8 @@ function draw() {
   const parts = [
     isSumOfPeaks() && muted("Sum of separate peaks, not held at once:"),
     el("b", { id: "total" }, total),
+    hasMargins() && marginFigure(marginOfThreads([...data.threads.keys()].filter(isSelected))),
+    data.margins?.[metric().key] && !hasMargins() && muted("(an estimate)"),
     threadsChip(),
     data.stackScope && muted(data.stackScope),
     timeChip(),

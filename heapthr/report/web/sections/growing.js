@@ -34,6 +34,9 @@ function draw(section) {
   const items = data.growing.filter(({ threads }) => threads.some(isSelected));
   const columns = [
     { head: "Growth", className: "number current", cell: ({ bytes }) => figure(bytes, BYTES, true) },
+    ...(data.margins
+      ? [{ head: "Margin", className: "number", cell: ({ margin }) => marginFigure(margin, BYTES) }]
+      : []),
     { head: "Rate", className: "number spare", cell: ({ pace }) => pace },
     { head: "Since", className: "number", cell: ({ since }) => formatTime(since) },
     { className: "curve spare", cell: curve },

@@ -34,15 +34,18 @@ function draw(section) {
   const largest = Math.max(...data.processes.map((row) => Math.abs(valueOf(row))));
   const share = (row) =>
     bar([barPart(valueOf(row), threadColour(row.threads[0]), isChange(current))], largest);
+  const figures = shown.map((counter) => ({
+    head: counter.label,
+    className: counter === current ? "number current" : "number spare",
+    cell: ({ threads }) => jointFigure(threads, sums.get(counter.key), counter),
+  }));
   const columns = [
     { head: "Process", className: "name title", cell: title },
     { head: "PID", className: "number spare", cell: ({ pid }) => muted(pid) },
     { className: "share", cell: share },
-    ...shown.map((counter) => ({
-      head: counter.label,
-      className: counter === current ? "number current" : "number spare",
-      cell: ({ threads }) => jointFigure(threads, sums.get(counter.key), counter),
-    })),
+    figures[0],
+    ...marginColumns(({ threads }) => marginOfGroup(threads, sums.get(current.key))),
+    ...figures.slice(1),
     ...[
       ["Own peak", "ownPeak"],
       ["Ran", "ran"],

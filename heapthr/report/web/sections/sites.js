@@ -36,6 +36,7 @@ function sitesTable(paths, isWanted, found) {
       className: "number current",
       cell: ({ rows }) => jointFigure(rows, values, counter, threadsOf(rows)),
     },
+    ...marginColumns(({ rows }) => marginOfSites(counted(rows))),
     {
       className: "number spare",
       cell: ({ value }) => !isSumOfPeaks() && muted(formatShare(value, whole)),

@@ -80,11 +80,16 @@ function draw(section) {
       className: "share",
       cell: (row) => bar([barPart(valueOf(row), threadColour(row[0]), isChange(current))], largest),
     },
-    ...shown.map((counter) => ({
-      head: sortingHead(counter.label, counter.key, sortKey, counter.name),
-      className: `number ${emphasis(counter)}`,
-      cell: (row) => jointFigure(row, sums.get(counter.key), counter),
-    })),
+    ...shown.flatMap((counter) => [
+      {
+        head: sortingHead(counter.label, counter.key, sortKey, counter.name),
+        className: `number ${emphasis(counter)}`,
+        cell: (row) => jointFigure(row, sums.get(counter.key), counter),
+      },
+      ...(counter === current
+        ? marginColumns((row) => marginOfGroup(row, sums.get(current.key)))
+        : []),
+    ]),
   ];
   const keyOf = (row) => (row.length > 1 ? groupOf(row[0]).id : threadIds[row[0]]);
   // An open pool must not push the other threads behind "Show more".
