@@ -85,13 +85,12 @@ endif
 # What heapthr --python loads into the interpreter: an ordinary library
 #----------------------------------------------------------------------------
 
-if HT_TOOL
 noinst_PROGRAMS += heapthr_python.so
-endif
 heapthr_python_so_SOURCES = $(HT_PYTHON_HOOK_FILES)
 heapthr_python_so_CPPFLAGS = $(CPPFLAGS_HEAPTHR) $(AM_CPPFLAGS_@VGCONF_PLATFORM_PRI_CAPS@)
 heapthr_python_so_CFLAGS = $(AM_CFLAGS_PSO_@VGCONF_PLATFORM_PRI_CAPS@) $(CFLAGS_HEAPTHR_PRELOAD)
 heapthr_python_so_LDFLAGS = -shared -pthread
+heapthr_python_so_LDADD = -ldl
 
 #----------------------------------------------------------------------------
 # The native recorder: an ordinary library, and an ordinary program

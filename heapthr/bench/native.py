@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 
 from loads import LOADS, MORE_RUNS, SCALES, WORKLOADS, deep, shape
 from markdown import MB, heading, row
-from measure import RUNNERS, SOURCE, logged, measure, medians, program
+from measure import RUNNERS, SOURCE, compile_c, logged, measure, medians, program
 
 NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
 
@@ -74,6 +74,25 @@ def limits(_: Chosen, runs: int) -> None:
     )
 
 
+def labels(_: Chosen, runs: int) -> None:
+    """The second column includes sending the label, which waits for the thread's next block."""
+    heading("The program's CPU time for HEAPTHR_LABEL", "under", "no block", "one block for each")
+    executable = compile_c(SOURCE / "bench" / "labels.c")
+    for name, runner in {
+        "nothing": [],
+        "--native": NATIVE,
+        "--sample": [*NATIVE, "--sample"],
+    }.items():
+        cells = []
+        for n_blocks in ("0", "1"):
+            costs = []
+            for _run in range(runs):
+                measure([*runner, executable, "5000000", n_blocks], "labels")
+                costs.append(float(logged("labels", r"a label: (\S+) ns")))
+            cells.append(f"{statistics.median(costs):.1f} ns")
+        row([name, *cells])
+
+
 def python_frames(_: Chosen, runs: int) -> None:
     """Both profile the Python that memray is installed in."""
     heading("Python and native frames", "load", "alone", "memray --native", "heapthr", "ratio")
@@ -93,5 +112,6 @@ PARTS: dict[str, Callable[[Chosen, int], None]] = {
     "native": peers,
     "native-scale": scale,
     "native-limits": limits,
+    "native-labels": labels,
     "native-python": python_frames,
 }

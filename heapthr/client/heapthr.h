@@ -1,8 +1,9 @@
-/* Requests from a program to heapthr, the heap profiler for Valgrind. For C89 and later, and C++.
+/* Requests from a program to heapthr, the heap profiler. For C89 and later, and C++.
  *
- * Outside the tool, each is a few instructions that do nothing and give 0. With NVALGRIND defined
- * they leave no code, and their arguments are not evaluated. The tool copies each string, and cuts
- * one that is longer than 255 bytes, or a file's name after 1,023.
+ * They work under both recorders, and there is nothing to link. With no recorder, each takes a few
+ * nanoseconds, does nothing and gives 0. With NVALGRIND defined they leave no code, and their
+ * arguments are not evaluated. The recorder copies each string, and cuts one that is longer than
+ * 255 bytes, or a file's name after 1,023.
  *
  * This file alone is under the BSD Zero Clause licence, so that any program may include it:
  *
@@ -22,19 +23,21 @@
 
 #include <stddef.h>
 
-/* valgrind.h lies beside this file only if the two share a prefix. */
-#if !defined(__VALGRIND_H) && defined(__has_include)
-#if __has_include("valgrind.h")
-#include "valgrind.h"
-#endif
-#endif
+/* valgrind.h lies beside this file only if the two share a prefix. A program that is compiled
+ * without it reaches only the native recorder. */
 #if !defined(__VALGRIND_H)
+#if !defined(__has_include)
 #include <valgrind/valgrind.h>
+#elif __has_include("valgrind.h")
+#include "valgrind.h"
+#elif __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#endif
 #endif
 
 /* These numbers are compiled into programs: add new ones at the end, and change none. */
 typedef enum {
-   VG_USERREQ__HEAPTHR_SNAPSHOT = VG_USERREQ_TOOL_BASE('H', 'T'),
+   VG_USERREQ__HEAPTHR_SNAPSHOT = 0x48540000, /* VG_USERREQ_TOOL_BASE('H', 'T') */
    VG_USERREQ__HEAPTHR_START,
    VG_USERREQ__HEAPTHR_STOP,
    VG_USERREQ__HEAPTHR_THREAD_NAME,
@@ -49,12 +52,51 @@ typedef enum {
    VG_USERREQ__HEAPTHR_LABEL
 } Vg_HeapthrClientRequest;
 
-#if defined(NVALGRIND)
-#define HEAPTHR_REQUEST_(name, a, b, c) ((void)(0 ? (size_t)(a) + (size_t)(b) + (size_t)(c) : 0))
+#if defined(__VALGRIND_H)
+#define HEAPTHR_ASK_VALGRIND_(otherwise, number, a, b, c) \
+   ((size_t)VALGRIND_DO_CLIENT_REQUEST_EXPR(otherwise, number, a, b, c, 0, 0))
 #else
-#define HEAPTHR_REQUEST_(name, a, b, c) \
-   ((void)VALGRIND_DO_CLIENT_REQUEST_EXPR(0, VG_USERREQ__HEAPTHR_##name, (a), (b), (c), 0, 0))
+#define HEAPTHR_ASK_VALGRIND_(otherwise, number, a, b, c) \
+   ((void)(a), (void)(b), (void)(c), (size_t)(otherwise))
 #endif
+
+/* The native recorder wraps libc's swab, which does nothing when its length is negative. A call
+ * with this length is a request: its words are the source, and its answer is the destination. */
+#define HEAPTHR_MARK_ (-0x48540000L)
+
+#if defined(NVALGRIND)
+#define HEAPTHR_ASK_(number, a, b, c) (0 ? (size_t)(a) + (size_t)(b) + (size_t)(c) : (size_t)0)
+#elif defined(__GNUC__) && defined(__linux__) && defined(__LP64__) && !defined(__ANDROID__)
+#if defined(__cplusplus)
+extern "C" {
+#endif
+void heapthr_swab_(const void*, void*, long) __asm__("swab")
+   __attribute__((__nothrow__, __visibility__("default")));
+#if defined(__cplusplus)
+}
+#endif
+
+#define HEAPTHR_ASK_(number, a, b, c)                                                       \
+   __extension__({                                                                          \
+      size_t heapthr_words_[4], heapthr_answer_;                                            \
+      heapthr_words_[0] = (size_t)(number);                                                 \
+      heapthr_words_[1] = (size_t)(a);                                                      \
+      heapthr_words_[2] = (size_t)(b);                                                      \
+      heapthr_words_[3] = (size_t)(c);                                                      \
+      heapthr_answer_ =                                                                     \
+         HEAPTHR_ASK_VALGRIND_((size_t)HEAPTHR_MARK_, heapthr_words_[0], heapthr_words_[1], \
+                               heapthr_words_[2], heapthr_words_[3]);                       \
+      if (heapthr_answer_ == (size_t)HEAPTHR_MARK_) {                                       \
+         heapthr_answer_ = 0;                                                               \
+         heapthr_swab_(heapthr_words_, &heapthr_answer_, HEAPTHR_MARK_);                    \
+      }                                                                                     \
+      heapthr_answer_;                                                                      \
+   })
+#else
+#define HEAPTHR_ASK_(number, a, b, c) HEAPTHR_ASK_VALGRIND_(0, number, (a), (b), (c))
+#endif
+
+#define HEAPTHR_REQUEST_(name, a, b, c) ((void)HEAPTHR_ASK_(VG_USERREQ__HEAPTHR_##name, a, b, c))
 
 /* Records every counter under a name, for heapthr_print's --at, --from and --to. */
 #define HEAPTHR_SNAPSHOT(name) HEAPTHR_REQUEST_(SNAPSHOT, name, 0, 0)
@@ -74,9 +116,7 @@ typedef enum {
 #define HEAPTHR_LABEL(text) HEAPTHR_REQUEST_(LABEL, text, 0, 0)
 
 /* The bytes, as a size_t, that the calling thread has allocated and no thread has freed. */
-#define HEAPTHR_THREAD_LIVE_BYTES                                                                 \
-   ((size_t)VALGRIND_DO_CLIENT_REQUEST_EXPR(0, VG_USERREQ__HEAPTHR_THREAD_LIVE_BYTES, 0, 0, 0, 0, \
-                                            0))
+#define HEAPTHR_THREAD_LIVE_BYTES HEAPTHR_ASK_(VG_USERREQ__HEAPTHR_THREAD_LIVE_BYTES, 0, 0, 0)
 
 /* Search for lost blocks, and take a snapshot of the result. */
 #define HEAPTHR_LEAK_CHECK HEAPTHR_REQUEST_(LEAK_CHECK, 0, 0, 0)

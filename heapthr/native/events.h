@@ -54,15 +54,20 @@ typedef enum {
    HT_EVENT_OBJECT_GONE,
    HT_EVENT_UNWIND_CHECK,
 
+   /* native/request_events.h describes these. */
+   HT_EVENT_REQUEST,
+   HT_EVENT_FRAME,
+
    HT_N_EVENT_KINDS
 } HtEventKind;
 
 /* A call is an event whose sender waits until the collector has handled it. */
 typedef enum {
-   HT_CALL_SYNC, /* does nothing */
-   HT_CALL_EXIT, /* the last write */
-   HT_CALL_EXEC, /* the reply is the next program's HT_OPTIONS_VARIABLE, if that is traced */
-   HT_CALL_RULE, /* see native/stack_events.h */
+   HT_CALL_SYNC,       /* does nothing */
+   HT_CALL_EXIT,       /* the last write */
+   HT_CALL_EXEC,       /* the reply is the next program's HT_OPTIONS_VARIABLE, if that is traced */
+   HT_CALL_RULE,       /* see native/stack_events.h */
+   HT_CALL_LIVE_BYTES, /* the reply is those of the sender, in decimal */
    HT_N_CALL_KINDS
 } HtCallKind;
 

@@ -110,12 +110,12 @@ WEAK int _PyCode_GetExtra(PyObject* code, ssize_t index, void** extra);
 WEAK int _PyCode_SetExtra(PyObject* code, ssize_t index, void* extra);
 
 WEAK void PyEval_SetTrace(PyTraceFunction* function, PyObject* data);
-WEAK int PyGILState_Check(void);
+WEAK PyThreadState* PyGILState_GetThisThreadState(void);
 WEAK PyThreadState* PyThreadState_Get(void);
 WEAK uint64_t PyThreadState_GetID(PyThreadState* thread);
 WEAK PyInterpreterState* PyInterpreterState_Get(void);
 WEAK PyInterpreterState* PyInterpreterState_Main(void);
-WEAK PyThreadState* PyInterpreterState_ThreadHead(PyInterpreterState* interpreter);
+WEAK PyInterpreterState* PyThreadState_GetInterpreter(PyThreadState* thread);
 WEAK PyEvalFunction* _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState* interpreter);
 WEAK void _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState* interpreter,
                                                PyEvalFunction* function);

@@ -2,7 +2,7 @@
  *
  * It adds an audit hook before the interpreter exists, and so hears when that is about to run the
  * script, module or command. No Python code of ours runs and nothing is imported, so the script
- * starts as it always does. In any other program, and outside Valgrind, the library does nothing.
+ * starts as it always does. In any other program, and with no recorder, the library does nothing.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "client/heapthr.h"
@@ -77,7 +77,7 @@ static int on_audit(const char* event, PyObject* arguments, void* data)
 /* PyFrame_GetCode came with 3.9. */
 static __attribute__((constructor)) void load(void)
 {
-   if (!PyFrame_GetCode || !RUNNING_ON_VALGRIND)
+   if (!PyFrame_GetCode || !HT_ASK(IS_RECORDED, 0, 0, 0))
       return;
    HEAPTHR_HIDE_INTERPRETER(PyFrame_GetCode);
    PySys_AddAuditHook(on_audit, NULL);

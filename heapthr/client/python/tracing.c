@@ -2,20 +2,24 @@
  *
  * While some thread waits for ours, because it is about to start or the program has set its own, we
  * stand in for the function that evaluates frames, and so get to run in that thread. We don't stay
- * there, since 3.11 would then use the C stack for each Python call. Valgrind wraps the two
- * functions that tell of new threads: one starts Python's own, and the other admits an extension's.
+ * there, since 3.11 would then use the C stack for each Python call. A thread that is
+ * about to run Python, be it Python's own or an extension's, first stores its new thread state with
+ * pthread_setspecific. So we wrap that.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
+#define _GNU_SOURCE 1
 #include "client/python/events.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
-static bool tracing, standing_in;
-static _Atomic unsigned long n_waiting; /* a thread that ends lowers it without the GIL */
-static pthread_key_t waiting;           /* set in each thread that it counts */
-static PyEvalFunction* real_evaluate;
+/* A thread that begins or ends its wait does not hold the GIL. */
+static _Atomic bool tracing, standing_in;
+static _Atomic unsigned long n_waiting;
+static pthread_key_t waiting;                 /* set in each thread that it counts */
+static _Atomic pthread_key_t state_key = -1U; /* the interpreter's, for thread states */
+static PyEvalFunction* _Atomic real_evaluate;
 
 static __thread __attribute__((tls_model("initial-exec"))) struct {
    uint64_t state_id; /* of the thread state that the rest is about; 0 for none */
@@ -60,26 +64,24 @@ static bool in_main_interpreter(void)
    return PyInterpreterState_Get() == PyInterpreterState_Main();
 }
 
-static void end_wait(void* was_waiting)
+static int set_specific(pthread_key_t key, const void* value)
 {
-   pthread_setspecific(waiting, NULL);
-   n_waiting -= was_waiting != NULL;
+   static int (*_Atomic real)(pthread_key_t, const void*);
+   if (!real)
+      real = dlsym(RTLD_NEXT, "pthread_setspecific");
+   return real(key, value);
 }
 
-/* Whether a thread state is newer than any that was asked about before. */
-static bool is_newest(uint64_t state_id)
+static void end_wait(void* was_waiting)
 {
-   static uint64_t newest;
-   const bool newer = state_id > newest;
-   newest = newer ? state_id : newest;
-   return newer;
+   set_specific(waiting, NULL);
+   n_waiting -= was_waiting != NULL;
 }
 
 static void trace_this_thread(void)
 {
    end_wait(pthread_getspecific(waiting));
    own.state_id = PyThreadState_GetID(PyThreadState_Get());
-   (void)is_newest(own.state_id);
    own.status = SETTING;
    PyEval_SetTrace(on_event, NULL);
    own.status = TRACED;
@@ -100,6 +102,21 @@ static bool program_traces(void)
    return traces;
 }
 
+static PyEvalFunction evaluate;
+
+/* Any number of threads may do this at once. */
+static void stand_in(void)
+{
+   if (standing_in)
+      return;
+   PyEvalFunction* current = _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Main());
+   if (current != evaluate) {
+      real_evaluate = current;
+      _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Main(), evaluate);
+   }
+   standing_in = true;
+}
+
 static PyObject* evaluate(PyThreadState* thread, void* frame, int throwing)
 {
    if (!throwing && (is_new_state() || (own.status == DISPLACED && !program_traces())))
@@ -108,18 +125,17 @@ static PyObject* evaluate(PyThreadState* thread, void* frame, int throwing)
    if (n_waiting == 0 && _PyInterpreterState_GetEvalFrameFunc(interpreter) == evaluate) {
       _PyInterpreterState_SetEvalFrameFunc(interpreter, real_evaluate);
       standing_in = false;
+      if (n_waiting > 0)
+         stand_in();
    }
    return real_evaluate(thread, frame, throwing);
 }
 
-static void wait_for_thread(void)
+static void begin_wait(void)
 {
-   n_waiting++;
-   if (standing_in)
-      return;
-   standing_in = true;
-   real_evaluate = _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Main());
-   _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Main(), evaluate);
+   n_waiting += !pthread_getspecific(waiting);
+   set_specific(waiting, &waiting);
+   stand_in();
 }
 
 static void give_way(void)
@@ -131,14 +147,13 @@ static void give_way(void)
                 "thread had that trace function, its stacks lack Python frames. Run without it, or "
                 "with Python 3.12 or later.",
                 0);
-   pthread_setspecific(waiting, &waiting);
-   wait_for_thread();
+   begin_wait();
 }
 
 void ht_python_trace(void)
 {
-   tracing = true;
    pthread_key_create(&waiting, end_wait);
+   tracing = true;
    trace_this_thread();
 }
 
@@ -148,63 +163,24 @@ void ht_python_trace_audit(const char* event)
       give_way();
 }
 
-/* Valgrind reads from a wrapper's symbol what it wraps: here, a function in any object. */
-#define QUOTED(symbol) #symbol
-#define SYMBOL(symbol) QUOTED(symbol)
-#define WRAPS(name) SYMBOL(I_WRAP_SONAME_FNNAME_ZU(Za, name))
-long wrap_thread_start(void (*function)(void*),
-                       void* argument) __asm__(WRAPS(PyThread_start_new_thread));
-int wrap_gil_ensure(void) __asm__(WRAPS(PyGILState_Ensure));
-
-typedef struct {
-   void (*function)(void*);
-   void* argument;
-} Start;
-
-static void start_waiting(void* boxed)
+/* A forked child stores the state that it already had. */
+static bool is_state_to_trace(const void* value)
 {
-   const Start start = *(Start*)boxed;
-   free(boxed);
-   pthread_setspecific(waiting, &waiting);
-   start.function(start.argument);
+   PyThreadState* state = PyGILState_GetThisThreadState();
+   return state && state == value && PyThreadState_GetID(state) != own.state_id &&
+          PyThreadState_GetInterpreter(state) == PyInterpreterState_Main();
 }
 
-/* Python makes a thread's state before it starts the thread. One with no state, such as
- * faulthandler's, runs no Python, or comes by PyGILState_Ensure. */
-static bool has_state_ready(void)
-{
-   if (!tracing || !PyGILState_Check() || !in_main_interpreter())
-      return false;
-   return is_newest(PyThreadState_GetID(PyInterpreterState_ThreadHead(PyInterpreterState_Main())));
-}
+int wrap_set_specific(pthread_key_t key, const void* value) __asm__("pthread_setspecific");
 
-/* The new thread can't run Python before this one lets go of the GIL. */
-long wrap_thread_start(void (*function)(void*), void* argument)
+int wrap_set_specific(pthread_key_t key, const void* value)
 {
-   OrigFn original;
-   long thread;
-   VALGRIND_GET_ORIG_FN(original);
-   Start* start = has_state_ready() ? malloc(sizeof *start) : NULL;
-   if (!start) {
-      CALL_FN_W_WW(thread, original, function, argument);
-      return thread;
+   const int error = set_specific(key, value);
+   if (tracing && is_state_to_trace(value)) {
+      state_key = key;
+      begin_wait();
+   } else if (tracing && !value && key == state_key) {
+      end_wait(pthread_getspecific(waiting));
    }
-   *start = (Start){function, argument};
-   CALL_FN_W_WW(thread, original, start_waiting, start);
-   if (thread == -1)
-      free(start);
-   else
-      wait_for_thread();
-   return thread;
-}
-
-int wrap_gil_ensure(void)
-{
-   OrigFn original;
-   int state;
-   VALGRIND_GET_ORIG_FN(original);
-   CALL_FN_W_v(state, original);
-   if (tracing && is_new_state() && in_main_interpreter() && !PyEval_GetFrame())
-      trace_this_thread();
-   return state;
+   return error;
 }

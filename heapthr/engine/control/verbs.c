@@ -120,16 +120,17 @@ static HtTag tag_with_type(HtSiteId site, const char* type)
 
 /* For elements with a destructor, new[] returns the address that follows their count, which is
  * padded to their alignment. A count of 1 would match too much else. */
-static uintptr_t start_of_array(uintptr_t address)
+static uintptr_t start_of_array(uintptr_t address, const uintptr_t* word_before)
 {
    HtBlock block;
-   uintptr_t count;
+   uintptr_t count = word_before ? *word_before : 0;
    if (!ht_heap_find_around(address, &block))
       return address;
    const size_t offset = address - block.address;
-   const bool is_array = offset >= sizeof count && offset <= 64 && (offset & (offset - 1)) == 0 &&
-                         ht_memory_read(&count, address - sizeof count, sizeof count) &&
-                         count > 1 && (block.szB - offset) % count == 0;
+   const bool is_array =
+      offset >= sizeof count && offset <= 64 && (offset & (offset - 1)) == 0 &&
+      (word_before || ht_memory_read(&count, address - sizeof count, sizeof count)) && count > 1 &&
+      (block.szB - offset) % count == 0;
    return is_array ? block.address : address;
 }
 
@@ -150,7 +151,7 @@ static void type_block(uintptr_t address, const char* type)
 {
    HtBlock block;
    if (!ht_heap_find(address, &block)) {
-      if (ht_clo.sample_szB)
+      if (ht_clo.sample_szB || ht_process()->attached)
          return;
       ht_note_set("bad-type",
                   "The program gave HEAPTHR_SET_TYPE a pointer that is not the start of "
@@ -172,7 +173,7 @@ static uintptr_t set_type(const HtVerbCall* call)
    if (call->text == NULL || address == 0 || ht_feature_is_on(HT_PAGES_AS_HEAP))
       return 0;
    if (ht_piece_at(address) == NULL)
-      address = start_of_array(address);
+      address = start_of_array(address, call->word_before);
    HtPiece* piece = ht_piece_at(address);
    if (piece != NULL)
       type_piece(piece, address, call->text);

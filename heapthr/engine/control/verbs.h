@@ -29,6 +29,9 @@ typedef struct {
       text; /* the verb's name or operand, in the engine's memory; NULL if none was given */
    uintptr_t address; /* the block, for HT_VERB_SET_TYPE */
    HtPrinter* print;  /* takes the answer; NULL for the program's own request */
+   /* For HT_VERB_SET_TYPE: the word before `address`, if the program has run on since the request.
+    */
+   const uintptr_t* word_before;
 } HtVerbCall;
 
 /* Returns the result of the program's request. */

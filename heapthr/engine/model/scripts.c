@@ -31,7 +31,7 @@ static HtScriptFunction add_function(HtScriptNames names)
    return (HtScriptFunction)functions.n;
 }
 
-static HtScriptFunction other_functions(void)
+HtScriptFunction ht_script_other_functions(void)
 {
    static HtScriptFunction others;
    if (!others) {
@@ -50,7 +50,7 @@ HtScriptFunction ht_script_function_of(const char* function, const char* file)
    const HtScriptNames names = {text_of(function ? function : "(unnamed)"),
                                 file ? text_of(file) : 0};
    const HtScriptFunction known = file && !names.file ? 0 : find_function(names);
-   return known ? known : full ? other_functions() : add_function(names);
+   return known ? known : full ? ht_script_other_functions() : add_function(names);
 }
 
 HtScriptNames ht_script_names(HtScriptFunction function)

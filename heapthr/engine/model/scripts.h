@@ -16,6 +16,8 @@ typedef struct {
 
 /* Either string may be NULL. Past a limit, all new functions are one, and a note says so. */
 HtScriptFunction ht_script_function_of(const char* function, const char* file);
+/* That one function, for a recorder that has run out of numbers. */
+HtScriptFunction ht_script_other_functions(void);
 HtScriptNames ht_script_names(HtScriptFunction function);
 bool ht_is_script_function(uint64_t number);
 

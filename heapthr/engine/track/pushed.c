@@ -10,8 +10,6 @@
 #include "engine/model/settings.h"
 #include "engine/model/threads.h"
 
-enum { MOST_FRAMES = 1 << 18 };
-
 typedef struct {
    uintptr_t key;
    HtScriptFunction function;
@@ -52,12 +50,12 @@ uintptr_t ht_pushed_enter(HtSlot slot, HtScriptFunction function, uint32_t line,
       ht_any_frame_was_pushed = true;
    }
    Pushed* pushed = &threads[slot];
-   if (HT_UNLIKELY(pushed->frames.n == MOST_FRAMES)) {
+   if (HT_UNLIKELY(pushed->frames.n == HT_MOST_PUSHED_FRAMES)) {
       if (pushed->n_excess++ == 0)
          ht_note_set("script-depth",
                      "A thread had over 262,144 script frames at once, and stacks lack the deeper "
                      "ones. Check that each HEAPTHR_PUSH_FRAME has its HEAPTHR_POP_FRAME.");
-      return MOST_FRAMES;
+      return HT_MOST_PUSHED_FRAMES;
    }
    const Frame* caller = innermost(slot);
    const Frame frame = {.key = key,
@@ -121,6 +119,15 @@ bool ht_pushed_innermost_has(HtSlot slot, uintptr_t key)
 {
    const Frame* frame = innermost(slot);
    return frame && threads[slot].n_excess == 0 && frame->key == key;
+}
+
+void ht_pushed_keep(HtSlot slot, size_t n)
+{
+   if (!threads || n > threads[slot].frames.n)
+      return;
+   threads[slot].frames.n = n;
+   threads[slot].n_excess = 0;
+   change_from(&threads[slot], n);
 }
 
 void ht_pushed_clear(HtSlot slot)

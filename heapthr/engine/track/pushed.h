@@ -10,6 +10,9 @@
 #include "engine/host/symbols.h"
 #include "engine/model/scripts.h"
 
+/* A thread's frames past this number are only counted, with a note. */
+enum { HT_MOST_PUSHED_FRAMES = 1 << 18 };
+
 /* Function 0 makes a frame that no stack shows. `key` is any word by which the interpreter knows
  * the frame. Returns how many frames the thread now has. */
 uintptr_t ht_pushed_enter(HtSlot slot, HtScriptFunction function, uint32_t line, uintptr_t key);
@@ -25,6 +28,9 @@ void ht_pushed_pop(HtSlot slot);
 /* The innermost frame's function, or 0. */
 HtScriptFunction ht_pushed_innermost(HtSlot slot);
 bool ht_pushed_innermost_has(HtSlot slot, uintptr_t key);
+
+/* Pops all but the `n` outermost. */
+void ht_pushed_keep(HtSlot slot, size_t n);
 
 /* Pops all. A new thread needs this, since its slot may have served another. */
 void ht_pushed_clear(HtSlot slot);

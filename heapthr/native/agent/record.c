@@ -3,6 +3,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/record.h"
 
+#include "native/agent/context.h"
+
 /* A block this large costs far more than a look at the clock, and may well make a peak. */
 enum { LEAST_TIMED_szB = 256 << 10 };
 
@@ -15,7 +17,8 @@ uint32_t ht_stack_at(void* frame)
       return ht_stack_number(NULL, frame, false);
    ht_self.unwinding = true;
    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-   const uint32_t stack = ht_stack_number(ht_self.stacks, frame, false);
+   const bool in_script = HT_SELDOM(ht_self.context) && ht_context_send();
+   const uint32_t stack = ht_stack_number(ht_self.stacks, frame, in_script);
    __atomic_signal_fence(__ATOMIC_SEQ_CST);
    ht_self.unwinding = false;
    return stack;

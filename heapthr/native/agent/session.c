@@ -123,6 +123,8 @@ HtShared* ht_session_enter(void)
    if (session && ht_self.session != session && (shared || ht_patches_remove())) {
       ht_self.session = session;
       ht_self.sampler = (HtSampler){0};
+      ht_self.has_context = false;
+      ht_self.context = 0;
       if (shared)
          ht_thread_introduce();
    }

@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/calls.h"
 
+#include "engine/control/verbs.h"
 #include "engine/track/track.h"
 #include "native/collector/arguments.h"
 #include "native/collector/collect.h"
@@ -49,11 +50,18 @@ static char* rule_call(const Call* call)
    return ht_symbols_rule_reply(call->payload, call->szB);
 }
 
+static char* live_bytes_call(const Call* call)
+{
+   const uintptr_t szB = ht_verb_run(HT_VERB_THREAD_LIVE_BYTES, &(HtVerbCall){.slot = call->slot});
+   return ht_format("%llu", (unsigned long long)szB);
+}
+
 static Handler* const handlers[HT_N_CALL_KINDS] = {
    [HT_CALL_SYNC] = sync_call,
    [HT_CALL_EXIT] = exit_call,
    [HT_CALL_EXEC] = exec_call,
    [HT_CALL_RULE] = rule_call,
+   [HT_CALL_LIVE_BYTES] = live_bytes_call,
 };
 
 void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* payload, size_t szB)

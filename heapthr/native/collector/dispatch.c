@@ -9,6 +9,7 @@
 #include "native/collector/allocations.h"
 #include "native/collector/calls.h"
 #include "native/collector/children.h"
+#include "native/collector/requests.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
 
@@ -92,6 +93,9 @@ static void handle_other(const HtCell* event)
    case HT_EVENT_EXEC_FAILED:
       ht_calls_exec_failed(value != 0);
       break;
+   case HT_EVENT_REQUEST:
+      ht_requests_handle(sender, number, value, payload.text, szB);
+      break;
    case HT_EVENT_CALL:
       ht_calls_handle(sender, value, number, payload.text, szB);
       break;
@@ -119,6 +123,10 @@ void ht_dispatch(const HtBatch* batch)
    const uint64_t now_us = ht_monotonic_us();
    const HtCell *cell = batch->cells, *end = cell + batch->n;
    for (; (cell = ht_allocations_handle(cell, end)) < end; cell += ht_cell_count(*cell)) {
+      if (ht_cell_kind(*cell) == HT_EVENT_FRAME) {
+         ht_requests_frame(*cell);
+         continue;
+      }
       ht_backlog_settle();
       if (ht_cell_kind(*cell) == HT_EVENT_TIME)
          ht_dispatch_time(HT_MIN(ht_cell_value(*cell), now_us));

@@ -8,6 +8,7 @@
 #include "engine/model/containers.h"
 #include "native/collector/collect.h"
 #include "native/collector/executable.h"
+#include "native/collector/unserved.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -81,6 +82,7 @@ static __attribute__((noreturn)) void collect(HtHandles program, int memfd, cons
       _exit(1);
    close(ready);
    ht_executable_note_allocator(executable);
+   ht_unserved_note_requests(executable);
    ht_collect_run();
 }
 

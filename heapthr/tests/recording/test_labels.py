@@ -5,8 +5,9 @@ import io
 from xml.etree import ElementTree
 
 import pytest
-from harness import PROGRAMS, SOURCE, Figures, build, execute, need, profile, report
+from harness import NATIVE, PROGRAMS, Figures, build, execute, is_native, need, profile, report
 
+pytestmark = pytest.mark.both_recorders
 ODD = '<b>a;b\n"ü\udcff'
 
 
@@ -59,6 +60,7 @@ def test_a_label_stays_text_in_every_format(run):
 
 
 @pytest.mark.slow
+@pytest.mark.valgrind_only("one profile is enough for the viewer")
 def test_pprof_selects_by_label(run):
     report("--format=pprof", "--metric=live", "-o", run.folder / "p.pb.gz", run.file)
     command = [need("go"), "tool", "pprof", "-top", "-unit=B", "-tagfocus=label=globex/get"]
@@ -82,7 +84,7 @@ def test_a_profile_without_labels_says_how_to_get_them(tmp_path):
 
 @pytest.mark.slow
 def test_a_python_label_stays_with_its_task(tmp_path):
-    launcher = [SOURCE / "scripts" / "heapthr", "--heapthr-out-file=out"]
+    launcher = [*NATIVE[: 1 + is_native()], "--heapthr-out-file=out"]
     script = PROGRAMS / "python_labels.py"
     done = execute([*launcher, f"--python={need('python3')}", "-S", script], cwd=tmp_path)
     assert done.returncode == 0, done.stderr

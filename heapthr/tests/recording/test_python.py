@@ -5,7 +5,18 @@ import re
 import sys
 
 import pytest
-from harness import PROGRAMS, SOURCE, Figures, build, execute, missing, need, program_environment
+from harness import (
+    NATIVE,
+    PROGRAMS,
+    SOURCE,
+    Figures,
+    build,
+    execute,
+    is_native,
+    missing,
+    need,
+    program_environment,
+)
 
 SCENES = PROGRAMS / "python_scenes.py"
 TABLES = SOURCE / "examples" / "tables.py"
@@ -22,7 +33,7 @@ def python_from(variable):
 
 
 def launch(folder, *arguments, **environment):
-    command = [SOURCE / "scripts" / "heapthr", "--heapthr-out-file=out", *arguments]
+    command = [*NATIVE[: 1 + is_native()], "--heapthr-out-file=out", *arguments]
     return execute(command, cwd=folder, env=program_environment(**environment))
 
 
@@ -55,6 +66,7 @@ def holding(figures, size, counter="live_bytes"):
         ),
     ],
 )
+@pytest.mark.both_recorders
 def test_stacks_tell_the_scripts_story(tmp_path, variable):
     python = python_from(variable) if variable else need("python3")
     # The imports would make most of the sites, and so of the test's time.
@@ -109,6 +121,7 @@ def test_pages_have_python_frames_too(tmp_path):
     assert script == [("reserve", 3), ("<module>", 4)]
 
 
+@pytest.mark.both_recorders
 def test_interpreters_own_mappings_are_put_down_to_it(tmp_path):
     python = os.path.realpath(need("python3"))
     # With -E, small objects come from arenas that the interpreter maps.
@@ -119,6 +132,7 @@ def test_interpreters_own_mappings_are_put_down_to_it(tmp_path):
     assert "For exact counts, run without --python" in done.stderr
 
 
+@pytest.mark.both_recorders
 def test_script_runs_as_it_does_alone(tmp_path):
     (tmp_path / "app.py").write_text(
         "import sys\n"
@@ -129,7 +143,7 @@ def test_script_runs_as_it_does_alone(tmp_path):
     )
     arguments = ["-S", "app.py", "--python", "", "a b"]
     alone = execute([need("python3"), *arguments], cwd=tmp_path)
-    done = launch(tmp_path, f"--python={need('python3')}", "--log-file=log", *arguments)
+    done = launch(tmp_path, f"--python={need('python3')}", "-q", *arguments)
     assert "KeyError" in alone.stderr
     assert (done.returncode, done.stdout, done.stderr) == (1, alone.stdout, alone.stderr)
 
@@ -179,6 +193,7 @@ def test_what_is_no_python_is_refused(tmp_path, python, cause):
 
 
 @pytest.mark.slow
+@pytest.mark.both_recorders
 def test_arrow_walk_through_leads_to_the_line_and_the_thread(tmp_path):
     python = python_from("HEAPTHR_ARROW_PYTHON")
     done = launch(tmp_path, f"--python={python}", TABLES, ARROW_DEFAULT_MEMORY_POOL="system")
@@ -194,6 +209,7 @@ def test_arrow_walk_through_leads_to_the_line_and_the_thread(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.both_recorders
 def test_arrow_walk_through_with_the_default_pool_names_the_switch(tmp_path):
     done = launch(tmp_path, f"--python={python_from('HEAPTHR_ARROW_PYTHON')}", TABLES)
     assert done.returncode == 0, done.stderr
@@ -203,6 +219,7 @@ def test_arrow_walk_through_with_the_default_pool_names_the_switch(tmp_path):
 @pytest.mark.parametrize(
     "variable", [None, pytest.param("HEAPTHR_ARROW_PYTHON", marks=pytest.mark.slow)]
 )
+@pytest.mark.both_recorders
 def test_each_greenlet_has_its_own_callers(tmp_path, variable):
     python = python_from(variable) if variable else need("python3")
     script = PROGRAMS / "python_greenlets.py"
@@ -224,6 +241,7 @@ def test_each_greenlet_has_its_own_callers(tmp_path, variable):
 
 
 @pytest.mark.slow
+@pytest.mark.both_recorders
 def test_an_event_may_have_any_object_for_its_code(tmp_path):
     code = (
         "import _testcapi as t\n"
@@ -237,6 +255,7 @@ def test_an_event_may_have_any_object_for_its_code(tmp_path):
     assert (done.returncode, done.stdout) == (0, "ok\n"), done.stderr
 
 
+@pytest.mark.both_recorders
 def test_a_script_takes_snapshots(tmp_path):
     code = (
         "import heapthr\n"

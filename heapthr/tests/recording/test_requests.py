@@ -13,14 +13,16 @@ def named(figures):
     return [name for name in names if name not in (None, "start", "end")]
 
 
-def test_snapshots_names_types_and_a_write(tmp_path):
+@pytest.mark.both_recorders
+def test_snapshots_names_types_and_a_write(tmp_path, recorder):
     options = ["--heapthr-out-file=profile", "--checkpoints=no"]
     profile(tmp_path, *options, build("requests.c"), "windows")
     figures = Figures(tmp_path / "requested")
     assert named(figures) == ["load", "load.2"]
     assert figures.thread("a name of more than fifteen characters")["live_bytes"] == 50
     typed = {site["type"]: site["live_bytes"] for site in figures["sites"] if site["type"]}
-    assert typed == {"Node": 24, "Piece": 30, "Chunk": 70}
+    pooled = {"Piece": 30, "Chunk": 70} if recorder == "valgrind" else {"Chunk": 100}
+    assert typed == {"Node": 24, **pooled}
     assert figures.sum_in("typed", "live_bytes") == 48
 
     window = Figures(tmp_path / "requested", "--from=load", "--to=load.2")
@@ -38,6 +40,7 @@ def test_start_and_stop_reach_all_threads_and_combine_with_a_toggle(tmp_path):
     assert "Collection was off" in run.stderr
 
 
+@pytest.mark.both_recorders
 def test_bad_pointers_and_unterminated_strings_do_no_harm(tmp_path):
     run = profile(tmp_path, build("requests.c"), "bad_arguments")
     figures = run.figures()
@@ -48,6 +51,10 @@ def test_bad_pointers_and_unterminated_strings_do_no_harm(tmp_path):
     assert figures.thread(1)["name"] == "requests"
     assert [site["type"] for site in figures.sites_in("typed")] == [None]
     assert "can't be read" in " ".join(run.stderr.split())
+
+
+def test_a_program_built_with_the_released_header_still_works(tmp_path):
+    assert named(profile(tmp_path, build("released_header.c")).figures()) == ["old"]
 
 
 def test_our_leak_requests_and_memchecks(tmp_path):
@@ -84,6 +91,7 @@ def test_header_is_clean_under_a_prefix_of_its_own_and_idle_outside_the_tool(tmp
     assert os.listdir(system) == ["valgrind"]
 
 
+@pytest.mark.both_recorders
 def test_type_takes_the_pointer_that_new_returned_and_no_other(tmp_path):
     def declared(*arguments):
         run = profile(tmp_path, "--heapthr-out-file=out", build("declared_types.cpp"), *arguments)

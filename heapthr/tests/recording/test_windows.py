@@ -10,6 +10,7 @@ import pytest
 from harness import SOURCE, build, profile
 from synthetic import call, figures, refusal, show, words
 
+pytestmark = pytest.mark.both_recorders
 OLD_FILE = SOURCE / "tests" / "samples" / "version1.profile"
 
 

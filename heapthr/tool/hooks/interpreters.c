@@ -7,16 +7,13 @@
 
 #include "client/heapthr.h"
 #include "client/python/requests.h"
+#include "engine/control/requests.h"
 #include "engine/control/verbs.h"
 #include "engine/model/notes.h"
 #include "engine/model/threads.h"
 #include "engine/track/pushed.h"
 #include "tool/host/client_memory.h"
 #include "tool/host/stacks.h"
-
-#include "pub_tool_threadstate.h"
-
-enum { NAME_szB = 256, PATH_szB = 1024 };
 
 /* NULL for a string that is missing or empty. */
 static const HChar* fetch(HChar* buffer, SizeT room, Addr address)
@@ -25,14 +22,13 @@ static const HChar* fetch(HChar* buffer, SizeT room, Addr address)
       return NULL;
    if (ht_client_string(buffer, address, room))
       return buffer[0] ? buffer : NULL;
-   ht_note_set("bad-frame", "The program passed a name that can't be read to HEAPTHR_PUSH_FRAME. "
-                            "The frame lacks that name: check the pointer.");
+   ht_request_had_bad_name(true);
    return NULL;
 }
 
 static HtScriptFunction function_named(Addr function, Addr file)
 {
-   HChar name[NAME_szB], path[PATH_szB];
+   HChar name[HT_REQUEST_NAME_szB], path[HT_REQUEST_PATH_szB];
    return ht_script_function_of(fetch(name, sizeof name, function), fetch(path, sizeof path, file));
 }
 
@@ -44,16 +40,17 @@ static UInt line_from(UWord word)
 
 static void name_thread(ThreadId caller, UWord lwp, Addr address)
 {
-   HChar name[NAME_szB];
-   for (ThreadId tid = 1; tid < VG_N_THREADS; tid++)
-      if (lwp ? ht_threads[tid].record && ht_threads[tid].lwp == lwp : tid == caller)
-         ht_verb_run(HT_VERB_THREAD_NAME,
-                     &(HtVerbCall){.slot = tid, .text = fetch(name, sizeof name, address)});
+   HChar name[HT_REQUEST_NAME_szB];
+   const HChar* text = fetch(name, sizeof name, address);
+   if (lwp)
+      ht_request_name_lwp(lwp, text);
+   else
+      ht_verb_run(HT_VERB_THREAD_NAME, &(HtVerbCall){.slot = caller, .text = text});
 }
 
 static void note(Addr kind_address, Addr text_address)
 {
-   HChar kind[NAME_szB], text[PATH_szB];
+   HChar kind[HT_REQUEST_NAME_szB], text[HT_REQUEST_PATH_szB];
    if (fetch(kind, sizeof kind, kind_address) && fetch(text, sizeof text, text_address))
       ht_note_set(kind, text);
 }
@@ -106,6 +103,9 @@ Bool ht_interpreter_request(ThreadId tid, const UWord* arguments, UWord* result)
       break;
    case HT_USERREQ_NAME_THREAD:
       name_thread(tid, arguments[1], arguments[2]);
+      break;
+   case HT_USERREQ_IS_RECORDED:
+      answer = 1;
       break;
    case HT_USERREQ_NOTE:
       note(arguments[1], arguments[2]);
