@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -81,6 +82,18 @@ HT_WRAPPER(void*, mremap, (void* old, size_t old_szB, size_t szB, int flags, voi
       .start = (uintptr_t)start, .szB = szB, .old_start = (uintptr_t)old, .old_szB = old_szB};
    if (start != MAP_FAILED && is_recorded(HT_CALLER))
       send_mapping(HT_REMAP, &mapping, HT_FRAME);
+   return start;
+}
+
+/* With SHM_REMAP, it replaces what was mapped there. */
+HT_WRAPPER(void*, shmat, (int id, const void* at, int flags))
+{
+   void* start = HT_REAL(shmat)(id, at, flags);
+   struct shmid_ds segment;
+   if (start != MAP_FAILED && (flags & SHM_REMAP) && is_recorded(HT_CALLER) &&
+       ht_system(SYS_shmctl, id, IPC_STAT, &segment) == 0)
+      send_mapping(HT_UNMAP, &(HtMapping){.start = (uintptr_t)start, .szB = segment.shm_segsz},
+                   HT_FRAME);
    return start;
 }
 

@@ -62,6 +62,7 @@ def test_mlockall_sets_up_little_more_than_the_programs_blocks(tmp_path):
     assert 40 <= int(run.stdout) < 70
 
 
+@pytest.mark.both_recorders
 def test_shared_memory_ends_the_mapping_that_it_replaces(tmp_path):
     figures = profile(tmp_path, build("tight_memory.c"), "shared_memory_over_a_mapping").figures()
     assert figures["totals"]["mapped_bytes"] == MIB
