@@ -50,6 +50,7 @@ __attribute__((weak)) extern Bool VG_(am_notify_madv_guard)(Addr start, SizeT sz
 extern Int VG_(fd_hard_limit);
 
 extern void VG_(demangle)(Bool cxx, Bool z_encoding, const HChar* mangled, const HChar** result);
+extern Bool VG_(get_fnname_raw)(DiEpoch epoch, Addr ip, const HChar** name);
 extern const HChar* VG_(strerror)(UWord number);
 /* Makes the gdbserver look for vgdb soon. */
 extern void VG_(force_vgdb_poll)(void);

@@ -5,9 +5,11 @@
 #include "engine/control/options.h"
 
 #include "engine/base/format.h"
+#include "engine/control/foreign_options.h"
 #include "engine/control/quantities.h"
 #include "engine/frames/patterns.h"
 #include "engine/host/process.h"
+#include "engine/leaks/suppressions.h"
 #include "engine/model/snapshots.h"
 #include "engine/model/threads.h"
 
@@ -23,11 +25,12 @@ struct Option {
    const char* help;   /* NULL hides it. A newline continues it on the next line */
    Reader* read;
    void* field;         /* of the type that `read` stores */
-   uint32_t parameter;  /* a number's highest value, or a function's HtPatternUse */
+   uint32_t parameter;  /* a number's highest value, an HtPatternUse, or a set of HtLeakClass */
    HtRecorder only;     /* 0 if both recorders have it */
    const char* why_not; /* the other one's reason to refuse it */
    bool for_debugging;
    const char* bare; /* the value of the name alone, or NULL if it needs one */
+   bool in_core;     /* Valgrind's core takes it, and doesn't offer it to the tool */
 };
 
 static const char* read_text(const Option* option, const char* value)
@@ -109,6 +112,55 @@ static const char* read_function(const Option* option, const char* value)
    return value[0] ? NULL : "The value is empty.";
 }
 
+static const char* read_leak_check(const Option* option, const char* value)
+{
+   ht_clo.leaks_are_errors = ht_streq(value, "yes") || ht_streq(value, "full");
+   return read_flag(option, value);
+}
+
+static const char* read_exit_status(const Option* option, const char* value)
+{
+   if (ht_streq(value, "0")) {
+      *(uint32_t*)option->field = 0;
+      return NULL;
+   }
+   return read_number(option, value);
+}
+
+static const char* read_leak_kinds(const Option* option, const char* value)
+{
+   return ht_leak_classes_read(value, option->field) ? NULL
+                                                     : "The value must be " HT_LEAK_KINDS_SYNTAX
+                                                       ".";
+}
+
+/* Until an option says otherwise, no loss record is shown. Each starts from Memcheck's default. */
+static bool shown_kinds_are_given;
+enum { USUAL_KINDS = 1 << HT_DEFINITELY_LOST | 1 << HT_POSSIBLY_LOST };
+
+static const char* read_shown_kinds(const Option* option, const char* value)
+{
+   shown_kinds_are_given = true;
+   return read_leak_kinds(option, value);
+}
+
+static const char* read_shown_kind(const Option* option, const char* value)
+{
+   uint32_t is_shown, *shown = option->field;
+   const char* fault = choose(option, value, &is_shown);
+   if (!shown_kinds_are_given)
+      *shown = USUAL_KINDS;
+   shown_kinds_are_given = true;
+   *shown = is_shown ? *shown | option->parameter : *shown & ~option->parameter;
+   return fault;
+}
+
+static const char* read_suppression_file(const Option* option, const char* value)
+{
+   *ht_push(ht_clo.suppression_files) = value;
+   return value[0] ? NULL : "The value is empty.";
+}
+
 #define NEEDS_TRIGGERS                                                                          \
    .only = HT_VALGRIND, .why_not = "only Valgrind sees a function being entered and left. The " \
                                    "requests of heapthr.h do the same from the source"
@@ -125,6 +177,8 @@ static const Option options[] = {
     .only = HT_NATIVE, .why_not = "Valgrind's core has its own"},
    {"--sample", .read = read_sample_size, &ht_clo.sample_szB, .bare = "512K",
     .only = HT_NATIVE, .why_not = "Valgrind is no quicker for it. Run heapthr --sample"},
+   {"--depth", "<number>", NULL, "Massif's name for --num-callers",
+    .read = read_number, &ht_clo.depth, 500},
    {"--alloc-fn", "<function>", NULL, "treat it as an allocator; * and ? match",
     .read = read_function, .parameter = HT_ALLOC_FN},
    {"--ignore-fn", "<function>", NULL, "don't count the blocks that it allocates",
@@ -146,7 +200,26 @@ static const Option options[] = {
    {"--out-socket", "<address:port>", NULL, "send each write to heapthr_control receive",
     .read = read_text, &ht_clo.out_socket},
    {"--leak-check", "no|summary|yes|full", "no", "search for lost blocks at exit",
-    .read = read_flag, &ht_clo.leak_check},
+    .read = read_leak_check, &ht_clo.leak_check},
+   {"--error-exitcode", "<number>", "0", "exit with this if --leak-check=full finds errors",
+    .read = read_exit_status, &ht_clo.error_exitcode, 255, .in_core = true},
+   {"--errors-for-leak-kinds", "<kinds>", "definite,possible",
+    "all, none, or some of definite,indirect,\npossible,reachable",
+    .read = read_leak_kinds, &ht_clo.error_leak_classes},
+   {"--show-leak-kinds", "<kinds>", NULL, "show the largest such stacks at exit",
+    .read = read_shown_kinds, &ht_clo.shown_leak_classes},
+   {"--show-reachable", "no|yes", .read = read_shown_kind, &ht_clo.shown_leak_classes,
+    1 << HT_REACHABLE | 1 << HT_INDIRECTLY_LOST},
+   {"--show-possibly-lost", "no|yes", .read = read_shown_kind, &ht_clo.shown_leak_classes,
+    1 << HT_POSSIBLY_LOST},
+   {"--suppressions", "<file>", NULL, "apply its Memcheck:Leak entries",
+    .read = read_suppression_file, .in_core = true},
+   {"--default-suppressions", "no|yes", "yes", "apply Valgrind's own too",
+    .read = read_flag, &ht_clo.default_suppressions, .in_core = true},
+   {"--gen-suppressions", "no|yes|all", "no", "print an entry for each leak",
+    .read = read_flag, &ht_clo.gen_suppressions, .in_core = true},
+   {"--show-error-list", "no|yes|all", "no", "list the entries that were used; also -s",
+    .read = read_flag, &ht_clo.show_error_list, .in_core = true},
    {"--lifetimes", "no|yes", "no", "record how long blocks live",
     .read = read_flag, &ht_clo.lifetimes},
    {"--pages-as-heap", "no|yes", "no", "profile mmap and brk instead of malloc",
@@ -172,13 +245,17 @@ static bool is_ours(const Option* option)
    return !option->only || option->only == ht_process()->recorder;
 }
 
-bool ht_option_read(const char* word)
+static bool read_own(const char* word, bool only_in_core)
 {
+   if (ht_streq(word, "-s"))
+      word = "--show-error-list=yes";
    for (size_t i = 0; i < HT_COUNT_OF(options); i++) {
       const Option* option = &options[i];
       const size_t length = ht_strlen(option->name);
       const bool is_bare = option->bare && ht_streq(word, option->name);
       if (!is_bare && (!ht_starts_with(word, option->name) || word[length] != '='))
+         continue;
+      if (only_in_core && !option->in_core)
          continue;
       if (!is_ours(option))
          ht_refuse(word,
@@ -191,6 +268,33 @@ bool ht_option_read(const char* word)
       return true;
    }
    return false;
+}
+
+bool ht_option_read(const char* word)
+{
+   return read_own(word, false) || ht_foreign_option_read(word);
+}
+
+void ht_option_read_after_core(const char* word)
+{
+   if (!read_own(word, true))
+      ht_foreign_option_read(word);
+}
+
+static void settle_leak_options(void)
+{
+   static const char advice[] = "As in Memcheck, leaks count as errors, and are listed, only with "
+                                "--leak-check=full.";
+   /* --error-exitcode comes first, since it alone makes a build pass that should fail. */
+   const char* idle = ht_clo.error_exitcode       ? "--error-exitcode"
+                      : ht_clo.gen_suppressions   ? "--gen-suppressions"
+                      : ht_clo.shown_leak_classes ? "--show-leak-kinds"
+                                                  : NULL;
+   if (idle && !ht_clo.leaks_are_errors)
+      ht_option_warn(idle, advice);
+   if (ht_clo.gen_suppressions && !shown_kinds_are_given)
+      ht_clo.shown_leak_classes = USUAL_KINDS;
+   ht_suppressions_init();
 }
 
 void ht_options_settle(void)
@@ -214,6 +318,10 @@ void ht_options_settle(void)
                       "of the two.");
    if (ht_clo.log_min_szB && !ht_clo.log_allocs)
       ht_refuse(NULL, "--log-min-size has no effect without --log-allocs=FILE.");
+   if (ht_clo.depth)
+      ht_clo.num_callers = ht_clo.depth;
+   settle_leak_options();
+   ht_option_warnings_show();
 }
 
 static void print_option(HtPrinter* print, const Option* option)

@@ -95,6 +95,8 @@ static inline bool ht_starts_with(const char* string, const char* prefix)
 
 /* Shows text to the user. It may hold several lines, or part of one. */
 void ht_show(const char* text);
+/* The same for whole lines that the user will copy, so with no prefix. */
+void ht_show_bare(const char* text);
 /* Ends the recorder with status 1, at start-up. `option` is the word at fault, or NULL. `why` may
  * have several lines, and has no newline at its end. */
 __attribute__((noreturn)) void ht_refuse(const char* option, const char* why);

@@ -80,6 +80,8 @@ typedef struct {
 HtLevels ht_symbols_levels_at(HtEpoch epoch, uintptr_t ip);
 /* The real function alone, from the symbol table. NULL if unknown. */
 const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip);
+/* The same as the table spells it: mangled, and with its version if it has one there. */
+const char* ht_symbols_symbol_at(HtEpoch epoch, uintptr_t ip);
 
 /* Opens the program's /tmp/perf-PID.map to read, without waiting for a pipe. Negative if it can't.
  */

@@ -14,6 +14,7 @@
 #include "engine/leaks/blocks.h"
 #include "engine/leaks/heuristics.h"
 #include "engine/leaks/mark.h"
+#include "engine/leaks/suppressions.h"
 #include "engine/leaks/ways.h"
 #include "engine/model/scripts.h"
 #include "engine/model/sites.h"
@@ -192,18 +193,24 @@ static void forget_entry_index(void)
    entry_index = (HtIndex){0};
 }
 
-/* Blocks that are not counted pass pointers on, but have no figures. */
+/* Blocks that are suppressed or not counted pass pointers on, but have no figures. */
+static bool has_figures(const HtKept* entry)
+{
+   return ht_is_counted(entry->site) &&
+          !ht_is_suppressed(entry->site, entry->possibly_lost ? HT_POSSIBLY_LOST : HT_REACHABLE);
+}
+
 static void store(HtSearch* search)
 {
    for (size_t i = 0; i < entries.n; i++)
-      if (ht_is_counted(entries.at[i].site))
+      if (has_figures(&entries.at[i]))
          ht_ways_weigh(entries.at[i].place, entries.at[i].bytes);
    search->ways.n = search->kept.n = 0;
    ht_ways_store(&search->ways);
    forget_entry_index();
    for (size_t i = 0; i < entries.n; i++) {
       HtKept entry = entries.at[i];
-      if (!ht_is_counted(entry.site))
+      if (!has_figures(&entry))
          continue;
       entry.place = ht_ways_stored(entry.place);
       const uint32_t stored = entry_like(&search->kept, entry);

@@ -5,6 +5,7 @@
 
 #include "engine/base/format.h"
 #include "engine/host/memory.h"
+#include "engine/leaks/errors.h"
 #include "engine/leaks/mark.h"
 #include "engine/model/counters.h"
 #include "engine/model/notes.h"
@@ -25,6 +26,8 @@ const char* ht_leaks_search(const char* snapshot_name)
    snapshot_us = 0;
    ht_memory_open();
    totals = ht_mark_blocks();
+   if (!snapshot_name && ht_clo.leaks_are_errors)
+      ht_leak_errors_judge();
    ht_memory_close();
 
    if (!ht_clo.leak_check)
@@ -52,18 +55,16 @@ bool ht_leaks_searched_at_end(void)
 
 void ht_leaks_print_summary(HtPrinter* print)
 {
-   static const char* const names[HT_N_LEAK_CLASSES] = {
-      [HT_DEFINITELY_LOST] = "definitely lost",
-      [HT_INDIRECTLY_LOST] = "indirectly lost",
-      [HT_POSSIBLY_LOST] = "possibly lost",
-      [HT_REACHABLE] = "still reachable",
-   };
    if (!ht_feature_is_on(HT_LEAK_CHECK))
       return;
    print("Leak search:\n");
    for (HtLeakClass class = 0; class < HT_N_LEAK_CLASSES; class ++)
-      ht_print(print, "  %15s: %'llu bytes in %'llu blocks\n", names[class],
+      ht_print(print, "  %15s: %'llu bytes in %'llu blocks\n", ht_leak_class_name(class),
                (unsigned long long)totals.bytes[class], (unsigned long long)totals.blocks[class]);
+   if (totals.suppressed_blocks > 0 || ht_clo.suppression_files.n > 0)
+      ht_print(print, "       suppressed: %'llu bytes in %'llu blocks\n",
+               (unsigned long long)totals.suppressed_bytes,
+               (unsigned long long)totals.suppressed_blocks);
    if (!ht_clo.leak_check)
       print("  Without --leak-check=yes, more may be lost than this.\n");
 }

@@ -14,6 +14,7 @@
 #include "engine/leaks/blocks.h"
 #include "engine/leaks/heuristics.h"
 #include "engine/leaks/keepers.h"
+#include "engine/leaks/suppressions.h"
 #include "engine/model/counters.h"
 #include "engine/model/sites.h"
 
@@ -140,6 +141,12 @@ static void count_block(const HtBlock* block, size_t number)
    if (!ht_is_counted(block->site))
       return;
    HtLeakClass class = classes[number];
+   if (ht_suppressions_count(block, class)) {
+      totals.suppressed_blocks++;
+      totals.suppressed_bytes += block->szB;
+      add_to_gauges(HT_SUPPRESSED_BYTES, HT_SUPPRESSED_BLOCKS, block);
+      return;
+   }
    totals.blocks[class]++;
    totals.bytes[class] += block->szB;
    if (class == HT_REACHABLE)
@@ -165,6 +172,7 @@ HtLeakTotals ht_mark_blocks(void)
    for (HtCounter gauge = HT_FIRST_GAUGE; gauge < HT_N_COUNTERS; gauge++)
       if (ht_counters[gauge].feature == HT_LEAK_CHECK)
          ht_gauge_clear(gauge);
+   ht_suppressions_begin_search();
    ht_leak_blocks_each(count_block);
    ht_keepers_find(areas, n_areas, classes);
 

@@ -27,6 +27,8 @@ const HtCounterInfo ht_counters[HT_N_COUNTERS] = {
    {"possibly_lost_blocks",   "Possibly lost blocks",         "blocks", "PossibleBlocks",  HT_LEAK_CHECK},
    {"reachable_bytes",        "Reachable bytes",              "bytes",  "Reachable",       HT_LEAK_CHECK},
    {"reachable_blocks",       "Reachable blocks",             "blocks", "ReachableBlocks", HT_LEAK_CHECK},
+   {"suppressed_bytes",       "Suppressed bytes",             "bytes",  "Suppressed",      HT_LEAK_CHECK},
+   {"suppressed_blocks",      "Suppressed blocks",            "blocks", "SuppressedBlocks", HT_LEAK_CHECK},
 };
 /* clang-format on */
 

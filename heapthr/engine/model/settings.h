@@ -42,6 +42,13 @@ extern struct HtOptions {
    uint64_t sample_szB;           /* the mean distance between samples; 0 if all is recorded */
    bool collect_atstart;
    bool leak_check;
+   bool leaks_are_errors;                           /* --leak-check is yes or full */
+   uint32_t error_exitcode;                         /* or 0 */
+   uint32_t error_leak_classes, shown_leak_classes; /* sets of HtLeakClass */
+   HT_VECTOR(const char*) suppression_files;
+   bool default_suppressions, gen_suppressions, show_error_list;
+   const char* valgrind_folder; /* which holds default.supp; set by the recorder, or NULL */
+   uint32_t depth;              /* Massif's name for num_callers, or 0 */
    bool lifetimes;
    bool pages_as_heap;
    bool resident;

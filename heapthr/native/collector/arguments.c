@@ -88,6 +88,10 @@ static void read_option(const char* word)
 static void settle(void)
 {
    ht_native_process.options = (HtWords){given.at, given.n};
+   const char* slash = strrchr(ht_arguments.launcher, '/');
+   if (slash)
+      ht_clo.valgrind_folder =
+         strndup(ht_arguments.launcher, (size_t)(slash - ht_arguments.launcher));
    ht_options_settle();
    if (ht_clo.leak_check)
       ht_refuse(NULL, "--leak-check is for the Valgrind recorder: the native one has no search for "

@@ -150,6 +150,11 @@ void ht_show(const char* text)
    fputs(text, stderr);
 }
 
+void ht_show_bare(const char* text)
+{
+   ht_show(text);
+}
+
 void ht_refuse(const char* option, const char* why)
 {
    if (option)

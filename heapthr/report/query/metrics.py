@@ -29,6 +29,7 @@ METRICS = {
         Metric("survivors", "survivor_bytes", "bytes", "bytes of a window that are still live"),
         Metric("lost", "lost_bytes", "bytes", "bytes definitely or indirectly lost"),
         Metric("reachable", "reachable_bytes", "bytes", "bytes still reachable"),
+        Metric("suppressed", "suppressed_bytes", "bytes", "bytes that a leak suppression matched"),
         Metric("mapped", "mapped_bytes", "bytes", "bytes mapped outside malloc"),
         Metric("resident", "resident_bytes", "bytes", "bytes of large blocks and mappings in RAM"),
     )
@@ -52,4 +53,4 @@ def in_snapshots(key: str) -> bool:
 
 def comes_from_search(key: str) -> bool:
     """Whether a counter is one that a leak search sets."""
-    return "lost_" in key or key.startswith("reachable_")
+    return "lost_" in key or key.startswith(("reachable_", "suppressed_"))

@@ -112,6 +112,11 @@ const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip)
    return functions[(ip - BIAS) / 0x100];
 }
 
+const char* ht_symbols_symbol_at(HtEpoch epoch, uintptr_t ip)
+{
+   return ht_symbols_function_at(epoch, ip);
+}
+
 HtLevels ht_symbols_levels_at(HtEpoch epoch, uintptr_t ip)
 {
    static HtLevel level;

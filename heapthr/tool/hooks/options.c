@@ -8,8 +8,10 @@
 #include "engine/frames/patterns.h"
 #include "tool/compat.h"
 
+#include "pub_tool_clientstate.h"
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcprint.h"
+#include "pub_tool_libcproc.h"
 #include "pub_tool_options.h"
 #include "pub_tool_tooliface.h"
 
@@ -31,6 +33,36 @@ static void print_debug_usage(void)
    ht_options_print_debug_help(print_plainly);
 }
 
+static const HChar** word_at(Word i)
+{
+   return VG_(indexXA)(VG_(args_for_valgrind), i);
+}
+
+/* The core refuses --gen-suppressions unless it keeps the tool's errors itself. So until the
+ * options are settled, that word is made one for a tool of another name, which the core skips. */
+#define FOR_THE_ENGINE "--heapthr-engine:"
+
+static void hide_gen_suppressions(void)
+{
+   for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_valgrind)); i++)
+      if (ht_starts_with(*word_at(i), "--gen-suppressions="))
+         *word_at(i) = ht_format(FOR_THE_ENGINE "%s", *word_at(i) + 2);
+}
+
+/* The words include those of .valgrindrc and VALGRIND_OPTS. */
+static void read_options_of_core(void)
+{
+   static const HChar for_the_tool[] = "--heapthr:";
+   for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_valgrind)); i++) {
+      if (ht_starts_with(*word_at(i), FOR_THE_ENGINE))
+         *word_at(i) = ht_format("--%s", *word_at(i) + sizeof FOR_THE_ENGINE - 1);
+      const HChar* word = *word_at(i);
+      ht_option_read_after_core(ht_starts_with(word, for_the_tool)
+                                   ? ht_format("--%s", word + sizeof for_the_tool - 1)
+                                   : word);
+   }
+}
+
 static Bool read_option(const HChar* option)
 {
    /* The core also offers options while the program runs, but none of ours can change then. */
@@ -41,6 +73,7 @@ static Bool read_option(const HChar* option)
 void ht_tool_options_register(void)
 {
    VG_(needs_command_line_options)(read_option, print_usage, print_debug_usage);
+   hide_gen_suppressions();
    VG_(clo_backtrace_size) = 64;
    VG_(clo_read_inline_info) = True;
    /* Or a library that was unloaded would get another's names. */
@@ -54,7 +87,11 @@ void ht_tool_options_register(void)
 
 void ht_tool_options_settle(void)
 {
+   read_options_of_core();
+   ht_clo.valgrind_folder = VG_(libdir);
    ht_options_settle();
+   if (ht_clo.depth)
+      VG_(clo_backtrace_size) = (Int)ht_clo.depth;
    ht_clo.num_callers = VG_(clo_backtrace_size);
    ht_clo.verbosity = VG_(clo_verbosity);
    /* Each call and jump must end its block, where the stack pointer is up to date. */

@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/hooks/process.h"
 
+#include "engine/leaks/errors.h"
 #include "engine/store/output.h"
 #include "engine/track/search.h"
 #include "engine/track/track.h"
@@ -16,6 +17,7 @@
 #include "tool/host/stacks.h"
 
 #include "pub_tool_clientstate.h"
+#include "pub_tool_libcassert.h"
 #include "pub_tool_libcfile.h"
 #include "pub_tool_libcproc.h"
 
@@ -124,4 +126,8 @@ void ht_process_finish(Int exit_status)
    ht_clock_tell();
    ht_track_finish(called_exit ? HT_WRITE_EXIT : HT_WRITE_SIGNAL, 0);
    ht_stacks_print_check();
+   /* The core would apply --error-exitcode only to errors that it keeps itself. */
+   const int failure = called_exit ? ht_leak_errors_exit_status() : 0;
+   if (failure != 0)
+      VG_(exit)(failure);
 }

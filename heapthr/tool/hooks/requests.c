@@ -6,6 +6,7 @@
 
 #include "client/heapthr.h"
 #include "engine/control/verbs.h"
+#include "engine/leaks/errors.h"
 #include "engine/model/counters.h"
 #include "engine/model/notes.h"
 #include "engine/model/sites.h"
@@ -58,7 +59,7 @@ static const UInt annotations[HT_N_ANNOTATIONS] = {
    [HT_MEMPOOL_TRIM] = VG_USERREQ__MEMPOOL_TRIM,
 };
 
-/* Stores the latest search's totals where Memcheck would. Nothing is ever suppressed. */
+/* Stores the latest search's totals where Memcheck would. */
 static void count_leaks(const UWord* args)
 {
    HtCounts sum = {0};
@@ -69,7 +70,8 @@ static void count_leaks(const UWord* args)
    const Bool blocks = args[0] == MEMCHECK_COUNT_LEAK_BLOCKS;
    const UWord totals[] = {sum.of[blocks ? HT_LOST_BLOCKS : HT_LOST_BYTES],
                            sum.of[blocks ? HT_POSSIBLY_LOST_BLOCKS : HT_POSSIBLY_LOST_BYTES],
-                           sum.of[blocks ? HT_REACHABLE_BLOCKS : HT_REACHABLE_BYTES], 0};
+                           sum.of[blocks ? HT_REACHABLE_BLOCKS : HT_REACHABLE_BYTES],
+                           sum.of[blocks ? HT_SUPPRESSED_BLOCKS : HT_SUPPRESSED_BYTES]};
    for (UInt i = 0; i < HT_COUNT_OF(totals); i++)
       ht_client_write(args[1 + i], &totals[i], sizeof totals[i]);
 }
@@ -121,6 +123,9 @@ Bool ht_control_request(ThreadId tid, UWord* args, UWord* result)
    for (const Request* request = requests; request < requests + HT_COUNT_OF(requests); request++) {
       if (request->number == args[0]) {
          *result = run_request(request, tid, args);
+         /* Memcheck counts the errors of each search but a quick one. */
+         if (args[0] == MEMCHECK_DO_LEAK_CHECK && args[1] == 0)
+            ht_leak_errors_judge();
          return True;
       }
    }

@@ -124,10 +124,21 @@ bool ht_glob_matches(const char* pattern, const char* string)
    return VG_(string_match)(pattern, string);
 }
 
+static bool may_show(void)
+{
+   return ht_thread_filters_allow(__NR_write, (uintptr_t[6]){VG_(fd_hard_limit), 1, 1});
+}
+
 void ht_show(const char* text)
 {
-   if (ht_thread_filters_allow(__NR_write, (uintptr_t[6]){VG_(fd_hard_limit), 1, 1}))
+   if (may_show())
       VG_(umsg)("%s", text);
+}
+
+void ht_show_bare(const char* text)
+{
+   if (may_show())
+      VG_(printf)("%s", text);
 }
 
 void ht_refuse(const char* option, const char* why)

@@ -118,6 +118,12 @@ const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip)
    return kept(take_scratch());
 }
 
+const char* ht_symbols_symbol_at(HtEpoch epoch, uintptr_t ip)
+{
+   const HChar* name;
+   return VG_(get_fnname_raw)(ht_naming_epoch(epoch, ip), ip, &name) && *name ? kept(name) : NULL;
+}
+
 HtLevels ht_symbols_levels_at(HtEpoch number, uintptr_t ip)
 {
    const DiEpoch epoch = ht_naming_epoch(number, ip);

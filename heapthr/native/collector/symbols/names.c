@@ -42,6 +42,12 @@ const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip)
    return name = name_at(ht_loads_find(epoch, ip), HT_FUNCTIONS);
 }
 
+const char* ht_symbols_symbol_at(HtEpoch epoch, uintptr_t ip)
+{
+   const HtAddressSpan* symbol = symbol_at(ht_loads_find(epoch, ip), HT_FUNCTIONS);
+   return symbol ? symbol->name : NULL;
+}
+
 static HtObjectOffset data_at(uintptr_t address)
 {
    for (size_t i = 0; i < ht_load_count(); i++) {

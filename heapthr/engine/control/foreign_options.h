@@ -1,0 +1,19 @@
+/* The options of Massif, Memcheck and Valgrind's core that heapthr doesn't have, and what to use in
+ * their place.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_CONTROL_FOREIGN_OPTIONS_H
+#define HT_CONTROL_FOREIGN_OPTIONS_H
+
+#include "engine/host/port.h"
+
+/* false if the word is none of them. One that asks for what heapthr does anyway is accepted. Any
+ * other of the core's gets a warning, and one of another tool's ends the recorder. */
+bool ht_foreign_option_read(const char* word);
+
+/* Notes that an option has no effect. Both strings must last until the warnings are shown. */
+void ht_option_warn(const char* word, const char* advice);
+/* Shows each once, even under -q, and only in the run's first program. */
+void ht_option_warnings_show(void);
+
+#endif

@@ -1,0 +1,35 @@
+/* A stack as Memcheck's suppressions see it: mangled names, a frame for each inlined call, the
+ * allocator on top, and "(below main)" at the bottom. Private to leaks/.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_LEAKS_MEMCHECK_STACKS_H
+#define HT_LEAKS_MEMCHECK_STACKS_H
+
+#include "engine/host/symbols.h"
+#include "engine/model/texts.h"
+
+typedef struct {
+   HtText function, object, file; /* each is 0 if unknown */
+   uint32_t line;
+} HtMemcheckFrame;
+
+/* The frames that Memcheck may put on top for an allocator. Its versions differ, as one of its
+ * replacements may call another. */
+typedef struct {
+   const char* name;
+   const char* callee; /* may come before `name`, or in its place; or NULL */
+} HtAllocator;
+
+typedef struct {
+   const HtAllocator* at;
+   uint32_t n;
+} HtAllocators;
+
+/* Makes this the stack in hand. Returns the allocator that it called, or each that it may have.
+ * Only the program's code tells which, so this needs the program's memory. */
+HtAllocators ht_memcheck_stack_open(HtStack stack);
+/* The allocator's caller is frame 0. Frames are named only as far as they are asked for. NULL past
+ * the last. The result lasts until the next call. */
+const HtMemcheckFrame* ht_memcheck_frame(uint32_t depth);
+
+#endif
