@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterable
 
 from loads import LOADS, MORE_RUNS, SCALES, WORKLOADS, deep, shape
 from markdown import MB, heading, row
-from measure import RUNNERS, SOURCE, compile_c, logged, measure, medians, program
+from measure import RunError, RUNNERS, SOURCE, compile_c, logged, measure, medians, program
 
 NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
+SAMPLED = [*NATIVE, "--sample"]
+LEAST_SAMPLED_RUNS = 9
 
 Chosen = Callable[[Iterable[str]], list[str]]  # Keeps the loads that --loads names.
 
@@ -108,10 +110,44 @@ def python_frames(_: Chosen, runs: int) -> None:
     row(["objects.py", *(f"{time:.2f} s" for time in times), f"{times[2] / times[1]:.2f}"])
 
 
+def sampled(chosen: Chosen, runs: int) -> None:
+    """Differences of a few percent show only in the least of many interleaved runs.
+
+    jemalloc's profiler needs jemalloc as the allocator, so heapthr gets the same one there. Both
+    sample every 512 KiB, and write a profile at exit."""
+    runs = max(runs, LEAST_SAMPLED_RUNS)
+    on_jemalloc = [program("env"), "LD_PRELOAD=libjemalloc.so.2"]
+    runners = {
+        "alone": [],
+        "heapthr": SAMPLED,
+        "jemalloc's": [*on_jemalloc, "MALLOC_CONF=prof:true,lg_prof_sample:19,prof_final:true"],
+        "on jemalloc": [*on_jemalloc, *SAMPLED],
+    }
+    columns = "time", "CPU, with the collector's", "more memory", "against jemalloc's profiler"
+    heading(f"--sample, by the least of {runs} runs", "load", "alone", *columns)
+    for name in chosen(LOADS):
+        command = LOADS[name]()
+        commands = {runner: [*words, *command] for runner, words in runners.items()}
+        alone, ours, theirs, ours_on_theirs = medians(commands, runs, min).values()
+        if not theirs.file_bytes:
+            raise RunError("the benchmark needs libjemalloc.so.2, built with --enable-prof")
+        row(
+            [
+                name,
+                f"{alone.seconds:.2f} s",
+                f"{ours.seconds / alone.seconds:.3f}",
+                f"{(ours.cpu_seconds + ours.collector_seconds) / alone.cpu_seconds:.3f}",
+                f"{(ours.peak_bytes - alone.peak_bytes) / MB:.0f} MB",
+                f"{ours_on_theirs.seconds / theirs.seconds:.3f}",
+            ]
+        )
+
+
 PARTS: dict[str, Callable[[Chosen, int], None]] = {
     "native": peers,
     "native-scale": scale,
     "native-limits": limits,
     "native-labels": labels,
+    "native-sample": sampled,
     "native-python": python_frames,
 }
