@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterable
 from fnmatch import fnmatch
 
+import attach
 import native
 from loads import BENCH, LOADS, MORE_RUNS, SCALES, WORKLOADS
 from markdown import MB, heading, row
@@ -118,7 +119,7 @@ def scheduling(runs: int) -> None:
 
 
 def main() -> None:
-    parts = ["peers", "scale", "python", "unwind", "scheduling", *native.PARTS]
+    parts = ["peers", "scale", "python", "unwind", "scheduling", *native.PARTS, "attach"]
     peers = list(RUNNERS)[1:-1]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=3, help="of each command; the median counts")
@@ -143,6 +144,8 @@ def main() -> None:
     for name, part in native.PARTS.items():
         if name in options.parts:
             part(chosen, options.runs)
+    if "attach" in options.parts:
+        attach.pauses(options.runs)
 
 
 if __name__ == "__main__":

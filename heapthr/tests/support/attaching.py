@@ -87,7 +87,8 @@ def churn(folder, count, seed=0):
     for number in range(count // 5):
         with Program(attached_program(), "churn", *["alone"] * (number % 4 == 1)) as program:
             for turn in range(4):
-                done = attach(folder, program.pid, duration=f"{chance.randint(1, 15)}ms")
+                options = ["--sample=4K"] * (chance.random() < 0.25)
+                done = attach(folder, program.pid, *options, duration=f"{chance.randint(1, 15)}ms")
                 assert done.returncode == 0, done.stderr
                 if turn == 1:
                     with attached(folder, program.pid) as recording:

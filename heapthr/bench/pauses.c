@@ -1,5 +1,7 @@
-/* Loads the libraries that its arguments name. Then it waits and allocates by turns. For each line
- * of input it prints the longest turn since the last line, in microseconds. */
+/* Loads the libraries that its arguments name. Then it waits and allocates by turns. At the end of
+ * its input it prints the longest turn, in microseconds.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
 #include <dlfcn.h>
 #include <poll.h>
 #include <stdio.h>
@@ -22,20 +24,15 @@ int main(int argc, char** argv)
          return 1;
    setlinebuf(stdout);
    puts("ready");
-   for (long longest_us = 0;;) {
-      char line[100];
+   long longest_us = 0;
+   for (int is_over = 0; !is_over;) {
       const long start_us = now_us();
-      const int is_asked = poll(&(struct pollfd){0, POLLIN, 0}, 1, 1);
-      free(malloc(100));
+      is_over = poll(&(struct pollfd){0, POLLIN, 0}, 1, 1);
+      void* volatile block = malloc(100);
+      free(block);
       const long turn_us = now_us() - start_us;
       longest_us = turn_us > longest_us ? turn_us : longest_us;
-      if (!is_asked)
-         continue;
-      if (!fgets(line, sizeof line, stdin))
-         break;
-      printf("%ld\n", longest_us);
-      longest_us = 0;
    }
-   puts("done");
+   printf("%ld\n", longest_us);
    return 0;
 }
