@@ -167,7 +167,7 @@ static void turn_symbols(Object* object)
 {
    EACH_ROW(each)
    {
-      if (!ht_loaded_has_code_at(&object->loaded, (uintptr_t)*each->real))
+      if (!*each->real || !ht_loaded_has_code_at(&object->loaded, (uintptr_t)*each->real))
          continue;
       const HtDefinitions found = ht_dynamic_find(&object->dynamic, each->name);
       for (size_t i = 0; i < found.n; i++)

@@ -1,6 +1,5 @@
 """heapthr --attach: what it records, and that the program notices nothing."""
 
-import itertools
 import os
 import re
 import shutil
@@ -56,6 +55,7 @@ def test_records_what_comes_after(tmp_path, flags):
     assert figures.sum_in("plugin_call", "live_bytes") == 888
 
 
+@pytest.mark.slow
 def test_older_blocks_are_no_bad_frees_and_reports_say_what_they_cover(tmp_path):
     with Program(attached_program()) as program, attached(tmp_path, program.pid) as recording:
         program.ask("grow")
@@ -83,6 +83,20 @@ def test_heapthr_control_works_meanwhile(tmp_path):
         program.ask("grow")
         program.ask("grow")
     assert Figures(recording.file, "--from=first").sum_in("grow", "live_bytes") == 200_000
+
+
+def test_requests_of_the_program_work_only_meanwhile(tmp_path):
+    with Program(attached_program()) as program:
+        assert program.ask("request") == "ok"
+        with attached(tmp_path, program.pid) as recording:
+            for word in ("grow_here", "request", "grow_here", "grow_here"):
+                program.ask(word)
+        assert program.ask("request") == "ok"
+        program.finish()
+    sites = Figures(recording.file, "--from=asked", "--metric=live").sites_in("grow")
+    assert {site["label"]: site["live_bytes"] for site in sites if site["allocs"]} == {
+        "job": 200_000
+    }
 
 
 def test_a_kill_of_the_program_ends_the_recording_and_loses_nothing(tmp_path):
@@ -175,17 +189,18 @@ def test_an_exec_ends_the_recording(tmp_path):
     assert recording.figures().sum_in("grow", "live_bytes") == 100_000
 
 
-def test_a_killed_heapthr_leaves_no_patch_and_allows_another(tmp_path):
+@pytest.mark.parametrize("options", [[], ["--sample=1K"]], ids=["exact", "sampled"])
+def test_a_killed_heapthr_leaves_no_patch_and_allows_another(tmp_path, options):
     with Program(attached_program()) as program:
         descriptors = os.listdir(f"/proc/{program.pid}/fd")
         for looks in (False, True):
-            with attached(tmp_path, program.pid) as recording:
+            with attached(tmp_path, program.pid, *options) as recording:
                 program.ask("grow")
                 recording.kill()
                 recording.wait()
             if looks:
                 # The agent looks for its collector once in so many events.
-                assert any(program.ask("patched") == "no" for _ in range(5000))
+                assert "no" in map(program.ask, ["grow", "patched"] * 100)
         with attached(tmp_path, program.pid) as recording:
             program.ask("grow")
         assert os.listdir(f"/proc/{program.pid}/fd") == descriptors
@@ -228,25 +243,46 @@ def test_registers_errno_dlerror_and_handlers_are_kept(tmp_path):
         program.finish(by_signal=True)
 
 
+def dying_attaches(folder):
+    """Functions that attach to a pid, each killed one call of ptrace later, until one survives."""
+    killer = build("dies_in_ptrace.c", "-shared", "-fpic")
+    statuses = []
+    while 0 not in statuses:
+        prefix = ["env", f"LD_PRELOAD={killer}", f"LAST_CALL={len(statuses) + 1}"]
+        yield lambda pid, prefix=prefix: statuses.append(
+            attach(folder, pid, prefix=prefix).returncode
+        )
+        assert statuses[-1] in (0, -signal.SIGKILL)
+    assert len(statuses) > 15
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("scene", ["registers", "nanosleep"])
 def test_heapthr_may_die_at_any_step_of_the_attach(tmp_path, scene):
-    killer = build("dies_in_ptrace.c", "-shared", "-fpic")
-    for step in itertools.count(1):
+    for dying_attach in dying_attaches(tmp_path):
         with Program(attached_program(), scene) as program:
             if scene == "nanosleep":
                 wait_until_asleep(program.pid)
             descriptors = os.listdir(f"/proc/{program.pid}/fd")
-            prefix = ["env", f"LD_PRELOAD={killer}", f"LAST_CALL={step}"]
-            done = attach(tmp_path, program.pid, prefix=prefix)
+            dying_attach(program.pid)
             assert_attaches(tmp_path, program.pid)
             assert os.listdir(f"/proc/{program.pid}/fd") == descriptors
             if scene == "nanosleep":
                 wait_until_asleep(program.pid)
             program.finish(by_signal=True)
-        if done.returncode != -signal.SIGKILL:
-            break
-    assert done.returncode == 0
-    assert step > 15
+
+
+@pytest.mark.slow
+def test_a_kill_harms_a_call_only_between_the_stop_and_the_mending(tmp_path):
+    harmful = []
+    for step, dying_attach in enumerate(dying_attaches(tmp_path), 1):
+        with Program(attached_program(), "epoll_wait") as program:
+            wait_until_asleep(program.pid)
+            dying_attach(program.pid)
+            if program.communicate("x", timeout=TIMEOUT_S)[0] != "done\n":
+                harmful.append(step)
+    # The first four calls seize the thread, stop it, and get and set its registers.
+    assert set(harmful) <= {3, 4}
 
 
 def test_no_signal_is_lost_and_each_ends_a_wait(tmp_path):

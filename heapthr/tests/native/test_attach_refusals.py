@@ -12,6 +12,7 @@ import pytest
 from attaching import HEAPTHR, Program, attach, attached, attached_program
 from harness import SOURCE, build, execute, missing, need
 
+WORDS = ("spawn", "request", "grow", "load")
 CALL_NUMBERS = "/usr/include/x86_64-linux-gnu/asm/unistd_64.h"
 
 
@@ -80,6 +81,7 @@ def test_a_thread_and_a_process_whose_main_thread_has_ended(tmp_path):
         assert_refused(tmp_path, program, "main thread has ended")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--native"]], ids=["valgrind", "native"])
 def test_a_program_that_was_started_under_heapthr(tmp_path, options):
     with Program(HEAPTHR, "-q", *options, attached_program(), cwd=tmp_path) as program:
@@ -150,7 +152,8 @@ def test_a_filter_that_kills_for_our_calls(tmp_path):
         program.finish()
 
 
-def test_the_calls_that_are_judged_are_all_that_the_agent_makes(tmp_path):
+@pytest.mark.parametrize("options", [[], ["--sample=1K"]], ids=["exact", "sampled"])
+def test_the_calls_that_are_judged_are_all_that_the_agent_makes(tmp_path, options):
     judged = re.findall(
         r"^ +CALL\((\w+),", (SOURCE / "native/attach/seccomp.c").read_text(), re.MULTILINE
     )
@@ -166,11 +169,12 @@ def test_the_calls_that_are_judged_are_all_that_the_agent_makes(tmp_path):
         "getcwd",
     ]
     with filtered(*judged, *own, only=True) as program:
-        with attached(tmp_path, program.pid) as recording:
-            assert [program.ask(word) for word in ("spawn", "grow", "load")] == ["ok"] * 3
-        assert program.ask("patched") == "no"
+        with attached(tmp_path, program.pid, *options) as recording:
+            assert [program.ask(word) for word in WORDS] == ["ok"] * len(WORDS)
+        assert "no" in map(program.ask, ["grow", "patched"] * 100)
         program.finish()
-    assert recording.figures().sum_in("grow", "live_bytes") == 100_000
+    live_bytes = recording.figures().sum_in("grow", "live_bytes")
+    assert live_bytes == pytest.approx(100_000, rel=0.5 if options else 0)
 
 
 @pytest.mark.parametrize(

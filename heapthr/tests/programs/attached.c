@@ -1,6 +1,7 @@
 /* Programs to attach to. The first argument names the scene. Each prints "ready", and "done" if it
  * noticed nothing. */
 #define _GNU_SOURCE
+#include "heapthr.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -141,6 +142,9 @@ static void serve(void)
       } else if (IS("fork")) {
          hand_over_to_child();
          continue;
+      } else if (IS("request")) {
+         HEAPTHR_SNAPSHOT("asked");
+         HEAPTHR_LABEL("job");
       } else if (IS("grow_here")) {
          grow();
       } else if (IS("free_by_pointer")) {
