@@ -6,6 +6,7 @@
 #include "engine/base/progress.h"
 #include "engine/formats/family_records.h"
 #include "engine/formats/kept_records.h"
+#include "engine/formats/resident_records.h"
 #include "engine/formats/table_macros.h"
 #include "engine/formats/windows.h"
 #include "engine/frames/tree.h"
@@ -293,5 +294,6 @@ void ht_records_write(HtWriteReason reason, int signal)
    write_changes("lifetime_changes", HT_LIFETIME_CHANGES);
    ht_family_records_write();
    ht_window_tables_write();
+   ht_resident_records_write();
    ht_json_end();
 }

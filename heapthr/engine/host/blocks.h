@@ -35,7 +35,8 @@ void ht_heap_set_site(uintptr_t address, HtSiteId site);
  * --lifetimes=yes. */
 uint64_t* ht_heap_birth(uintptr_t address);
 
-/* Visits each live block. `visit` may look blocks up, but adds and removes none. */
+/* Visits each live block; natively, in order of address. `visit` may look blocks up, but adds and
+ * removes none. */
 void ht_heap_each(void (*visit)(const HtBlock* block, void* context), void* context);
 
 /* For the leak search, during which no block comes or goes: gives each live block a number of its

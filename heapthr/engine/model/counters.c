@@ -19,6 +19,10 @@ const HtCounterInfo ht_counters[HT_N_COUNTERS] = {
    {"temporary",              "Temporary blocks",             "blocks", "Temporary",       HT_EVERY_BLOCK},
    {"mapped_bytes",           "Bytes mapped outside malloc",  "bytes",  "Mapped",          HT_ALWAYS},
    {"resident_bytes",         "Resident bytes",               "bytes",  "Resident",        HT_RESIDENT},
+   {"pinned_bytes",           "Pinned bytes",                 "bytes",  "Pinned",          HT_PINNED},
+   {"pinned_page_bytes",      "Pinned bytes in free pages",   "bytes",  "PinnedPages",     HT_PINNED},
+   {"pinned_padding_bytes",   "Pinned bytes in padding",      "bytes",  "PinnedPadding",   HT_PINNED},
+   {"live_pages",             "Pages with live blocks",       "pages",  "LivePages",       HT_LOCALITY},
    {"lost_bytes",             "Lost bytes",                   "bytes",  "Lost",            HT_LEAK_CHECK},
    {"lost_blocks",            "Lost blocks",                  "blocks", "LostBlocks",      HT_LEAK_CHECK},
    {"indirectly_lost_bytes",  "Indirectly lost bytes",        "bytes",  "Indirect",        HT_LEAK_CHECK},
@@ -56,8 +60,8 @@ bool ht_feature_is_on(HtFeature feature)
 
 const char* ht_feature_name(HtFeature feature)
 {
-   static const char* const names[HT_N_FEATURES] = {NULL,        NULL,       "leak-check",
-                                                    "lifetimes", "resident", "pages-as-heap"};
+   static const char* const names[HT_N_FEATURES] = {
+      NULL, NULL, "leak-check", "lifetimes", "resident", "pages-as-heap", "pinned", "locality"};
    return names[feature];
 }
 

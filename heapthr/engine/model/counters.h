@@ -21,6 +21,10 @@ typedef enum {
    /* The rest are gauges: measured or kept outside the accounting, in side arrays. */
    HT_MAPPED_BYTES,
    HT_RESIDENT_BYTES,
+   HT_PINNED_BYTES,
+   HT_PINNED_PAGE_BYTES,    /* of those, in wholly free pages */
+   HT_PINNED_PADDING_BYTES, /* and in the blocks' own headers and rounding */
+   HT_LIVE_PAGES,
    HT_LOST_BYTES, /* definitely plus indirectly */
    HT_LOST_BLOCKS,
    HT_INDIRECTLY_LOST_BYTES,
@@ -44,6 +48,8 @@ typedef enum {
    HT_LIFETIMES,
    HT_RESIDENT,
    HT_PAGES_AS_HEAP,
+   HT_PINNED,
+   HT_LOCALITY,
    HT_N_FEATURES
 } HtFeature;
 

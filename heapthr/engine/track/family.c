@@ -5,6 +5,7 @@
 
 #include "engine/base/descriptors.h"
 #include "engine/base/linux.h"
+#include "engine/base/proc_lines.h"
 #include "engine/model/family.h"
 #include "engine/model/forks.h"
 #include "engine/model/notes.h"
@@ -70,61 +71,31 @@ typedef struct {
 
 static HT_VECTOR(Region) regions; /* the shared ones, in order of address */
 static size_t next_region;
-static bool has_mappings;
-
-/* Also skips the character after it. */
-static uint64_t take_number(const char** at, uint32_t base)
-{
-   static const char digits[] = "0123456789abcdef";
-   uint64_t number = 0;
-   for (const char* digit; **at && (digit = ht_strchr(digits, **at)); (*at)++)
-      number = number * base + (uint64_t)(digit - digits);
-   *at += **at != '\0';
-   return number;
-}
+static bool has_mappings, has_lines;
 
 /* 7f00-7f80 rw-s 00000000 00:01 1234 /memfd:table (deleted) */
 static void read_line(const char* at)
 {
+   /* The map of a process that was killed is gone or empty. The last one read then stands. */
+   regions.n = has_lines ? regions.n : 0;
+   has_lines = true;
    Region region;
-   region.start = (uintptr_t)take_number(&at, 16);
-   region.end = (uintptr_t)take_number(&at, 16);
+   region.start = (uintptr_t)ht_proc_take_number(&at, 16);
+   region.end = (uintptr_t)ht_proc_take_number(&at, 16);
    if (!ht_glob_matches("???s *", at))
       return;
    at += sizeof "rw-s";
-   region.offset = take_number(&at, 16);
-   region.device = take_number(&at, 16) << 32;
-   region.device |= take_number(&at, 16);
-   region.inode = take_number(&at, 10);
+   region.offset = ht_proc_take_number(&at, 16);
+   region.device = ht_proc_take_number(&at, 16) << 32;
+   region.device |= ht_proc_take_number(&at, 16);
+   region.inode = ht_proc_take_number(&at, 10);
    *ht_push(regions) = region;
-}
-
-/* The map of a process that was killed is gone or empty. The last one read then stands. */
-static void read_regions(void)
-{
-   char bytes[4096], line[96];
-   size_t length = 0;
-   int fd = ht_process_open("maps");
-   for (long n, total = 0; fd >= 0 && (n = ht_call(__NR_read, fd, bytes, sizeof bytes)) > 0;
-        total += n) {
-      regions.n = total == 0 ? 0 : regions.n;
-      for (long i = 0; i < n; i++) {
-         if (bytes[i] == '\n') {
-            line[length] = '\0';
-            read_line(line);
-            length = 0;
-         } else if (length < sizeof line - 1) {
-            line[length++] = bytes[i];
-         }
-      }
-   }
-   ht_close(&fd);
 }
 
 static void add_shared_parts(const HtBlock* pages)
 {
    if (!has_mappings)
-      read_regions();
+      ht_proc_each_line("maps", read_line);
    has_mappings = true;
    const uintptr_t end = pages->address + pages->szB;
    while (next_region < regions.n && regions.at[next_region].end <= pages->address)
@@ -143,7 +114,7 @@ void ht_family_refresh(void)
 {
    ht_family.title = title[0] ? ht_text_of(title) : 0;
    ht_family.shared.n = next_region = 0;
-   has_mappings = false;
+   has_mappings = has_lines = false;
    ht_mappings_each(add_shared_parts);
 
    const bool told = has_forked && not_followed_fd >= 0 && ht_await_input(not_followed_fd, 0);

@@ -82,6 +82,11 @@ void ht_mapped_bytes_add(HtSiteId site, int64_t change)
    high_szB = HT_MAX(high_szB, total_szB);
 }
 
+uint64_t ht_mapped_bytes(void)
+{
+   return total_szB;
+}
+
 void ht_mapped_note_excuse(HtSiteId site, HtExcuse excuse)
 {
    holder_of(site)->excuses |= excuse;

@@ -10,6 +10,8 @@
 
 /* Changes a site's `mapped_bytes`. */
 void ht_mapped_bytes_add(HtSiteId site, int64_t change);
+/* Of all sites together. */
+uint64_t ht_mapped_bytes(void);
 
 typedef enum {
    HT_HOLDS_PIECES = 1, /* a pool cuts pieces from it, which the heap figures show */

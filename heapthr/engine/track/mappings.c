@@ -205,6 +205,16 @@ void ht_mappings_each(void (*visit)(const HtBlock* pages))
    }
 }
 
+void ht_mappings_each_open(void (*visit)(const HtBlock* pages))
+{
+   HT_EACH_RANGE_IN(range, &runs, 0, UINTPTR_MAX)
+   {
+      const HtBlock pages = pages_of((Run*)range);
+      if (((Run*)range)->open)
+         visit(&pages);
+   }
+}
+
 void ht_mappings_count_ages(void)
 {
    if (!ht_clo.pages_as_heap)

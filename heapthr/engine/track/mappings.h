@@ -31,6 +31,8 @@ bool ht_mappings_find(uintptr_t address, HtBlock* pages);
 
 /* Visits each run of pages that counts, in order of address. */
 void ht_mappings_each(void (*visit)(const HtBlock* pages));
+/* The same, with the runs of sites that aren't counted. */
+void ht_mappings_each_open(void (*visit)(const HtBlock* pages));
 
 /* Adds the live pages, where they are blocks, to ht_ages. Needs --lifetimes=yes. */
 void ht_mappings_count_ages(void);

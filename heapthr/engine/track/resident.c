@@ -14,6 +14,8 @@
 #include "engine/model/ranges.h"
 #include "engine/model/settings.h"
 #include "engine/track/mappings.h"
+#include "engine/track/pinning.h"
+#include "engine/track/resident_size.h"
 
 enum { LARGE_szB = 64 * 1024, WINDOW_PAGES = 512 };
 
@@ -107,11 +109,15 @@ static void measure_block(const HtBlock* block)
    ht_gauge_add(HT_RESIDENT_BYTES, block->site, (int64_t)szB);
 }
 
-void ht_resident_measure(void)
+void ht_resident_measure_large(void)
 {
    if (!ht_clo.resident)
       return;
-   page_map = ht_process_open("pagemap");
+   const bool is_native = ht_process()->recorder == HT_NATIVE;
+   const char* name = is_native ? ht_memory_file_name("pagemap") : "pagemap";
+   page_map = name ? ht_process_open(name) : -1;
+   if (is_native && page_map < 0)
+      return; /* pinning.c makes the note */
    window.start = window.end = 0;
    ht_gauge_clear(HT_RESIDENT_BYTES);
    HT_EACH_RANGE_IN(range, &large_blocks, 0, UINTPTR_MAX)
@@ -122,6 +128,13 @@ void ht_resident_measure(void)
    }
    ht_mappings_each(measure_block);
    ht_close(&page_map);
+}
+
+void ht_resident_measure(void)
+{
+   if (ht_clo.resident && ht_process()->recorder == HT_NATIVE)
+      ht_pinning_measure();
+   ht_resident_measure_large();
 }
 
 void ht_resident_before_fork(void)

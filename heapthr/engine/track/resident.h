@@ -13,6 +13,8 @@ void ht_resident_before_fork(void);
 void ht_resident_follow(const HtBlock* old, const HtBlock* new);
 
 /* Sets `resident_bytes`, if the option is on. It pages nothing in. */
+void ht_resident_measure_large(void);
+/* For a write or a named snapshot: the same, and natively all of pinning.h too. */
 void ht_resident_measure(void);
 
 #endif

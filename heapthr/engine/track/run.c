@@ -21,8 +21,10 @@
 #include "engine/track/family.h"
 #include "engine/track/mapped_note.h"
 #include "engine/track/mappings.h"
+#include "engine/track/pinning.h"
 #include "engine/track/pools.h"
 #include "engine/track/resident.h"
+#include "engine/track/resident_size.h"
 #include "engine/track/threads.h"
 
 void ht_track_start(void)
@@ -37,6 +39,7 @@ void ht_track_start(void)
       ht_feature_turn_on(HT_PAGES_AS_HEAP);
    ht_blocks_are_watched =
       ht_clo.lifetimes || ht_clo.resident || ht_clo.log_allocs || ht_clo.sample_szB;
+   ht_pinning_init();
    ht_sites_init();
    ht_snapshots_init(ht_clo.snapshot_interval_us);
    ht_track_threads_init();
@@ -54,7 +57,7 @@ void ht_track_time(uint64_t now_us)
 void ht_track_tick(void)
 {
    if (HT_UNLIKELY(ht_snapshot_is_due())) {
-      ht_resident_measure();
+      ht_resident_measure_large();
       ht_snapshots_tick();
    }
    if (HT_UNLIKELY(ht_checkpoint_is_due()))
@@ -99,6 +102,7 @@ static void prepare_write(HtWriteReason reason)
    else
       ht_track_threads_read_names();
    refresh_figures();
+   ht_resident_size_refresh(reason);
    ht_family_refresh();
    ht_tree_update();
    ht_generated_code_refresh();

@@ -255,9 +255,11 @@ void ht_send_hurry(void)
 
 /*--- Memory ---*/
 
+/* Pages that can be written can be read too. Hardly anyone else asks for this protection, so the
+ * collector knows the agent's memory by it, and the kernel joins it to no other region. */
 void* ht_agent_map(size_t szB)
 {
-   const long start = ht_system(SYS_mmap, NULL, szB, PROT_READ | PROT_WRITE,
+   const long start = ht_system(SYS_mmap, NULL, szB, PROT_WRITE,
                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
    return start < 0 ? NULL : (void*)start;
 }

@@ -13,6 +13,7 @@
 #include "engine/store/log_file.h"
 #include "engine/store/names.h"
 #include "engine/track/family.h"
+#include "engine/track/resident_size.h"
 #include "native/collector/allocations.h"
 #include "native/collector/arguments.h"
 #include "native/collector/block_map.h"
@@ -324,6 +325,8 @@ void ht_collect_run(void)
          loop.last_look_us = now_us;
          look_around();
       }
+      if (HT_LOAD(ht_shared->started))
+         ht_resident_size_tick(now_us - ht_process()->start_monotonic_us);
       ht_watcher_serve();
       if (ht_children_follow_others(false))
          continue;

@@ -165,8 +165,11 @@ const char* ht_process_getenv(const char* name)
    return getenv(name);
 }
 
+/* After an exec, the files would tell of the next program. */
 int ht_process_open(const char* name)
 {
+   if (!ht_native_process.attached && ht_handles_memory_is_gone(&program))
+      return -ESRCH;
    const int fd = openat(program.folder, name, O_RDONLY | O_CLOEXEC);
    return fd < 0 ? -errno : fd;
 }

@@ -6,6 +6,7 @@
 #include "engine/base/format.h"
 #include "engine/model/threads.h"
 #include "engine/track/mappings.h"
+#include "engine/track/pinning.h"
 #include "engine/track/track.h"
 #include "native/collector/older_threads.h"
 
@@ -90,8 +91,10 @@ void ht_sender_born(const HtThreadBirth* birth, HtStack creation_stack)
    sender->handle = birth->handle;
    ht_track_thread_lwp(birth->slot, ht_lwp_from_program(birth->lwp));
    take_early_name(birth->slot);
-   if (birth->sp && birth->sp <= HT_VALUE_MASK)
+   if (birth->sp && birth->sp <= HT_VALUE_MASK) {
       ht_mappings_thread_stack(birth->slot, birth->sp);
+      ht_pinning_note_stack(birth->slot, birth->sp);
+   }
 }
 
 void ht_sender_named(uint32_t sender, uint64_t handle, const char* name)

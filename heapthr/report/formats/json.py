@@ -12,10 +12,10 @@ from functools import cache
 from typing import Any, TextIO
 
 from .. import progress
-from ..findings import growth, kept, ways
+from ..findings import growth, kept, remedies, ways
 from ..profile.model import Snapshot, Thread
 from ..profile.stacks import Frame
-from ..query import groups, labels, margins, processes, recording, snapshots
+from ..query import groups, labels, margins, processes, recording, resident, snapshots
 from ..query.view import View
 
 _KINDS = ("call", "inlined", "interpreted", "cut")
@@ -43,6 +43,10 @@ def write(view: View, out: TextIO) -> None:
         "notes": [note._asdict() for note in view.notes],
         "totals": totals,
     }
+    if memory := _memory(view):
+        head["memory"] = memory
+    if highs := resident.over_time(view):
+        head["resident_timeline"] = {"bin_ms": _ms(view.profile.timeline.width_us), "bytes": highs}
     rising = growth.growing(view)
     lists = {
         "threads": map(json.dumps, report.threads()),
@@ -79,6 +83,17 @@ def _ms(microseconds: int | None) -> float | None:
     if microseconds is None:
         return None
     return microseconds / 1000 if microseconds % 1000 else microseconds // 1000
+
+
+def _memory(view: View) -> Json | None:
+    memory = resident.memory(view)
+    return memory and {
+        "resident_bytes": memory.resident_bytes,
+        "parts": memory.parts,
+        "unused": memory.unused,
+        "allocators": sorted({division.allocator for division in resident.divisions(view)}),
+        "remedies": [remedy._asdict() for remedy in remedies.remedies(view)],
+    }
 
 
 def _step(step: ways.Step) -> Json:
@@ -187,6 +202,8 @@ class _Report:
                 **self.margins_of_sites(rows),
                 "block_size": sizes.pop() if len(sizes) == 1 else None,
             }
+            if self.columns.get("live_pages") is not None:
+                fields["fewest_pages"] = resident.fewest_pages(view, rows)
             frames = ", ".join(map(frame_text, view.stacks.frame_rows(view.site_node[rows[0]])))
             yield f'{json.dumps(fields)[:-1]}, "frames": [{frames}]}}'
 

@@ -19,7 +19,10 @@ from .catalog import SHARED, Catalog, Columns, renumbered
 from .curves import Curve
 from .history import History, Values, is_level
 
-_NOT_COPIED = (*SHARED, *CHANGES, "timeline", "own_timeline", "forks", "process", "snapshots")
+_NOT_COPIED = (
+    *(*SHARED, *CHANGES, "timeline", "own_timeline", "forks", "process", "snapshots"),
+    *("resident_timeline", "divisions"),
+)
 
 
 class Identity(NamedTuple):
@@ -60,7 +63,8 @@ class Image:
         self.first_phase = sum(snapshot.name is not None for snapshot in earlier)
         self.last_write_us = profile.snapshots[-1].time_us
         self.searched = profile.snapshots[-1].searched
-        self.timeline = profile.timeline
+        self.timeline, self.resident = profile.timeline, profile.resident
+        self.end_position = profile.snapshots[-1].position
         self._read_identity(profile)
         maps = catalog.add(profile.tables)
         self.tables: dict[str, Columns] = {

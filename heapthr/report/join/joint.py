@@ -13,7 +13,7 @@ from ..profile import reader
 from ..profile.model import Header, Profile
 from ..profile.processes import Process
 from ..query.metrics import asked_keys
-from . import family, inheritance, moments, notes, windows
+from . import family, inheritance, moments, notes, resident, windows
 from .image import Image
 from .sources import Sources
 from .tables import Builder
@@ -104,6 +104,7 @@ def _join(
         told.append(notes.of_peak(images, timeline.peak, builder.estimated_bytes))
     profile = Profile(sources.name, header, list(counters.values()), told, builder.tables)
     profile.processes, profile.least_peak_bytes = list(order), timeline.peak.least_bytes
+    profile.resident = resident.joined(images, profile.snapshots)
     for image, rows in builder.thread_rows.items():
         for row in rows.values():
             profile.threads[row] = profile.threads[row]._replace(process=image.process)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from . import older
+from . import older, resident
 from .processes import Process, WindowPeak
 from .schema import CHANGES, Tables
 from .stacks import Frame, Object, Stacks
@@ -103,6 +103,8 @@ class Profile:
         self.site_node: Sequence[int | None] = tables["sites"]["node"]
         self.threads = self._threads()
         self.snapshots = self._snapshots()  # With `start` first and `end` last.
+        named = [snapshot.position for snapshot in self.snapshots[1:] if snapshot.name is not None]
+        self.resident = resident.read(tables["resident_timeline"], tables["divisions"], named)
 
     def texts(self, table: str, column: str) -> list[str | None]:
         """A column of text."""

@@ -16,6 +16,11 @@ from typing import Any, NamedTuple
 MAX_STACK_DEPTH = 10_000
 MAX_TIME_US = 2**53
 MAX_BUCKET = 63
+ALLOCATORS = ("glibc", "jemalloc", "tcmalloc", "mimalloc")
+PARTS = (
+    *("live", "allocator_unused", "mappings", "stacks", "globals", "files", "shared", "heapthr"),
+    *("other", "undivided"),
+)
 
 
 class DamageError(Exception):
@@ -93,6 +98,13 @@ _SCHEMA: dict[str, dict[str, Column]] = {
         "at_high": _NUMBER,
         "end": _NUMBER,
         "low": _OPTIONAL_COUNT,
+    },
+    "resident_timeline": {"start_us": _TIME, "width_us": _TIME, "high": _COUNT, "end": _COUNT},
+    "divisions": {
+        "time_us": _TIME,
+        **dict.fromkeys(("named_before", "allocator", "page_size", "thread_heaps"), _COUNT),
+        **dict.fromkeys(("peak_bytes", "padding", "free_pages", "returnable", "heap_tops"), _COUNT),
+        **dict.fromkeys(PARTS, _COUNT),
     },
     "process": {
         "title": _OPTIONAL_TEXT,

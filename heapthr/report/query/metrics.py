@@ -32,12 +32,15 @@ METRICS = {
         Metric("suppressed", "suppressed_bytes", "bytes", "bytes that a leak suppression matched"),
         Metric("mapped", "mapped_bytes", "bytes", "bytes mapped outside malloc"),
         Metric("resident", "resident_bytes", "bytes", "bytes of large blocks and mappings in RAM"),
+        Metric("pinned", "pinned_bytes", "bytes", "unused resident bytes beside live blocks"),
     )
 }
 
 # Counters that no snapshot records. A window has its own: see windows.py.
 PEAKS = ("peak_bytes", "thread_peak_bytes")
 SURVIVORS = ("survivor_bytes", "survivor_blocks")
+# Counters that only a named snapshot or a write measures.
+PINNING = ("pinned_bytes", "pinned_page_bytes", "pinned_padding_bytes", "live_pages")
 
 
 def asked_keys(options: Options) -> set[str]:
@@ -48,7 +51,7 @@ def asked_keys(options: Options) -> set[str]:
 
 def in_snapshots(key: str) -> bool:
     """Whether a counter is known at every snapshot."""
-    return key not in PEAKS and key not in SURVIVORS and not comes_from_search(key)
+    return key not in (*PEAKS, *SURVIVORS, *PINNING) and not comes_from_search(key)
 
 
 def comes_from_search(key: str) -> bool:

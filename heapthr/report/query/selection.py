@@ -17,7 +17,7 @@ from ..options import Options
 from ..profile.model import Note, Profile, Snapshot, Thread
 from . import caveats, recording, wrappers
 from .diff import Diff
-from .metrics import METRICS, PEAKS, SURVIVORS, Metric, comes_from_search
+from .metrics import METRICS, PEAKS, PINNING, SURVIVORS, Metric, comes_from_search
 from .view import View, snapshot_label
 from .windows import Window
 
@@ -92,6 +92,8 @@ def require(view: View, metric: Metric) -> None:
                 f"{name} has no leak search, so it can't tell what is {metric.name}. Profile again"
                 " with --leak-check=yes, or see all that was never freed with --metric=live."
             )
+        if metric.key in PINNING and not side.has(metric.key):
+            raise ReportError(_no_pinning(side))
         if metric.name == "temporary" and side.profile.header.sample_bytes:
             raise ReportError(
                 f"{name} is a sample, which can't tell whether a block was freed before the next"
@@ -109,6 +111,29 @@ def require(view: View, metric: Metric) -> None:
     raise ReportError(
         f"the metric {metric.name} is known only where a leak search was made."
         f" Choose from: {', '.join(searches[-12:])}."
+    )
+
+
+def _no_pinning(view: View) -> str:
+    profile, header = view.profile, view.profile.header
+    lack = f"{profile.name} has no record of pinned bytes"
+    if header.attached or header.sample_bytes:
+        unknown = "from before the attach" if header.attached else "that weren't sampled"
+        return (
+            f"{lack}: the blocks {unknown} are unknown, and would pass for unused memory. Start"
+            " the program under heapthr --native --resident=yes, without --sample."
+        )
+    if "pinned" not in header.features:
+        why = ", since under Valgrind the program doesn't use its own allocator"
+        why *= header.recorder == "valgrind"
+        return f"{lack}{why}: profile again with --native --resident=yes."
+    measured = [snapshot_label(profile.snapshots[at]) for at in sorted(profile.resident.divisions)]
+    if not measured:
+        return f"{lack}: the resident set of a process could not be measured, as its notes say."
+    everywhere = " that every process took" * (len(profile.processes) > 1)
+    return (
+        f"pinned bytes are measured only at the end, and at named snapshots{everywhere}."
+        f" Choose from: {', '.join(measured[-12:])}."
     )
 
 

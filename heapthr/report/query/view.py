@@ -21,7 +21,7 @@ from ..profile.model import Note, Profile, Snapshot, Thread
 from ..symbols import block_types
 from ..symbols.names import printable
 from . import recording
-from .metrics import PEAKS, SURVIVORS, Metric, comes_from_search
+from .metrics import PEAKS, PINNING, SURVIVORS, Metric, comes_from_search
 
 
 class Handoff(NamedTuple):
@@ -119,6 +119,9 @@ class View:
             return False
         if key in PEAKS:
             return self.start is None and self.end == self.profile.snapshots[-1]
+        if key in PINNING:
+            measured = {0, *self.profile.resident.divisions}
+            return {self.end.position, (self.start or self.end).position} <= measured
         if not comes_from_search(key):
             return True
         # No search came after the latest, so a window from there has nothing to compare.

@@ -12,7 +12,7 @@ from ...query import margins, selection, snapshots
 from ...query.processes import headline, shown_by_process
 from ...query.view import View, snapshot_label
 from ...symbols.names import printable
-from . import findings, graph, grouped, processes, threads, trees
+from . import findings, graph, grouped, processes, resident, threads, trees
 from .page import BOLD, YELLOW, Heading, Page
 from .thread_groups import ThreadGroups
 
@@ -49,6 +49,7 @@ def _body(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         if view.has_labels:
             grouped.table(page, view, thread_groups, "label", _LABELS)
         threads.handoffs(page, view, thread_groups)
+        resident.sections(page, view, thread_groups)
         findings.growing(page, view, thread_groups)
         findings.lost(page, view, thread_groups)
         findings.keepers(page, view)
@@ -127,8 +128,8 @@ def _figures(view: View) -> dict[str, str]:
         )
     if view.sum("mapped_bytes"):
         facts["Mapped"] = f"{size('mapped_bytes')} outside malloc"
-    if view.has("resident_bytes"):
-        facts["Resident"] = f"{size('resident_bytes')} of large blocks and mappings"
+    if size_in_ram := resident.fact(view):
+        facts["Resident"] = size_in_ram
     return facts
 
 

@@ -15,7 +15,16 @@ DEFAULT_THRESHOLD = 1.0
 
 _TITLES = {"peak_bytes": "at peak", "thread_peak_bytes": "own peak", "live_blocks": "live blocks"}
 _TITLES["survivor_bytes"] = "survivors"
-_LEVELS = ("peak_", "thread_peak_", "live_", "lost_", "reachable_", "mapped_", "resident_")
+_LEVELS = (
+    "peak_",
+    "thread_peak_",
+    "live_",
+    "lost_",
+    "reachable_",
+    "mapped_",
+    "resident_",
+    "pinned_",
+)
 
 
 def threshold(view: View) -> float:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ... import units
 from ...findings import growth
+from ...query import resident
 from ...query.view import View
 from .page import DIM, Page, width_of
 from .thread_groups import ThreadGroups
@@ -17,6 +18,8 @@ _WIDEST = 128
 _MARGIN = 11
 _SYMBOLS = "#o=x%+"
 _COLOURS = ("34", "33", "32", "35", "36", "31")
+_RESIDENT_COLOUR = "1"
+_LARGE_RESIDENT_SET = 32 * 2**20
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
@@ -34,6 +37,8 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     top = max(totals, default=0)
     if top <= 0:
         return
+    outline = _resident_outline(view, top)
+    top = max([top, *outline])
     width = min(_WIDEST, page.width - _MARGIN - 2)
     end_us = max(1, view.profile.header.time_us)
     columns = []
@@ -44,6 +49,8 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         )
         span = range(first, max(first, last) + 1 if column < width - 1 else timeline.bins)
         columns.append(_column(page, layers, max(span, key=totals.__getitem__), top))
+        if highest := max(outline[span.start : span.stop], default=0):
+            _mark_resident(page, columns[-1], highest * _HEIGHT / top)
 
     several = not view.whole_process and len(view.threads) > 1
     page.section("Live heap over time", "each thread at its highest in a time slice" * several)
@@ -57,7 +64,29 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     _time_axis(page, view, width, end_us)
     _growth_marks(page, view, width, end_us)
     drawn = {colour for cells in columns for symbol, colour in cells if symbol != " "}
+    layers += [_Layer("resident set", _resident_symbol(page), _RESIDENT_COLOUR, outline)]
     _legend(page, [layer for layer in layers if layer.colour in drawn])
+
+
+def _resident_outline(view: View, heap_top: int) -> list[int]:
+    """Left out where it would flatten the heap, or isn't comparable with the part that is drawn."""
+    highs = resident.over_time(view)
+    if not highs or not (view.whole_process and view.all_stacks):
+        return []
+    flattens = max(highs) > _HEIGHT * heap_top / 2
+    is_the_story = max(highs) >= _LARGE_RESIDENT_SET and not view.profile.header.attached
+    return [] if flattens and not is_the_story else highs
+
+
+def _resident_symbol(page: Page) -> str:
+    return page.glyph("─", "-")
+
+
+def _mark_resident(page: Page, cells: list[tuple[str, str]], height: float) -> None:
+    """The heap's own cells stay, unless the resident set is well below its top."""
+    level = max(0, min(_HEIGHT - 1, round(height) - 1))
+    if cells[level][0] == " " or any(symbol != " " for symbol, _ in cells[level + 1 :]):
+        cells[level] = _resident_symbol(page), _RESIDENT_COLOUR
 
 
 def _layers(view: View, thread_groups: ThreadGroups) -> list[_Layer]:
@@ -144,7 +173,8 @@ def _growth_marks(page: Page, view: View, width: int, end_us: int) -> None:
 def _legend(page: Page, layers: list[_Layer]) -> None:
     room, used = page.width - _MARGIN - 1, page.width
     for layer in layers:
-        symbol = "█" if page.colour and page.unicode else layer.symbol
+        is_filled = page.colour and page.unicode and layer.colour != _RESIDENT_COLOUR
+        symbol = "█" if is_filled else layer.symbol
         label = page.clip(layer.label, room - 2)
         if used + width_of(label) + 5 > room:
             page.lines.append(" " * (_MARGIN - 2))

@@ -1,0 +1,21 @@
+/* The size of the resident set as the kernel gives it, and the note for when that stands far above
+ * the heap.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HT_TRACK_RESIDENT_SIZE_H
+#define HT_TRACK_RESIDENT_SIZE_H
+
+#include "engine/formats/records.h"
+
+/* Takes a sample if one is due. A recorder that leaves the program its own process calls this
+ * often, with the present time, even if it is still reporting earlier events. */
+void ht_resident_size_tick(uint64_t present_us);
+
+/* Before a write: takes a last sample, and sets or withdraws the note. */
+void ht_resident_size_refresh(HtWriteReason reason);
+
+/* The name of one of the program's files in /proc that tell of its memory. It lasts until the next
+ * call. NULL if the program has ended. */
+const char* ht_memory_file_name(const char* file);
+
+#endif
