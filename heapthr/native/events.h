@@ -68,6 +68,7 @@ typedef enum {
    HT_CALL_EXEC,       /* the reply is the next program's HT_OPTIONS_VARIABLE, if that is traced */
    HT_CALL_RULE,       /* see native/stack_events.h */
    HT_CALL_LIVE_BYTES, /* the reply is those of the sender, in decimal */
+   HT_CALL_MAIN,       /* see native/stack_events.h */
    HT_N_CALL_KINDS
 } HtCallKind;
 

@@ -36,6 +36,15 @@ typedef union {
    HtRule rule;
 } HtSentRule;
 
+/* HT_CALL_MAIN has any address in an object, and is answered in the same way: with where `main` is
+ * in that object's file. A hidden interpreter's `main` stays in stacks. */
+typedef union {
+   uint64_t word;
+   struct {
+      uint32_t start, szB;
+   };
+} HtSentMain;
+
 /* HT_EVENT_UNWIND_CHECK has this payload at the end. With none, its number is what the quick
  * unwinder found for a stack, and its value is the other number that the library found. */
 typedef struct {

@@ -50,6 +50,11 @@ static char* rule_call(const Call* call)
    return ht_symbols_rule_reply(call->payload, call->szB);
 }
 
+static char* main_call(const Call* call)
+{
+   return ht_symbols_main_reply(call->payload, call->szB);
+}
+
 static char* live_bytes_call(const Call* call)
 {
    const uintptr_t szB = ht_verb_run(HT_VERB_THREAD_LIVE_BYTES, &(HtVerbCall){.slot = call->slot});
@@ -62,6 +67,7 @@ static Handler* const handlers[HT_N_CALL_KINDS] = {
    [HT_CALL_EXEC] = exec_call,
    [HT_CALL_RULE] = rule_call,
    [HT_CALL_LIVE_BYTES] = live_bytes_call,
+   [HT_CALL_MAIN] = main_call,
 };
 
 void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* payload, size_t szB)

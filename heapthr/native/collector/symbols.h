@@ -18,8 +18,9 @@ void ht_symbols_forked(pid_t pid);
 void ht_symbols_event(HtEventKind kind, uint32_t number, uint64_t value, const void* payload,
                       size_t szB);
 
-/* Answers HT_CALL_RULE. The result is from ht_alloc, or NULL. */
+/* Answer HT_CALL_RULE and HT_CALL_MAIN. The result is from ht_alloc, or NULL. */
 char* ht_symbols_rule_reply(const void* payload, size_t szB);
+char* ht_symbols_main_reply(const void* payload, size_t szB);
 
 /* Open to the hot path. */
 extern struct HtStackNumbers {

@@ -74,7 +74,6 @@ def test_a_shared_mapping_counts_once_as_pages(run):
     assert figures["totals"]["peak_bytes"] == figures["totals"]["live_bytes"] == 8 * MIB
 
 
-@pytest.mark.valgrind_only("it makes client requests")
 def test_snapshots_of_one_name_make_a_window(run, tmp_path):
     whole = run("window", "--lifetimes=yes")
     assert whole.sum_in("keep", "live_bytes") == 10 * MB + 1000

@@ -3,15 +3,21 @@
 import pytest
 from harness import build, profile
 
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    return profile(tmp_path_factory.mktemp("pushed"), build("pushed_frames.c", "-O0"))
+pytestmark = pytest.mark.both_recorders
+RUNS = {}  # With their sites, by recorder.
 
 
-@pytest.fixture(scope="module")
-def sites(run):
-    return {site["live_bytes"]: site for site in run.figures()["sites"]}
+@pytest.fixture
+def run(tmp_path_factory, recorder):
+    if recorder not in RUNS:
+        run = profile(tmp_path_factory.mktemp("pushed"), build("pushed_frames.c", "-O0"))
+        RUNS[recorder] = run, {site["live_bytes"]: site for site in run.figures()["sites"]}
+    return RUNS[recorder][0]
+
+
+@pytest.fixture
+def sites(run, recorder):
+    return RUNS[recorder][1]
 
 
 def stack(site):

@@ -5,10 +5,10 @@
 #include "tool/hooks/requests.h"
 
 #include "client/heapthr.h"
+#include "engine/control/requests.h"
 #include "engine/control/verbs.h"
 #include "engine/leaks/errors.h"
 #include "engine/model/counters.h"
-#include "engine/model/notes.h"
 #include "engine/model/sites.h"
 #include "engine/model/snapshots.h"
 #include "engine/track/pools.h"
@@ -82,8 +82,7 @@ static UWord run_request(const Request* request, ThreadId tid, const UWord* args
    HtVerbCall call = {.slot = tid, .address = args[1]};
    const Addr address = request->text_at != 0 ? args[request->text_at] : 0;
    if (address != 0 && !ht_client_string(text, address, sizeof text))
-      ht_note_set("bad-request", "The program passed a name that can't be read to a request of "
-                                 "heapthr.h. The name was ignored: check the pointer.");
+      ht_request_had_bad_name(false);
    else if (address != 0 && text[0] != '\0')
       call.text = text;
    if (request->is_timed)

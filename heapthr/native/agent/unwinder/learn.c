@@ -19,6 +19,7 @@ enum { MOST_INTERPRETERS = 16 };
 
 static const struct link_map *agent, *interpreters[MOST_INTERPRETERS];
 static uint32_t n_interpreters;
+static HtSentMain hidden_main;   /* if the program itself is an interpreter */
 static uintptr_t context_return; /* where a coroutine's first function returns to */
 static bool knows_generated_code;
 
@@ -82,11 +83,39 @@ static bool is_interpreter(const struct link_map* map)
    return false;
 }
 
+/* The collector's answer, or 0. */
+static uint64_t ask_about(HtCallKind kind, uint64_t address)
+{
+   uint64_t word = 0;
+   char digits[2 * sizeof word];
+   const ssize_t n = ht_send_call(kind, &address, sizeof address, digits, sizeof digits);
+   for (ssize_t i = 0; i < n && digits[i]; i++)
+      word = word << 4 | (uint64_t)(digits[i] < 'a' ? digits[i] - '0' : digits[i] - 'a' + 10);
+   return word;
+}
+
+static void find_main(uintptr_t address)
+{
+   HtLoaded loaded;
+   if (ht_loaded_at(address, &loaded) && ht_object_kind(loaded.map->l_name) == HT_IN_PROGRAM) {
+      ht_objects_use(&loaded);
+      __atomic_store_n(&hidden_main.word, ask_about(HT_CALL_MAIN, address), __ATOMIC_RELAXED);
+   }
+}
+
+static bool is_in_main(const struct link_map* map, uintptr_t ip)
+{
+   const HtSentMain place = {__atomic_load_n(&hidden_main.word, __ATOMIC_RELAXED)};
+   return ht_object_kind(map->l_name) == HT_IN_PROGRAM &&
+          ip - map->l_addr - place.start < place.szB;
+}
+
 void ht_learn_interpreter(uintptr_t address)
 {
    const struct link_map* map = ht_link_map_at(address);
    if (!map || is_interpreter(map))
       return;
+   find_main(address);
    const uint32_t slot = __atomic_fetch_add(&n_interpreters, 1, __ATOMIC_RELAXED);
    __atomic_store_n(&interpreters[slot % MOST_INTERPRETERS], map, __ATOMIC_RELAXED);
    ht_tables_expire(false);
@@ -106,14 +135,7 @@ static HtCode generated_code_at(uintptr_t ip)
 static HtRule rule_from_collector(uint64_t ip)
 {
 #if defined(__x86_64__)
-   HtSentRule sent = {0};
-   char digits[2 * sizeof sent];
-   const ssize_t n = ht_settings.sample_szB
-                        ? 0
-                        : ht_send_call(HT_CALL_RULE, &ip, sizeof ip, digits, sizeof digits);
-   for (ssize_t i = 0; i < n && digits[i]; i++)
-      sent.word =
-         sent.word << 4 | (uint64_t)(digits[i] < 'a' ? digits[i] - '0' : digits[i] - 'a' + 10);
+   const HtSentRule sent = {ht_settings.sample_szB ? 0 : ask_about(HT_CALL_RULE, ip)};
    if (sent.rule.kind != HT_CFA_UNSURE)
       return sent.rule;
 #endif
@@ -145,7 +167,7 @@ static HtCode learn(uintptr_t ip)
    code.role = ht_role_of(kind, NULL, true);
    if (description == HT_FRAME_OUTERMOST)
       code.role = kind == HT_IN_LOADER ? HT_ROLE_BEYOND : HT_ROLE_LAST;
-   else if (code.role == HT_ROLE_PLAIN && is_interpreter(loaded.map))
+   else if (code.role == HT_ROLE_PLAIN && is_interpreter(loaded.map) && !is_in_main(loaded.map, ip))
       code.role = HT_ROLE_INTERPRETER;
    return code;
 }

@@ -158,6 +158,16 @@ const HtAddressSpan* ht_object_symbol_at(HtElfObject* object, HtSymbolKind kind,
    return ht_span_around(&names->symbols[kind], offset);
 }
 
+const HtAddressSpan* ht_object_function_named(HtElfObject* object, const char* name)
+{
+   ht_object_symbol_at(object, HT_FUNCTIONS, 0);
+   const HtAddressSpans* functions = &object->names.symbols[HT_FUNCTIONS];
+   for (size_t i = 0; i < functions->n; i++)
+      if (ht_streq(functions->at[i].name, name))
+         return &functions->at[i];
+   return NULL;
+}
+
 static void read_lines(HtElfObject* object)
 {
    Names* names = &object->names;

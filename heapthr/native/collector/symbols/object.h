@@ -27,6 +27,7 @@ HtObjectKind ht_kind_of_object(const HtElfObject* object);
 
 /* The result holds until the next call for the same object. NULL if there is none. */
 const HtAddressSpan* ht_object_symbol_at(HtElfObject* object, HtSymbolKind kind, uint64_t offset);
+const HtAddressSpan* ht_object_function_named(HtElfObject* object, const char* name);
 /* Each is NULL if the object has none. */
 HtSourceLines* ht_object_lines(HtElfObject* object);
 Dwarf_CFI* ht_object_debug_frame(HtElfObject* object);

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/symbols.h"
 
+#include "engine/base/format.h"
 #include "native/collector/symbols/loads.h"
 #include "native/collector/symbols/program_files.h"
 #include "native/stack_events.h"
@@ -223,6 +224,19 @@ void ht_symbols_event(HtEventKind kind, uint32_t number, uint64_t value, const v
       show_counts(payload);
    else if (kind == HT_EVENT_UNWIND_CHECK)
       compare(ht_symbols_stack(number), ht_symbols_stack((uint32_t)value));
+}
+
+char* ht_symbols_main_reply(const void* payload, size_t szB)
+{
+   uint64_t address = 0;
+   memcpy(&address, payload, HT_MIN(szB, sizeof address));
+   HtElfObject* object = shows_below_main ? NULL : ht_loads_find_new(address).object;
+   const HtAddressSpan* span = object ? ht_object_function_named(object, "main") : NULL;
+   if (!span)
+      return NULL;
+   const HtSentMain sent = {.start = (uint32_t)span->start,
+                            .szB = (uint32_t)(span->end - span->start)};
+   return ht_format("%llx", (unsigned long long)sent.word);
 }
 
 void ht_symbols_start(pid_t pid, uint32_t num_callers, bool show_below_main)
