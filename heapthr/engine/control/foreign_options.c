@@ -35,7 +35,6 @@ static const Foreign of_the_core[] = {
    {"--error-markers", NULL, AT_EXIT},
    {"--error-limit", "*", NULL},
    {"--input-fd", NULL, "--gen-suppressions=yes asks no questions."},
-   {"--xml", "no", NO_XML},
    {"--xml-fd", NULL, NO_XML},
    {"--xml-file", NULL, NO_XML},
    {"--xml-socket", NULL, NO_XML},
@@ -62,6 +61,7 @@ static const Foreign of_memcheck[] = {
    {"--leak-resolution", "high", "Whole stacks are kept. Merge them with --num-callers=N, or with "
                                  "heapthr_print --by=function."},
    {"--leak-check-heuristics", "all", "All four heuristics always apply. Leave this out."},
+   {"--xml", "no", NO_XML},
    {"--xtree-leak", "no", LOST_TREES},
    {"--xtree-leak-file", NULL, "Use --heapthr-out-file=FILE. " LOST_TREES},
    {"--keep-stacktraces", "alloc", "Only allocations keep their stacks. For each free, use "

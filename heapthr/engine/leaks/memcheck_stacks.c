@@ -4,7 +4,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/leaks/memcheck_stacks.h"
 
-#include "engine/host/library_kinds.h"
 #include "engine/leaks/callees.h"
 #include "engine/model/containers.h"
 
@@ -55,10 +54,18 @@ static const HtAllocator* allocator_named(const char* symbol)
    return NULL;
 }
 
+/* Under Valgrind, clone3 fails, and glibc starts its threads with clone. */
+static HtText symbol_at(HtEpoch epoch, uintptr_t ip)
+{
+   const char* symbol = ht_symbols_symbol_at(epoch, ip);
+   const bool is_clone3 = symbol && (ht_streq(symbol, "clone3") || ht_streq(symbol, "__clone3"));
+   return ht_text_of(is_clone3 ? "clone" : symbol);
+}
+
 static Place name_place(HtEpoch epoch, uintptr_t ip)
 {
    const HtText object = ht_text_of(ht_symbols_locate(epoch, ip).object.path);
-   const HtText symbol = ht_text_of(ht_symbols_symbol_at(epoch, ip));
+   const HtText symbol = symbol_at(epoch, ip);
    const HtLevels levels = ht_symbols_levels_at(epoch, ip);
    for (uint32_t i = 0; i < levels.n; i++) {
       const HtLevel* level = &levels.at[i];
@@ -111,23 +118,20 @@ HtAllocators ht_memcheck_stack_open(HtStack stack)
    return any;
 }
 
-/* A stack that ends in the program has lost its start-up code. A thread's ends in the C library,
- * and a library's constructor's in the dynamic linker. */
-static bool has_start_up_code_below(const HtMemcheckFrame* last)
-{
-   const char* function = ht_text(last->function) ?: "";
-   return !in_hand.cut && !ht_strstr(function, "clone") && !ht_streq(function, "(below main)") &&
-          ht_library_kind(ht_text(last->object)) != HT_DYNAMIC_LINKER;
-}
-
 const HtMemcheckFrame* ht_memcheck_frame(uint32_t depth)
 {
    while (depth >= frames.n && next_ip < in_hand.n_ips) {
       const Place* place = place_at(next_ip++);
       for (uint32_t i = 0; i < place->n; i++)
          *ht_push(frames) = named.at[place->first + i];
-      if (next_ip == in_hand.n_ips && has_start_up_code_below(&frames.at[frames.n - 1]))
-         *ht_push(frames) = (HtMemcheckFrame){.function = ht_text_of("(below main)")};
    }
    return depth < frames.n ? &frames.at[depth] : NULL;
+}
+
+bool ht_memcheck_stack_lacks_start_up(void)
+{
+   if (in_hand.cut || in_hand.n_ips == 0)
+      return false;
+   const Place* last = place_at(in_hand.n_ips - 1);
+   return named.at[last->first + last->n - 1].function != ht_text_of("clone");
 }

@@ -1,5 +1,5 @@
-/* A stack as Memcheck's suppressions see it: mangled names, a frame for each inlined call, the
- * allocator on top, and "(below main)" at the bottom. Private to leaks/.
+/* A stack as Memcheck's suppressions see it: mangled names, a frame for each inlined call, and the
+ * allocator on top. Private to leaks/.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_LEAKS_MEMCHECK_STACKS_H
@@ -31,5 +31,7 @@ HtAllocators ht_memcheck_stack_open(HtStack stack);
 /* The allocator's caller is frame 0. Frames are named only as far as they are asked for. NULL past
  * the last. The result lasts until the next call. */
 const HtMemcheckFrame* ht_memcheck_frame(uint32_t depth);
+/* Whether Memcheck's stack goes on past the last frame, into the program's start-up code. */
+bool ht_memcheck_stack_lacks_start_up(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "engine/leaks/suppressions.h"
 
 #include "engine/base/format.h"
+#include "engine/host/library_kinds.h"
 #include "engine/leaks/memcheck_stacks.h"
 #include "engine/leaks/suppression_files.h"
 #include "engine/model/settings.h"
@@ -97,6 +98,40 @@ static bool allocator_matches(const HtFramePattern* pattern, const char* name)
    return ht_glob_matches(pattern->glob, "vg_replace_malloc.c");
 }
 
+/* Memcheck's generated entries may go on into the start-up code, and past it into words that are no
+ * code at all, which they give as obj:*. */
+static bool could_be_start_up(const HtFramePattern* pattern)
+{
+   static const char* const functions[] = {
+      "(below main)", "__libc_start_main", "__libc_start_call_main", "call_init",
+      "_start",       "_dl_start_user",
+   };
+   if (pattern->kind == HT_BY_OBJECT)
+      return ht_streq(pattern->glob, "*") || ht_library_kind(pattern->glob) == HT_C_LIBRARY ||
+             ht_library_kind(pattern->glob) == HT_DYNAMIC_LINKER;
+   for (size_t i = 0; i < HT_COUNT_OF(functions) && pattern->kind == HT_BY_FUNCTION; i++)
+      if (function_matches(pattern->glob, functions[i]))
+         return true;
+   return pattern->kind == HT_ANY_FRAMES;
+}
+
+/* For the patterns that are left when the recorded frames run out. Which start-up code ran is not
+ * known, so after "..." only the name that fits all of it counts. */
+static bool start_up_matches(const HtSuppression* entry, uint32_t first)
+{
+   const HtFramePattern* patterns = entry->patterns.at;
+   if (first == 0 || !ht_memcheck_stack_lacks_start_up())
+      return false;
+   for (uint32_t i = first; i < entry->patterns.n; i++) {
+      if (!could_be_start_up(&patterns[i]))
+         return false;
+      if (patterns[i - 1].kind == HT_ANY_FRAMES && patterns[i].kind != HT_ANY_FRAMES &&
+          !ht_streq(patterns[i].glob, "(below main)"))
+         return false;
+   }
+   return true;
+}
+
 /* After a mismatch, the latest "..." takes one more frame. No earlier one need be tried again. */
 static bool matches_below(const HtSuppression* entry, Top top)
 {
@@ -110,7 +145,7 @@ static bool matches_below(const HtSuppression* entry, Top top)
       }
       const HtMemcheckFrame* frame = depth < top.n ? NULL : ht_memcheck_frame(depth - top.n);
       if (depth >= top.n && !frame)
-         return false;
+         return start_up_matches(entry, next - 1);
       if (frame ? frame_matches(pattern, frame) : allocator_matches(pattern, top.names[depth])) {
          depth++;
       } else if (retry != HT_NONE) {

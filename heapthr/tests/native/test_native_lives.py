@@ -142,6 +142,7 @@ def test_recording_is_cut_when_the_collector_stands_still(tmp_path):
         assert "no sign of life" in process.stderr.read()
     figures = Run(tmp_path, 0, "", "").figures()
     assert "cut" in [note["kind"] for note in figures["notes"]]
+    assert "was cut" in report("--fail-if=total:peak>1G", Run(tmp_path, 0, "", "").file, status=2)
     assert 0 < figures.sum_in("take", "allocs") < 1_000_000
 
 

@@ -73,6 +73,14 @@ extern "C" APART void* in_thread(void*)
    return nullptr;
 }
 
+// Its stack has no main. glibc gives a constructor main's arguments.
+extern "C" __attribute__((constructor)) void before_main(int argc)
+{
+   if (argc == 1)
+      sink = malloc(1 << 3);
+   sink = nullptr;
+}
+
 static APART void wipe_stale_pointers()
 {
    volatile char room[1 << 15];

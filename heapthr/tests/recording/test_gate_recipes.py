@@ -77,3 +77,10 @@ def test_a_renamed_function_voids_the_gate(tmp_path):
         profile(tmp_path, *options, build("windows.c"), "peaks")
         output = report("--fail-if=total:peak>1M", tmp_path / name, status=status)
         assert ("never matched" in output) == (status == 2)
+
+
+@pytest.mark.both_recorders
+def test_an_allocator_that_goes_unseen_voids_the_gate(tmp_path):
+    program = build("other_allocators.cpp", "-DJEMALLOC", "-l:libjemalloc_pic.a")
+    file = profile(tmp_path, program, "bypass").file
+    assert "can't judge" in report("--fail-if=total:peak>1G", file, status=2)

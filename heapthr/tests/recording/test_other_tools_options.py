@@ -30,6 +30,7 @@ def test_no_option_of_the_other_tool_is_unknown(tmp_path, tool):
     [
         ("--massif-out-file=m", "--heapthr-out-file"),
         ("--threshold=0.1", "heapthr_print"),
+        ("--xml=yes", "--format=json"),
         ("--xtree-leak=yes", "kcachegrind"),
         ("--errors-for-leak-kinds=lost", "definite,indirect"),
         ("--suppressions=missing", "missing: No such file"),

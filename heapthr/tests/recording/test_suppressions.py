@@ -72,6 +72,7 @@ FILES = {
         + entry("... fun:main", "Other:Leak")
         + entry("fun:_ZnamRKSt9nothrow_t", "drd,Memcheck:Leak")
         + entry("... fun:main fun:keep")
+        + entry("... fun:main ... fun:call_init")
         + entry("fun:malloc fun:recurse")
         + entry("match-leak-kinds:indirect ... obj:*")
         + entry("fun:malloc obj:*libc.so* src:suppressed.cpp")
@@ -106,7 +107,8 @@ def test_a_suppressed_leak_passes_both_gates_and_is_reported(tmp_path):
     text = entry("... fun:recurse", name="known leak")
     run = ours(tmp_path, text, "-s", *FULL, program(), "definite", status=OWN_STATUS)
     assert "known leak my.supp:2 suppressed: 8,192 bytes in 1 blocks" in run.stderr
-    report("--fail-if=total:lost>0", run.file)
+    text = " ".join(report("--fail-if=total:lost>0", run.file).split())
+    assert re.search(r"Suppressed .* site 8.00 KiB 1 1 suppressed inlined", text)
     assert "recurse" in report("--metric=suppressed", "--format=folded", run.file)
 
 
@@ -156,7 +158,7 @@ def test_each_tool_accepts_what_the_other_generates(tmp_path):
     assert memcheck(*FULL, *kinds, program(), suppressions=own).returncode == OWN_STATUS
     for text in (own, generated(memcheck(*generating).stderr)):
         run = ours(tmp_path, text, *FULL, *kinds, program(), status=OWN_STATUS)
-        assert summary(run.stderr)["suppressed"] == ((1 << 17) - (1 << 4), 13)
+        assert summary(run.stderr)["suppressed"] == ((1 << 17) - (1 << 3), 14)
 
 
 @pytest.mark.slow

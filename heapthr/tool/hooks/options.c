@@ -38,14 +38,16 @@ static const HChar** word_at(Word i)
    return VG_(indexXA)(VG_(args_for_valgrind), i);
 }
 
-/* The core refuses --gen-suppressions unless it keeps the tool's errors itself. So until the
- * options are settled, that word is made one for a tool of another name, which the core skips. */
+/* The core refuses --gen-suppressions and --xml unless it keeps the tool's errors itself. So until
+ * the options are settled, each is given the prefix of another tool, which makes the core skip it.
+ */
 #define FOR_THE_ENGINE "--heapthr-engine:"
 
-static void hide_gen_suppressions(void)
+static void hide_from_core(void)
 {
    for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_valgrind)); i++)
-      if (ht_starts_with(*word_at(i), "--gen-suppressions="))
+      if (ht_starts_with(*word_at(i), "--gen-suppressions=") ||
+          ht_starts_with(*word_at(i), "--xml="))
          *word_at(i) = ht_format(FOR_THE_ENGINE "%s", *word_at(i) + 2);
 }
 
@@ -73,7 +75,7 @@ static Bool read_option(const HChar* option)
 void ht_tool_options_register(void)
 {
    VG_(needs_command_line_options)(read_option, print_usage, print_debug_usage);
-   hide_gen_suppressions();
+   hide_from_core();
    VG_(clo_backtrace_size) = 64;
    VG_(clo_read_inline_info) = True;
    /* Or a library that was unloaded would get another's names. */

@@ -75,6 +75,9 @@ def lost(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     remark = "only pointers into the middle of a block lead to these"
     columns = {"bytes": "possibly_lost_bytes", "blocks": "possibly_lost_blocks"}
     _class_table(page, view, thread_groups, ("Possibly lost", remark), columns)
+    remark = "a suppression matches these, so they count in no other class"
+    columns = {"bytes": "suppressed_bytes", "blocks": "suppressed_blocks"}
+    _class_table(page, view, thread_groups, ("Suppressed", remark), columns)
 
 
 def _class_table(
