@@ -33,6 +33,10 @@ const HtCounterInfo ht_counters[HT_N_COUNTERS] = {
    {"reachable_blocks",       "Reachable blocks",             "blocks", "ReachableBlocks", HT_LEAK_CHECK},
    {"suppressed_bytes",       "Suppressed bytes",             "bytes",  "Suppressed",      HT_LEAK_CHECK},
    {"suppressed_blocks",      "Suppressed blocks",            "blocks", "SuppressedBlocks", HT_LEAK_CHECK},
+   {"faults",                 "Page faults",                  "faults", "Faults",          HT_KERNEL},
+   {"repeated_faults",        "Repeated page faults",         "faults", "RepeatedFaults",  HT_KERNEL},
+   {"other_faults",           "Page faults in no block",      "faults", "OtherFaults",     HT_KERNEL},
+   {"kernel_time_us",         "Kernel microseconds",    "microseconds", "KernelTime",      HT_KERNEL},
 };
 /* clang-format on */
 
@@ -60,8 +64,9 @@ bool ht_feature_is_on(HtFeature feature)
 
 const char* ht_feature_name(HtFeature feature)
 {
-   static const char* const names[HT_N_FEATURES] = {
-      NULL, NULL, "leak-check", "lifetimes", "resident", "pages-as-heap", "pinned", "locality"};
+   static const char* const names[HT_N_FEATURES] = {NULL,        NULL,       "leak-check",
+                                                    "lifetimes", "resident", "pages-as-heap",
+                                                    "pinned",    "locality", "kernel"};
    return names[feature];
 }
 

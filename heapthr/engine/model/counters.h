@@ -35,6 +35,11 @@ typedef enum {
    HT_REACHABLE_BLOCKS,
    HT_SUPPRESSED_BYTES,
    HT_SUPPRESSED_BLOCKS,
+   /* These count events, and only rise. */
+   HT_FAULTS,
+   HT_REPEATED_FAULTS,
+   HT_OTHER_FAULTS,
+   HT_KERNEL_TIME_US,
    HT_N_COUNTERS,
    HT_FIRST_IN_SNAPSHOTS = HT_LIVE_BYTES, /* snapshots leave the two peaks out */
    HT_FIRST_GAUGE = HT_MAPPED_BYTES
@@ -50,13 +55,14 @@ typedef enum {
    HT_PAGES_AS_HEAP,
    HT_PINNED,
    HT_LOCALITY,
+   HT_KERNEL,
    HT_N_FEATURES
 } HtFeature;
 
 typedef struct {
    const char* key;   /* in JSON */
    const char* name;  /* for people */
-   const char* unit;  /* "bytes" or "blocks" */
+   const char* unit;  /* "bytes", "blocks", "faults" or "microseconds" */
    const char* event; /* in callgrind */
    HtFeature feature; /* a file has the counter if it has the feature */
 } HtCounterInfo;

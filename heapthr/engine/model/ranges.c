@@ -107,6 +107,11 @@ HtRange* ht_ranges_from(HtRanges* set, uintptr_t address)
    return nearest(set, address, ABOVE);
 }
 
+HtRange* ht_ranges_up_to(HtRanges* set, uintptr_t address)
+{
+   return nearest(set, address, BELOW);
+}
+
 HtRange* ht_ranges_first_in(HtRanges* set, uintptr_t start, uintptr_t end)
 {
    if (start >= end)

@@ -34,6 +34,8 @@ void ht_ranges_remove(HtRanges* set, HtRange* range);
 HtRange* ht_ranges_at(HtRanges* set, uintptr_t address);
 /* The lowest that starts at or above `address`, or NULL. */
 HtRange* ht_ranges_from(HtRanges* set, uintptr_t address);
+/* The highest that starts at or below `address`, or NULL. */
+HtRange* ht_ranges_up_to(HtRanges* set, uintptr_t address);
 
 /* The lowest range with a byte in [start, end), or NULL. No two may overlap, and none be empty. */
 HtRange* ht_ranges_first_in(HtRanges* set, uintptr_t start, uintptr_t end);

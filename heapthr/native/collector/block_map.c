@@ -324,17 +324,12 @@ static bool find_before(uintptr_t address, HtBlock* block)
    return entry != NULL;
 }
 
-/* Of the samples, only those are tried that start just before, as behind an array's count. */
 static bool find_around_sample(uintptr_t address, HtBlock* block)
 {
-   enum { FARTHEST_szB = 256 };
-   for (const HtSample* each = ht_sample_from(address - HT_MIN(address, FARTHEST_szB));
-        each && each->block.address <= address; each = ht_sample_from(ht_range_end(&each->key))) {
-      *block = each->block;
-      if (holds(block, address))
-         return true;
-   }
-   return false;
+   const HtSample* sample = ht_sample_up_to(address);
+   if (sample)
+      *block = sample->block;
+   return sample && holds(block, address);
 }
 
 bool ht_heap_find_around(uintptr_t address, HtBlock* block)

@@ -15,6 +15,11 @@ HtSample* ht_sample_from(uintptr_t address)
    return (HtSample*)ht_ranges_from(&samples, address);
 }
 
+HtSample* ht_sample_up_to(uintptr_t address)
+{
+   return (HtSample*)ht_ranges_up_to(&samples, address);
+}
+
 bool ht_sample_map_add(const HtBlock* block)
 {
    if (ht_sample_at(block->address))

@@ -18,6 +18,8 @@ typedef struct {
 HtSample* ht_sample_at(uintptr_t address);
 /* The lowest that starts at or above `address`, or NULL. */
 HtSample* ht_sample_from(uintptr_t address);
+/* The highest that starts at or below `address`, or NULL. */
+HtSample* ht_sample_up_to(uintptr_t address);
 
 /* False if one starts there already. */
 bool ht_sample_map_add(const HtBlock* block);

@@ -22,7 +22,7 @@ def _facts(view: View) -> list[tuple[str, str, str]]:
     """Each a name, a figure, and a remark on it."""
 
     def figure(key: str) -> str:
-        unit = "bytes" if key.endswith("_bytes") else "blocks"
+        unit = units.of_key(key)
         return units.amount(view.sum(key) or 0, unit, moments.is_change(view, key))
 
     def blocks(key: str) -> str:

@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, TextIO
 
 from .. import progress
-from ..findings import growth, kept, remedies, ways
+from ..findings import growth, kept, kernel, remedies, ways
 from ..profile.model import Snapshot, Thread
 from ..profile.stacks import Frame
 from ..query import groups, labels, margins, processes, recording, resident, snapshots
@@ -65,6 +65,8 @@ def write(view: View, out: TextIO) -> None:
     for kind in (kept.REACHABLE, kept.POSSIBLY_LOST):
         if (entries := kept.kept(view, kind)) is not None:
             lists[kind] = map(json.dumps, report.kept(entries))
+    if view.has(kernel.TIME):
+        lists["kernel_advice"] = map(json.dumps, report.kernel_advice())
     if view.options.by:
         head["by"] = view.options.by
         head["inclusive"] = view.options.inclusive
@@ -234,6 +236,18 @@ class _Report:
             "since_ms": _ms(found.since.time_us),
             "label": labels.leading(found.labels),
         }
+
+    def kernel_advice(self) -> Iterator[Json]:
+        for found in kernel.advice(self.view):
+            yield {
+                "name": groups.site_label(self.view, found.rows[0]),
+                "remedy": found.remedy,
+                "text": kernel.REMEDIES[found.remedy],
+                "sites": self._sites(found.rows),
+                "kernel_time_us": found.time_us,
+                "faults": found.faults,
+                "repeated_faults": found.repeated_faults,
+            }
 
     def kept(self, entries: Iterable[kept.Kept]) -> Iterator[Json]:
         for entry in entries:

@@ -12,7 +12,7 @@ from ..options import Options
 class Metric(NamedTuple):
     name: str
     key: str
-    unit: str  # "bytes" or "blocks".
+    unit: str  # "bytes", "blocks", "faults" or "microseconds".
     meaning: str
 
 
@@ -33,6 +33,8 @@ METRICS = {
         Metric("mapped", "mapped_bytes", "bytes", "bytes mapped outside malloc"),
         Metric("resident", "resident_bytes", "bytes", "bytes of large blocks and mappings in RAM"),
         Metric("pinned", "pinned_bytes", "bytes", "unused resident bytes beside live blocks"),
+        Metric("faults", "faults", "faults", "page faults in blocks and mappings"),
+        Metric("kernel-time", "kernel_time_us", "microseconds", "time in the kernel on memory"),
     )
 }
 

@@ -99,6 +99,10 @@ def require(view: View, metric: Metric) -> None:
                 f"{name} is a sample, which can't tell whether a block was freed before the next"
                 " allocation. Profile again with --native in place of --sample."
             )
+        if metric.name in ("faults", "kernel-time") and not side.has(metric.key):
+            why = [note.text for note in side.profile.notes if note.kind == "kernel"]
+            way_out = why[0] if why else "Profile again with --native --kernel=yes."
+            raise ReportError(f"{name} has no record of the metric {metric.name}. {way_out}")
         if all(counter.key != metric.key for counter in side.counters):
             way_out = ": profile again with --resident=yes" * (metric.name == "resident")
             raise ReportError(f"{name} has no record of {metric.name} {metric.unit}{way_out}.")

@@ -12,7 +12,7 @@ from ...query import margins, selection, snapshots
 from ...query.processes import headline, shown_by_process
 from ...query.view import View, snapshot_label
 from ...symbols.names import printable
-from . import findings, graph, grouped, processes, resident, threads, trees
+from . import findings, graph, grouped, kernel, processes, resident, threads, trees
 from .page import BOLD, YELLOW, Heading, Page
 from .thread_groups import ThreadGroups
 
@@ -53,9 +53,11 @@ def _body(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         findings.growing(page, view, thread_groups)
         findings.lost(page, view, thread_groups)
         findings.keepers(page, view)
+        kernel.advice(page, view, thread_groups)
         if view.stacks.interpreted:
             grouped.table(page, view, thread_groups, "line", _INTERPRETED_LINES)
         trees.draw(page, view, thread_groups)
+        kernel.stacks(page, view)
 
 
 def _summary(page: Page, view: View) -> None:
@@ -130,7 +132,7 @@ def _figures(view: View) -> dict[str, str]:
         facts["Mapped"] = f"{size('mapped_bytes')} outside malloc"
     if size_in_ram := resident.fact(view):
         facts["Resident"] = size_in_ram
-    return facts
+    return {**facts, **kernel.facts(view)}
 
 
 def _snapshots(page: Page, view: View) -> None:

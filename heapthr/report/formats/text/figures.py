@@ -14,7 +14,7 @@ from .page import Heading
 DEFAULT_THRESHOLD = 1.0
 
 _TITLES = {"peak_bytes": "at peak", "thread_peak_bytes": "own peak", "live_blocks": "live blocks"}
-_TITLES["survivor_bytes"] = "survivors"
+_TITLES.update(survivor_bytes="survivors", kernel_time_us="kernel time")
 _LEVELS = (
     "peak_",
     "thread_peak_",
@@ -85,7 +85,7 @@ class Figures:
         for key, value in zip(self.keys, values):
             # In a window a count of events can only rise, so a plus sign would say nothing.
             signed = view.base is not None or (view.signed and key.startswith(_LEVELS))
-            unit = "bytes" if key.endswith("_bytes") else "blocks"
+            unit = units.of_key(key)
             mark = "max " * (largest and key == "thread_peak_bytes")
             cells.append("" if key == skip else mark + units.amount(value, unit, signed))
         if not view.signed:
