@@ -23,6 +23,14 @@
    ROW(name, wrap_##name);                   \
    static Result wrap_##name(PARAMETERS)
 
+static size_t wide_string_szB(const uint16_t* text)
+{
+   size_t n = 1;
+   while (*text++)
+      n++;
+   return n * sizeof *text;
+}
+
 /* clang-format off */
 #define ALLOCATES(name, szB) ENTRY(void*, name) { HT_ALLOCATE(REAL(name), szB); }
 #define ALLOCATES_INTO(name) ENTRY(int, name) { HT_ALLOCATE_INTO((void**)a, REAL(name), c); }
@@ -91,7 +99,7 @@ MI_ALLOCATES(strdup, STRING_szB, STRING_szB) MI_ALLOCATES(strndup, STRING_szB, S
 MI_RESIZES(reallocn, b * c, c * d)
 ALLOCATES(mi_zalloc_small, a) ALLOCATES(mi_memalign, b) ALLOCATES(mi_aligned_alloc, b)
 ALLOCATES(mi_valloc, a) ALLOCATES(mi_pvalloc, WHOLE_PAGES(a)) ALLOCATES_INTO(mi_posix_memalign)
-ALLOCATES(mi_mbsdup, STRING_szB)
+ALLOCATES(mi_mbsdup, STRING_szB) ALLOCATES(mi_wcsdup, wide_string_szB(new_block))
 ALLOCATES(mi_new, a) ALLOCATES(mi_new_nothrow, a) ALLOCATES(mi_new_n, a * b)
 ALLOCATES(mi_new_aligned, a) ALLOCATES(mi_new_aligned_nothrow, a)
 ALLOCATES(mi_heap_alloc_new, b) ALLOCATES(mi_heap_alloc_new_n, b * c)
@@ -118,6 +126,52 @@ FREES(mi_free) FREES(mi_cfree) FREES(mi_free_size) FREES(mi_free_aligned) FREES(
    }
    return usable_szB;
 }
+
+/* These two take the address of the block's pointer, and return 0 or an error. */
+#define RESIZES_THROUGH(name)                                                               \
+   ENTRY(int, name)                                                                         \
+   {                                                                                        \
+      HtShared* shared = a ? ht_recorder_of(HT_CALLER) : NULL;                              \
+      if (!shared)                                                                          \
+         return REAL(name);                                                                 \
+      void* old = *(void**)a;                                                               \
+      const bool was_sent =                                                                 \
+         old && ht_record_release(shared, HT_EVENT_RESIZING, old, HT_FRAME, NULL);          \
+      const int error = HT_IN_ALLOCATOR(REAL(name));                                        \
+      if (!error && !ht_sampler_skips(b * c))                                               \
+         ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, *(void**)a, b* c, \
+                         HT_FRAME);                                                         \
+      else if (was_sent)                                                                    \
+         ht_record_no_resize(old, !error, HT_FRAME);                                        \
+      return error;                                                                         \
+   }
+
+RESIZES_THROUGH(reallocarr)
+RESIZES_THROUGH(mi_reallocarr)
+
+ENTRY(int, mi_dupenv_s)
+{
+   HT_ALLOCATE_INTO((void**)a, REAL(mi_dupenv_s), strlen(*(char**)a) + 1);
+}
+
+/* These allocate only if they are given no buffer. What libc allocates for them on the way, they
+ * free by a call that no wrapper sees, so it must not be counted. */
+#define RESOLVES_PATH(name, buffer)           \
+   ENTRY(void*, name)                         \
+   {                                          \
+      if (buffer)                             \
+         return REAL(name);                   \
+      HT_ALLOCATE(({                          \
+                     ht_self.muted++;         \
+                     void* path = REAL(name); \
+                     ht_self.muted--;         \
+                     path;                    \
+                  }),                         \
+                  STRING_szB);                \
+   }
+
+RESOLVES_PATH(mi_realpath, b)
+RESOLVES_PATH(mi_heap_realpath, c)
 
 typedef bool BlockVisitor(const void* heap, const void* area, void* block, size_t szB,
                           void* shared);

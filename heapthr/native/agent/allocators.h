@@ -16,4 +16,8 @@ extern const HtWrapper __stop_ht_own_entries[] __attribute__((visibility("hidden
 #define HT_EACH_OWN_ENTRY(each) \
    for (const HtWrapper* each = __start_ht_own_entries; each != __stop_ht_own_entries; each++)
 
+/* libc's own allocator functions: see libc_entries.c. */
+extern const HtWrapper __start_ht_libc_entries[] __attribute__((visibility("hidden")));
+extern const HtWrapper __stop_ht_libc_entries[] __attribute__((visibility("hidden")));
+
 #endif

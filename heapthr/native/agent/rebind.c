@@ -1,12 +1,14 @@
 /* The allocator's table of symbols is changed to name the wrappers. The loader then finds those for
  * every later binding: a lazy one, a library that is loaded later, or dlsym. It finds them only
  * where it would have found the allocator's. The bindings that it has already made are rewritten.
+ * libc's table is changed in the same way, for the libraries that will look there first.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/rebind.h"
 
 #include "native/agent/allocators.h"
 
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -72,13 +74,16 @@ static const char* name_of(const Object* object, size_t symbol)
    return (const char*)dynamic_address(object, DT_STRTAB) + symbols[symbol].st_name;
 }
 
-static const HtWrapper* entry_named(const char* name)
+typedef struct {
+   const HtWrapper *start, *end;
+   const void* inside; /* an address in the library that has them */
+} Entries;
+
+static const HtWrapper* entry_named(const Entries* entries, const char* name)
 {
-   HT_EACH_OWN_ENTRY(each)
-   {
-      if (strcmp(each->name, name) == 0)
+   for (const HtWrapper* each = entries->start; each != entries->end; each++)
+      if (each->name[0] == name[0] && strcmp(each->name, name) == 0)
          return each;
-   }
    return NULL;
 }
 
@@ -101,15 +106,16 @@ static size_t count_symbols(const Object* object)
    return last + 1;
 }
 
-static int rename_entries(Object* object, size_t szB, void* allocator)
+static int rename_entries(Object* object, size_t szB, void* entries)
 {
-   if (protection_at(object, (uintptr_t)allocator) < 0)
+   if (protection_at(object, (uintptr_t)((Entries*)entries)->inside) < 0)
       return 0;
    Elf64_Sym* symbols = dynamic_address(object, DT_SYMTAB);
+   const char* names = dynamic_address(object, DT_STRTAB);
    for (size_t i = 0, n = count_symbols(object); i < n; i++) {
       Elf64_Sym symbol = symbols[i];
       const HtWrapper* entry =
-         symbol.st_shndx != SHN_UNDEF ? entry_named(name_of(object, i)) : NULL;
+         symbol.st_shndx != SHN_UNDEF ? entry_named(entries, names + symbol.st_name) : NULL;
       if (!entry)
          continue;
       void* real = (void*)(object->dlpi_addr + symbol.st_value);
@@ -125,7 +131,8 @@ static int rename_entries(Object* object, size_t szB, void* allocator)
 
 /*--- Bindings ---*/
 
-static void rebind_table(const Object* object, const Elf64_Rela* table, size_t szB)
+static void rebind_table(const Object* object, const Entries* entries, const Elf64_Rela* table,
+                         size_t szB)
 {
    for (size_t i = 0; table && i < szB / sizeof *table; i++) {
       const size_t symbol = ELF64_R_SYM(table[i].r_info);
@@ -133,16 +140,18 @@ static void rebind_table(const Object* object, const Elf64_Rela* table, size_t s
       if (symbol && table[i].r_offset % sizeof bound == 0)
          memcpy(&bound, place, sizeof bound);
       const HtWrapper* entry =
-         ht_is_allocator_code(bound) ? entry_named(name_of(object, symbol)) : NULL;
+         ht_is_allocator_code(bound) ? entry_named(entries, name_of(object, symbol)) : NULL;
       if (entry && entry->wrapper && bound == *entry->real)
          overwrite(object, place, &entry->wrapper, sizeof entry->wrapper);
    }
 }
 
-static int rebind_object(Object* object, size_t szB, void* unused)
+static int rebind_object(Object* object, size_t szB, void* entries)
 {
-   rebind_table(object, dynamic_address(object, DT_RELA), dynamic_value(object, DT_RELASZ));
-   rebind_table(object, dynamic_address(object, DT_JMPREL), dynamic_value(object, DT_PLTRELSZ));
+   rebind_table(object, entries, dynamic_address(object, DT_RELA),
+                dynamic_value(object, DT_RELASZ));
+   rebind_table(object, entries, dynamic_address(object, DT_JMPREL),
+                dynamic_value(object, DT_PLTRELSZ));
    return 0;
 }
 
@@ -151,8 +160,11 @@ void ht_rebind_own_entries(void)
    HT_EACH_WRAPPER(each)
    {
       if (strcmp(each->name, "malloc") == 0 && ht_is_allocator_code(*each->real)) {
-         dl_iterate_phdr(rename_entries, *each->real);
-         dl_iterate_phdr(rebind_object, NULL);
+         Entries own = {__start_ht_own_entries, __stop_ht_own_entries, *each->real};
+         dl_iterate_phdr(rename_entries, &own);
+         dl_iterate_phdr(rebind_object, &own);
       }
    }
+   dl_iterate_phdr(rename_entries, &(Entries){__start_ht_libc_entries, __stop_ht_libc_entries,
+                                              gnu_get_libc_version()});
 }

@@ -18,7 +18,7 @@ OPTIONS = [
     [],
     ["--lifetimes=yes", "--snapshot-interval=10ms"],
     ["--log-allocs=log", "--max-thread-rows=3", "--alloc-fn=keep"],
-    ["--leak-check=full", "--trace-children=yes", "--ignore-fn=keep"],
+    ["--sample=4K", "--trace-children=yes", "--ignore-fn=keep"],
 ]
 
 

@@ -75,6 +75,23 @@ __attribute__((noinline)) static void bypass()
 }
 #endif
 
+#ifdef MIMALLOC
+/* The entries that copy a string, or take the address of a pointer. */
+__attribute__((noinline)) static void rare_entries()
+{
+   static const unsigned short wide[] = {'a', 'b', 0};
+   char buffer[4096], *text = nullptr;
+   void* block = nullptr;
+   CHECK(mi_realpath("/dev/../dev", nullptr) && mi_realpath("/dev", buffer));
+   mi_free(mi_heap_realpath(mi_heap_get_default(), "/dev/null", nullptr));
+   CHECK(mi_wcsdup(wide));
+   CHECK(mi_dupenv_s(&text, nullptr, "NO_SUCH_VARIABLE") == 0 && !text);
+   CHECK(mi_dupenv_s(&text, nullptr, "SETTING") == 0 && text);
+   CHECK(mi_reallocarr(&block, 10, 10) == 0 && mi_reallocarr(&block, 100, 10) == 0);
+   CHECK(mi_reallocarr(&block, SIZE_MAX / 16, 10) != 0);
+}
+#endif
+
 static void* hoard[100];
 
 static void give_hoard_back()
@@ -107,6 +124,9 @@ int main(int argc, char** argv)
    SCENARIO(no_room);
 #if defined(JEMALLOC) || defined(MIMALLOC)
    SCENARIO(bypass);
+#endif
+#ifdef MIMALLOC
+   SCENARIO(rare_entries);
 #endif
    return 2;
 }

@@ -108,3 +108,39 @@ def test_operators_of_a_preloaded_allocator_serve_a_plug_in(tmp_path, allocator)
     assert done.stdout == execute(command, env=environment).stdout
     figures = done.figures()
     assert figures.sum_in("every_form", "allocs") == figures.sum_in("every_form", "frees") == 12
+
+
+@pytest.mark.native_only
+def test_mimallocs_entries_for_strings_and_pointers(tmp_path):
+    done = profile(tmp_path, linked_with("mimalloc"), "rare_entries", env={"SETTING": "on"})
+    figures = done.figures()
+    sizes = [len("/dev") + 1, len("/dev/null") + 1, 3 * 2, len("on") + 1, 100, 1000]
+    assert figures.sum_in("rare_entries", "allocated_bytes") == sum(sizes)
+    within = [
+        s for s in figures["sites"] if "rare_entries()" in [f["function"] for f in s["frames"]]
+    ]
+    assert sum(site["live_bytes"] for site in within) == 5 + 6 + 3 + 1000
+
+
+@pytest.mark.native_only
+@pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc"])
+def test_deeply_bound_library_keeps_libcs_allocator_and_is_counted(tmp_path, allocator):
+    library = build("hazards_library.c", "-shared", "-fpic")
+    command = [build("hazards.c"), "two_allocators", library]
+    figures = profile(tmp_path, *command, env={"LD_PRELOAD": path_of(allocator)}).figures()
+    assert figures.sum_in("library_take", "allocated_bytes") == 7010
+    assert figures.sum_in("library_take", "live_bytes") == 7000
+
+
+@pytest.mark.native_only
+@pytest.mark.parametrize("allocator", ["libjemalloc_pic.a", "libtcmalloc_minimal.a"])
+def test_allocator_in_a_stripped_program_is_noted(tmp_path, allocator):
+    """The version script hides malloc, as the prefix of Rust's or Redis's jemalloc does."""
+    (tmp_path / "hidden").write_text("{ local: *; };")
+    flags = ["-s", f"-Wl,--version-script={tmp_path / 'hidden'}", f"-l:{allocator}"]
+    program = build("other_allocators.cpp", *flags)
+    assert " malloc" not in execute([need("nm"), "-D", "--defined-only", program]).stdout
+    [note] = [
+        n for n in profile(tmp_path, program, "plain").figures()["notes"] if n["kind"] == "bypass"
+    ]
+    assert allocator[3:11] in note["text"]
