@@ -58,17 +58,22 @@ typedef enum {
    HT_EVENT_REQUEST,
    HT_EVENT_FRAME,
 
+   /* native/search_events.h describes these. */
+   HT_EVENT_NO_ROOT,
+   HT_EVENT_CALLER,
+
    HT_N_EVENT_KINDS
 } HtEventKind;
 
 /* A call is an event whose sender waits until the collector has handled it. */
 typedef enum {
    HT_CALL_SYNC,       /* does nothing */
-   HT_CALL_EXIT,       /* the last write */
+   HT_CALL_EXIT,       /* the last write; the reply, if any, is a byte: the status to exit with */
    HT_CALL_EXEC,       /* the reply is the next program's HT_OPTIONS_VARIABLE, if that is traced */
    HT_CALL_RULE,       /* see native/stack_events.h */
    HT_CALL_LIVE_BYTES, /* the reply is those of the sender, in decimal */
    HT_CALL_MAIN,       /* see native/stack_events.h */
+   HT_CALL_SEARCH,     /* for lost blocks; payload: the name of its snapshot */
    HT_N_CALL_KINDS
 } HtCallKind;
 
@@ -174,14 +179,18 @@ typedef struct {
    bool stacks_of_frees;
    bool times_of_all; /* a mark of the clock before every event */
    bool trace_children;
+   bool may_search;    /* for lost blocks: not after an attach, or under --sample */
+   bool clears_blocks; /* under --leak-check=yes */
    bool attached;
 } HtSettings;
 
 /* Bits of `attention`, which a thread looks at before it takes a stamp. */
 enum {
-   HT_WANTS_TIME = 1,  /* the next sender clears it, and sends a mark of the clock */
-   HT_ALWAYS_TIME = 2, /* as `times_of_all` */
-   HT_ASLEEP = 4       /* the next sender clears it, and rings the doorbell */
+   HT_WANTS_TIME = 1,      /* the next sender clears it, and sends a mark of the clock */
+   HT_ALWAYS_TIME = 2,     /* as `times_of_all` */
+   HT_PAUSE = 8,           /* the sender of a block's next event waits while `paused` is set */
+   HT_WANTS_TO_TRACE = 16, /* the next sender clears it, and admits the collector */
+   HT_ASLEEP = 4           /* the next sender clears it, and rings the doorbell */
 };
 
 typedef enum {
@@ -223,6 +232,8 @@ typedef struct {
    uint32_t has_waiters;
    uint32_t doorbell; /* a futex for the collector: set to 1, to wake it */
    uint32_t pulse;
+   uint32_t paused;    /* a futex; set while a leak search waits for events to settle */
+   uint32_t program;   /* its pid, as the collector sees it */
    uint32_t state;     /* an HtState */
    uint32_t collector; /* a robust futex, in which the kernel marks the collector's death */
 

@@ -7,6 +7,7 @@
 #include "engine/base/format.h"
 #include "engine/control/status.h"
 #include "engine/host/blocks.h"
+#include "engine/host/memory.h"
 #include "engine/leaks/leaks.h"
 #include "engine/model/accounting.h"
 #include "engine/model/labels.h"
@@ -59,13 +60,21 @@ static uintptr_t snapshot(const HtVerbCall* call)
    return 0;
 }
 
+static void tell_of_no_search(const HtVerbCall* call, const char* why)
+{
+   answer(call, "error: no leak search was made: %s\n", why);
+   if (call->print)
+      return;
+   char* text = ht_format("The program asked for a leak search, and none was made: %s.", why);
+   ht_note_set("no-search", text);
+   ht_free(text);
+}
+
 static uintptr_t check_leaks(const HtVerbCall* call)
 {
-   if (ht_process()->recorder == HT_NATIVE) {
-      answer(call, "error: the native recorder has no search for lost blocks\n");
-      if (!call->print)
-         ht_note_set("no-search", "The program asked for a search for lost blocks, and none was "
-                                  "made: the native recorder has none. Leave out --native.");
+   const char* obstacle = ht_memory_hold();
+   if (obstacle) {
+      tell_of_no_search(call, obstacle);
       return 0;
    }
    ht_resident_measure();

@@ -35,8 +35,12 @@ void ht_memory_each_region(void (*visit)(const HtRegion* region));
  * memory. False if that can't be told either. */
 bool ht_memory_residence(uintptr_t first_page, size_t n_pages, uint8_t* present);
 
-/*--- The leak search. The program stands still from open to close. ---*/
+/*--- The leak search ---*/
 
+/* Makes the program stand still until ht_memory_close, with all of its events reported. Returns
+ * NULL, or why that can't be done and the way out, with no full stop at the end. The events that it
+ * reports may include other requests. */
+const char* ht_memory_hold(void);
 void ht_memory_open(void);
 void ht_memory_close(void);
 

@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/exit.h"
 
+#include "native/agent/search.h"
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
 #include "native/agent/threads.h"
@@ -14,14 +15,23 @@
 extern void free_libc(void) __asm__("__libc_freeres");
 extern void free_libstdcxx(void) __asm__("_ZN9__gnu_cxx9__freeresEv") __attribute__((weak));
 
-void ht_exit_now(void)
+static int finish(bool in_handler)
 {
    HtShared* shared = ht_session_of_process();
    if (!shared)
-      return;
+      return 0;
    ht_stacks_finish();
-   ht_send_call(HT_CALL_EXIT, NULL, 0, NULL, 0);
+   if (ht_settings.clears_blocks)
+      ht_search_enter(in_handler);
+   uint8_t status = 0;
+   ht_send_call(HT_CALL_EXIT, NULL, 0, &status, sizeof status);
    ht_session_end(shared);
+   return status;
+}
+
+int ht_exit_now(void)
+{
+   return finish(false);
 }
 
 /* Or the libraries' own buffers would look like leaks. Another thread might still use them. */
@@ -32,24 +42,34 @@ static void at_exit(int status, void* unused)
          free_libstdcxx();
       free_libc();
    }
-   ht_exit_now();
+   /* In glibc, a second exit goes on with the handlers that are left, and flushes the streams. */
+   const int forced = finish(true);
+   if (forced)
+      exit(forced);
+}
+
+static void at_quick_end(void)
+{
+   const int forced = finish(true);
+   if (forced)
+      quick_exit(forced);
 }
 
 /* A handler of atexit would run with the agent's destructors, before those of other libraries. */
 void ht_exit_watch(void)
 {
    on_exit(at_exit, NULL);
-   (void)at_quick_exit(ht_exit_now);
+   (void)at_quick_exit(at_quick_end);
 }
 
 HT_WRAPPER(void, _exit, (int status))
 {
-   ht_exit_now();
-   HT_REAL(_exit)(status);
+   const int forced = ht_exit_now();
+   HT_REAL(_exit)(forced ? forced : status);
 }
 
 HT_WRAPPER(void, _Exit, (int status))
 {
-   ht_exit_now();
-   HT_REAL(_Exit)(status);
+   const int forced = ht_exit_now();
+   HT_REAL(_Exit)(forced ? forced : status);
 }

@@ -8,7 +8,8 @@
 /* Registers the handlers. Call it before main, so that they run after all of the program's. */
 void ht_exit_watch(void);
 
-/* Has the profile written, and ends the session. */
-void ht_exit_now(void);
+/* Has the profile written, and ends the session. Returns the status that the program is to exit
+ * with in place of its own, or 0. */
+int ht_exit_now(void);
 
 #endif

@@ -56,25 +56,26 @@ static size_t in_whole_pages(size_t szB)
 HT_WRAPPER_WITH(early_calloc, void*, calloc, (size_t count, size_t szB))
    { HT_ALLOCATE(real_calloc(count, szB), count * szB); }
 HT_WRAPPER(void*, memalign, (size_t alignment, size_t szB))
-   { HT_ALLOCATE(real_memalign(alignment, szB), szB); }
+   { HT_ALLOCATE_UNSET(real_memalign(alignment, szB), szB); }
 HT_WRAPPER(void*, aligned_alloc, (size_t alignment, size_t szB))
-   { HT_ALLOCATE(real_aligned_alloc(alignment, szB), szB); }
+   { HT_ALLOCATE_UNSET(real_aligned_alloc(alignment, szB), szB); }
 HT_WRAPPER(int, posix_memalign, (void** place, size_t alignment, size_t szB))
    { HT_ALLOCATE_INTO(place, real_posix_memalign(place, alignment, szB), szB); }
 HT_WRAPPER(void*, valloc, (size_t szB))
-   { HT_ALLOCATE(real_valloc(szB), szB); }
+   { HT_ALLOCATE_UNSET(real_valloc(szB), szB); }
 HT_WRAPPER(void*, pvalloc, (size_t szB))
-   { HT_ALLOCATE(real_pvalloc(szB), in_whole_pages(szB)); }
+   { HT_ALLOCATE_UNSET(real_pvalloc(szB), in_whole_pages(szB)); }
 
-/* A program's own malloc may be a shell around these. */
+/* A program's own malloc may be a shell around these. Their blocks may be unknown to
+ * malloc_usable_size. */
 HT_WRAPPER(void*, __libc_malloc, (size_t szB))
-   { HT_ALLOCATE(real___libc_malloc(szB), szB); }
+   { HT_ALLOCATE_UNSET(real___libc_malloc(szB), szB); }
 HT_WRAPPER(void*, __libc_calloc, (size_t count, size_t szB))
    { HT_ALLOCATE(real___libc_calloc(count, szB), count * szB); }
 HT_WRAPPER(void*, __libc_memalign, (size_t alignment, size_t szB))
-   { HT_ALLOCATE(real___libc_memalign(alignment, szB), szB); }
+   { HT_ALLOCATE_UNSET(real___libc_memalign(alignment, szB), szB); }
 HT_WRAPPER(void*, __libc_realloc, (void* block, size_t szB))
-   { HT_RESIZE(block, real___libc_realloc(block, szB), szB, szB == 0); }
+   { HT_RESIZE_FROM(SIZE_MAX, block, real___libc_realloc(block, szB), szB, szB == 0); }
 HT_WRAPPER(void, __libc_free, (void* block))
    { HT_FREE(block, real___libc_free(block)); }
 /* clang-format on */
@@ -107,7 +108,7 @@ HT_WRAPPER_WITH(early_free, void, free, (void* block))
 
 static void* malloc_in_full(size_t szB)
 {
-   HT_ALLOCATE(real_malloc(szB), szB);
+   HT_ALLOCATE_UNSET(real_malloc(szB), szB);
 }
 
 static void free_in_full(void* block)

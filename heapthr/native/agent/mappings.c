@@ -3,6 +3,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/record.h"
+#include "native/agent/search.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -40,6 +41,8 @@ static bool is_memory_file(int fd)
 
 HT_INLINE void* after_map(void* start, size_t szB, int protection, int flags, int fd)
 {
+   if (start != MAP_FAILED && ht_is_allocator_code(HT_CALLER))
+      ht_search_set_no_root(start, szB, true);
    if (start == MAP_FAILED || !is_recorded(HT_CALLER))
       return start;
    const HtMapping mapping = {.start = (uintptr_t)start,
@@ -69,6 +72,8 @@ HT_WRAPPER(int, munmap, (void* start, size_t szB))
 {
    ht_wrappers_resolve();
    const uintptr_t address = (uintptr_t)start;
+   if (ht_is_allocator_code(HT_CALLER))
+      ht_search_set_no_root(start, szB, false);
    if (address % (uintptr_t)getpagesize() == 0 && address <= HT_VALUE_MASK &&
        szB <= HT_VALUE_MASK - address && is_recorded(HT_CALLER))
       send_mapping(HT_UNMAP, &(HtMapping){.start = address, .szB = szB}, HT_FRAME);

@@ -11,6 +11,7 @@
 #include "native/agent/samples.h"
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
+#include "native/agent/stale.h"
 #include "native/agent/wrappers.h"
 
 /* The number of the stack above a wrapper's frame. */
@@ -20,6 +21,18 @@ uint32_t ht_stack_at(void* frame);
 void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame);
 /* Ends a resize of `old` that gave no block to record. */
 void ht_record_no_resize(void* old, bool is_freed, void* frame);
+
+/* As ht_record_block, for a block whose first `unset_szB` bytes may hold old pointers. */
+HT_INLINE void ht_record_new_block(void* block, size_t szB, size_t unset_szB, void* frame)
+{
+   if (HT_USUALLY(!ht_settings.clears_blocks)) {
+      ht_record_block(HT_EVENT_ALLOCATE, block, szB, frame);
+      return;
+   }
+   ht_stale_clear(block, unset_szB);
+   ht_record_block(HT_EVENT_ALLOCATE, block, szB, frame);
+   ht_stale_scrub();
+}
 
 /* Where to record a call from `caller`, or NULL. */
 HT_INLINE HtShared* ht_recorder_of(const void* caller)
@@ -41,21 +54,25 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
 
 /* Each of these is the body of a wrapper. `szB` is evaluated only after a call that succeeded. */
 
-#define HT_ALLOCATE(call, szB)                                      \
-   if (!ht_recorder_of(HT_CALLER))                                  \
-      return call;                                                  \
-   void* new_block = HT_IN_ALLOCATOR(call);                         \
-   if (HT_USUALLY(new_block) && !ht_sampler_skips(szB))             \
-      ht_record_block(HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
+#define HT_ALLOCATE(call, szB) HT_ALLOCATE_PARTLY_SET(call, szB, 0)
+/* For a call that leaves the block's bytes unset, as malloc does. */
+#define HT_ALLOCATE_UNSET(call, szB) HT_ALLOCATE_PARTLY_SET(call, szB, szB)
+
+#define HT_ALLOCATE_PARTLY_SET(call, szB, unset_szB)            \
+   if (!ht_recorder_of(HT_CALLER))                              \
+      return call;                                              \
+   void* new_block = HT_IN_ALLOCATOR(call);                     \
+   if (HT_USUALLY(new_block) && !ht_sampler_skips(szB))         \
+      ht_record_new_block(new_block, szB, unset_szB, HT_FRAME); \
    return new_block
 
 /* For a call that returns 0, and stores the block in `*place`. */
-#define HT_ALLOCATE_INTO(place, call, szB)                         \
-   if (!ht_recorder_of(HT_CALLER))                                 \
-      return call;                                                 \
-   const int error = HT_IN_ALLOCATOR(call);                        \
-   if (error == 0 && *(place) && !ht_sampler_skips(szB))           \
-      ht_record_block(HT_EVENT_ALLOCATE, *(place), szB, HT_FRAME); \
+#define HT_ALLOCATE_INTO(place, call, szB)               \
+   if (!ht_recorder_of(HT_CALLER))                       \
+      return call;                                       \
+   const int error = HT_IN_ALLOCATOR(call);              \
+   if (error == 0 && *(place) && !ht_sampler_skips(szB)) \
+      ht_record_new_block(*(place), szB, szB, HT_FRAME); \
    return error
 
 /* The loader's frees tell of objects, whichever blocks they are of. */
@@ -78,17 +95,26 @@ HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
    (void)HT_IN_ALLOCATOR((call, 0))
 
 /* `null_frees` says whether a result of NULL means that the block was freed, or that it stays. */
-#define HT_RESIZE(block, call, szB, null_frees)                                                   \
+#define HT_RESIZE(block, call, szB, null_frees) \
+   HT_RESIZE_FROM(ht_stale_room_of(block), block, call, szB, null_frees)
+
+#define HT_RESIZE_FROM(room_szB, block, call, szB, null_frees)                                    \
    HtShared* shared = ht_recorder_of(HT_CALLER);                                                  \
    if (!shared)                                                                                   \
       return call;                                                                                \
    const bool was_sent =                                                                          \
       block && ht_record_release(shared, HT_EVENT_RESIZING, block, HT_FRAME, NULL);               \
+   const bool clears = ht_settings.clears_blocks;                                                 \
+   const size_t old_room_szB = HT_SELDOM(clears) ? room_szB : 0;                                  \
    void* new_block = HT_IN_ALLOCATOR(call);                                                       \
+   if (HT_SELDOM(clears) && new_block)                                                            \
+      ht_stale_clear_resized(new_block, szB, old_room_szB);                                       \
    if (new_block && !ht_sampler_skips(szB))                                                       \
       ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
    else if (was_sent)                                                                             \
       ht_record_no_resize(block, new_block || (null_frees), HT_FRAME);                            \
+   if (HT_SELDOM(clears))                                                                         \
+      ht_stale_scrub();                                                                           \
    return new_block
 
 /* `kind` is HT_EVENT_FREE or HT_EVENT_RESIZING. False for a block that --sample has passed over. */

@@ -12,6 +12,7 @@
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
 #include "native/agent/program_strings.h"
+#include "native/agent/search.h"
 #include "native/agent/unwinder/bounds.h"
 #include "native/agent/wrappers.h"
 #include "native/request_events.h"
@@ -61,6 +62,16 @@ static void run_verb(HtVerbId verb, uintptr_t name)
    ht_send_time();
    send_verb(verb, 0, name);
    ht_send_wait();
+}
+
+/* The collector handles later events before it searches, so a second call wouldn't wait for it. */
+OUT_OF_LINE void search(uintptr_t name)
+{
+   char text[HT_REQUEST_NAME_szB];
+   const size_t length = fetch(text, name, sizeof text, false, false);
+   ht_search_enter(false);
+   ht_send_call(HT_CALL_SEARCH, text, length, NULL, 0);
+   ht_search_leave();
 }
 
 /* The pointer that new[] returns may lie up to 64 bytes into its block. */
@@ -219,7 +230,7 @@ static size_t serve(const size_t* words, void* frame)
       run_verb(HT_VERB_WRITE, 0);
       return 0;
    case VG_USERREQ__HEAPTHR_LEAK_CHECK:
-      run_verb(HT_VERB_LEAK_CHECK, words[1]);
+      search(words[1]);
       return 0;
    case VG_USERREQ__HEAPTHR_START:
       send_verb(HT_VERB_START, 0, 0);

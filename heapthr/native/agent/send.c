@@ -1,6 +1,7 @@
 /* All but the quick way of sending: marks of the clock, payloads, calls, and waiting.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "native/agent/search.h"
 #include "native/agent/send.h"
 
 #include <string.h>
@@ -154,7 +155,10 @@ static void attend(HtShared* shared)
 {
    uint32_t attention = HT_LOAD(shared->attention);
    if (attention != HT_ALWAYS_TIME)
-      attention = __atomic_fetch_and(&shared->attention, HT_ALWAYS_TIME, __ATOMIC_SEQ_CST);
+      attention =
+         __atomic_fetch_and(&shared->attention, HT_ALWAYS_TIME | HT_PAUSE, __ATOMIC_SEQ_CST);
+   if (attention & HT_WANTS_TO_TRACE)
+      ht_search_admit_collector(shared);
    send_mark(shared);
    if (attention & HT_ASLEEP)
       ht_ring_doorbell(shared);
@@ -162,8 +166,19 @@ static void attend(HtShared* shared)
       ht_send_check_collector(shared);
 }
 
+/* Not at the end of a resize, which is what the collector waits for. */
+static void pause_for_search(HtShared* shared, HtEventKind kind)
+{
+   if (kind >= HT_EVENT_RESIZED || !(HT_LOAD(shared->attention) & HT_PAUSE))
+      return;
+   Patience patience = {HT_LOAD(shared->pulse), 0};
+   while (HT_LOAD(shared->paused) && wait_a_little(shared, &patience, &shared->paused, 1))
+      continue;
+}
+
 void ht_send_attentively(HtShared* shared, HtCell cell)
 {
+   pause_for_search(shared, ht_cell_kind(cell));
    attend(shared);
    if (ht_settings.sample_szB)
       send_event(shared, cell, NULL);

@@ -8,7 +8,9 @@
 #include "native/agent/exit.h"
 #include "native/agent/fork.h"
 #include "native/agent/rebind.h"
+#include "native/agent/search.h"
 #include "native/agent/session.h"
+#include "native/agent/stale.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,5 +89,7 @@ static __attribute__((constructor)) void at_load(void)
    ht_environment_settle(shared && ht_settings.trace_children ? shared->child_options : NULL);
    ht_fork_watch();
    ht_exit_watch();
+   ht_search_prepare();
+   ht_stale_prepare();
    ht_self.muted--;
 }

@@ -6,6 +6,7 @@
 
 #include "native/agent/filters.h"
 #include "native/agent/record.h"
+#include "native/agent/search.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -186,12 +187,22 @@ static __attribute__((noinline)) void be_born(Slot* slot)
    ht_self.muted--;
 }
 
+void ht_threads_show_arguments(void)
+{
+   ht_search_set_no_root(slots, sizeof slots, false);
+}
+
+/* For the leak search, in place of the copy that libc keeps without the agent. */
+static __thread void* volatile own_argument __attribute__((tls_model("initial-exec")));
+
 /* It ends in a jump, and so leaves no frame in the thread's stacks. */
 static void* start_thread(void* argument)
 {
    Slot* slot = argument;
+   own_argument = slot->argument;
+   slot->argument = NULL;
    be_born(slot);
-   return slot->function(slot->argument);
+   return slot->function(own_argument);
 }
 
 HT_WRAPPER(int, pthread_create,
@@ -213,10 +224,12 @@ HT_WRAPPER(int, pthread_create,
    /* Neither the slot nor `*thread` may be read afterwards: the thread may have come and gone. */
    const HtThreadBirth birth = birth_in(number);
    const int error = real_pthread_create(thread, attributes, start_thread, slot);
-   if (error)
+   if (error) {
+      slot->argument = NULL;
       HT_STORE(slot->state, FREE);
-   else
+   } else {
       send_birth(&birth, stack);
+   }
    return error;
 }
 
@@ -267,6 +280,8 @@ HT_WRAPPER(int, prctl,
            (int option, unsigned long a, unsigned long b, unsigned long c, unsigned long d))
 {
    const int result = HT_REAL(prctl)(option, a, b, c, d);
+   if (option == PR_SET_PTRACER && result == 0)
+      ht_search_notice_own_tracer();
    if (option == PR_SET_NAME && result == 0)
       send_name(0, (const char*)a);
    if (result == 0)

@@ -15,4 +15,7 @@ void ht_threads_after_fork(void);
 /* Whether the process is sure to have no thread but the calling one. */
 bool ht_thread_is_alone(void);
 
+/* Tells the leak search where the arguments of threads that have not yet run are kept. */
+void ht_threads_show_arguments(void);
+
 #endif

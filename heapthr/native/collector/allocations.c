@@ -204,6 +204,11 @@ __attribute__((flatten)) const HtCell* ht_allocations_handle(const HtCell* cell,
    return cell;
 }
 
+bool ht_allocations_in_resize(void)
+{
+   return resizes.n > 0;
+}
+
 void ht_allocations_after_fork(void)
 {
    resizes.n = 0;

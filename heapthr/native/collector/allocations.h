@@ -13,6 +13,9 @@ const HtCell* ht_allocations_handle(const HtCell* cell, const HtCell* end);
 /* After an attach, sets the note about frees that went unseen, if any did. */
 void ht_allocations_refresh_note(void);
 
+/* Whether a thread has begun a resize, and not ended it. */
+bool ht_allocations_in_resize(void);
+
 /* In a forked collector: no resize of the parent's other threads will end here. */
 void ht_allocations_after_fork(void);
 

@@ -93,9 +93,10 @@ static void settle(void)
       ht_clo.valgrind_folder =
          strndup(ht_arguments.launcher, (size_t)(slash - ht_arguments.launcher));
    ht_options_settle();
-   if (ht_clo.leak_check)
-      ht_refuse(NULL, "--leak-check is for the Valgrind recorder: the native one has no search for "
-                      "lost blocks. Leave out --native.");
+   if (ht_clo.leak_check && ht_arguments.attach_pid)
+      ht_refuse(NULL,
+                "--leak-check can't work after an attach: heapthr doesn't know the older "
+                "blocks, which may keep newer ones. Start the program with heapthr --native.");
    if (ht_arguments.duration_us && !ht_arguments.attach_pid)
       ht_refuse(NULL, "--duration needs --attach=PID.");
    if (ht_arguments.trace_children && ht_arguments.attach_pid)

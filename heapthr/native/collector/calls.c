@@ -3,7 +3,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/calls.h"
 
+#include "engine/control/requests.h"
 #include "engine/control/verbs.h"
+#include "engine/track/search.h"
 #include "engine/track/track.h"
 #include "native/collector/arguments.h"
 #include "native/collector/collect.h"
@@ -23,15 +25,17 @@ typedef struct {
 typedef char* Handler(const Call* call);
 
 static bool in_exec;
+static HtReplyBox* exit_box;
 
 static char* sync_call(const Call* call)
 {
    return NULL;
 }
 
-/* The agent takes the end of the recording for its reply. */
+/* The reply comes as the collector ends. */
 static char* exit_call(const Call* call)
 {
+   ht_track_search_at_end();
    ht_collect_finish(HT_WRITE_EXIT, 0);
 }
 
@@ -61,12 +65,18 @@ static char* live_bytes_call(const Call* call)
    return ht_format("%llu", (unsigned long long)szB);
 }
 
+static char* search_call(const Call* call)
+{
+   char name[HT_REQUEST_NAME_szB];
+   ht_format_into(name, sizeof name, "%s", call->payload);
+   ht_verb_run(HT_VERB_LEAK_CHECK, &(HtVerbCall){.slot = call->slot, .text = *name ? name : NULL});
+   return NULL;
+}
+
 static Handler* const handlers[HT_N_CALL_KINDS] = {
-   [HT_CALL_SYNC] = sync_call,
-   [HT_CALL_EXIT] = exit_call,
-   [HT_CALL_EXEC] = exec_call,
-   [HT_CALL_RULE] = rule_call,
-   [HT_CALL_LIVE_BYTES] = live_bytes_call,
+   [HT_CALL_SYNC] = sync_call,     [HT_CALL_EXIT] = exit_call,
+   [HT_CALL_EXEC] = exec_call,     [HT_CALL_RULE] = rule_call,
+   [HT_CALL_SEARCH] = search_call, [HT_CALL_LIVE_BYTES] = live_bytes_call,
    [HT_CALL_MAIN] = main_call,
 };
 
@@ -75,6 +85,8 @@ void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* p
    if (kind >= HT_N_CALL_KINDS || box >= HT_REPLY_BOXES)
       return;
    const Call call = {ht_sender_enter(sender), payload, szB};
+   if (kind == HT_CALL_EXIT)
+      exit_box = &ht_shared->boxes[box];
    char* reply = handlers[kind](&call);
    ht_sender_leave(call.slot);
 
@@ -85,6 +97,26 @@ void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* p
    HT_STORE(to->state, HT_BOX_ANSWERED);
    ht_futex_wake(&to->state);
    ht_free(reply);
+}
+
+void ht_calls_answer_exit(uint8_t status)
+{
+   enum { MOST_NAPS = 10000, NAP_US = 1000 };
+   if (!exit_box || status == 0)
+      return;
+   exit_box->text[0] = (char)status;
+   exit_box->szB = 1;
+   HT_STORE(exit_box->state, HT_BOX_ANSWERED);
+   ht_futex_wake(&exit_box->state);
+   for (int i = 0;
+        i < MOST_NAPS && HT_LOAD(exit_box->state) == HT_BOX_ANSWERED && !ht_process_has_ended();
+        i++)
+      ht_futex_wait(&exit_box->state, HT_BOX_ANSWERED, NAP_US);
+}
+
+void ht_calls_after_fork(void)
+{
+   exit_box = NULL;
 }
 
 void ht_calls_exec_failed(bool was_bare)

@@ -6,6 +6,7 @@
 #include "native/collector/collect.h"
 
 #include "engine/base/format.h"
+#include "engine/leaks/errors.h"
 #include "engine/model/notes.h"
 #include "engine/model/settings.h"
 #include "engine/model/threads.h"
@@ -14,6 +15,7 @@
 #include "engine/store/names.h"
 #include "engine/track/family.h"
 #include "engine/track/resident_size.h"
+#include "engine/track/search.h"
 #include "native/collector/allocations.h"
 #include "native/collector/arguments.h"
 #include "native/collector/block_map.h"
@@ -21,6 +23,7 @@
 #include "native/collector/children.h"
 #include "native/collector/control.h"
 #include "native/collector/dispatch.h"
+#include "native/collector/search/stop.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
 #include "native/collector/watcher.h"
@@ -71,6 +74,10 @@ static void serve(HtShared* shared)
    loop = (struct Loop){.last_event_us = ht_monotonic_us(), .last_look_us = ht_monotonic_us()};
    ht_ring_open(shared);
    ht_watcher_start();
+   ht_stop_forget();
+   HT_STORE(shared->program, (uint32_t)ht_process_pid());
+   if (shared->settings.may_search)
+      __atomic_fetch_or(&shared->attention, HT_WANTS_TO_TRACE, __ATOMIC_SEQ_CST);
    ht_watch(ht_process_handles()->pidfd, notice_end);
    ht_control_listen();
    if (!ht_process()->attached)
@@ -85,6 +92,8 @@ void ht_collect_open(HtShared* shared)
                                    .check_unwind = ht_clo.check_unwind,
                                    .stacks_of_frees = ht_clo.log_allocs != NULL,
                                    .times_of_all = times_of_all,
+                                   .may_search = !ht_process()->attached && !ht_clo.sample_szB,
+                                   .clears_blocks = ht_clo.leak_check,
                                    .trace_children = ht_arguments.trace_children,
                                    .attached = ht_process()->attached};
    shared->attention = HT_WANTS_TIME | (times_of_all ? HT_ALWAYS_TIME : 0);
@@ -105,6 +114,7 @@ void ht_collect_move_to_child(HtHandles handles, HtShared* shared, const HtJoin*
    serve(shared);
    ht_symbols_forked(handles.pid);
    ht_allocations_after_fork();
+   ht_calls_after_fork();
    const HtSlot survivor = ht_sender_enter(join->slot);
    ht_track_in_child(survivor, join->lwp, false);
    ht_sender_leave(survivor);
@@ -174,9 +184,17 @@ static void drop_stderr(void)
    }
 }
 
+static uint8_t exit_status;
+
+void ht_collect_set_exit_status(int status)
+{
+   exit_status = (uint8_t)status;
+}
+
 static __attribute__((noreturn)) void leave(void)
 {
    drop_stderr();
+   ht_calls_answer_exit(exit_status);
    HT_STORE(ht_shared->state, HT_FINISHED);
    __atomic_fetch_or(&ht_shared->attention, HT_WANTS_TIME, __ATOMIC_SEQ_CST);
    ht_futex_wake(&ht_shared->room_news);
@@ -199,7 +217,17 @@ void ht_collect_finish(HtWriteReason reason, int signal)
    if (ht_record_count() == 0)
       ht_sender_enter(1);
    ht_collect_refresh_notes();
+   if (reason != HT_WRITE_EXEC)
+      ht_track_search_was_missed(
+         reason == HT_WRITE_CHECKPOINT ? "the recording ended before the program did"
+         : reason == HT_WRITE_SIGNAL
+            ? "the program ended by a signal, and the native recorder searches only in exit or "
+              "_exit. Run heapthr_control leak-check beforehand, or leave out --native"
+            : "the program ended by a raw system call, and the native recorder searches only in "
+              "exit or _exit. Run heapthr_control leak-check beforehand, or leave out --native");
    ht_track_finish(reason, signal);
+   if (reason == HT_WRITE_EXIT)
+      ht_collect_set_exit_status(ht_leak_errors_exit_status());
    leave();
 }
 
@@ -266,6 +294,7 @@ static void look_around(void)
       drop_stderr();
    loop.stderr_differs = differs;
    loop.has_ended |= ht_process_has_ended() || ht_handles_memory_is_gone(ht_process_handles());
+   ht_stop_release_late();
    ht_collect_refresh_notes();
 }
 

@@ -10,6 +10,8 @@
 #include "native/collector/calls.h"
 #include "native/collector/children.h"
 #include "native/collector/requests.h"
+#include "native/collector/search/no_roots.h"
+#include "native/collector/search/thread_areas.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
 
@@ -20,6 +22,7 @@ static union {
    char text[HT_MOST_PAYLOAD_szB + 1];
    HtThreadBirth birth;
    HtMapping mapping;
+   HtCaller caller;
 } payload;
 
 HtStack ht_stack_of_event(HtSlot slot, bool in_script)
@@ -42,6 +45,7 @@ static void handle_mapping(HtSlot slot, uint64_t call, const HtMapping* mapping)
           0 ||
        (mapping->szB == 0 && call != HT_SET_BREAK))
       return;
+   ht_no_roots_notice_mapping((HtMappingCall)call, mapping);
    if (call == HT_MAP && mapping->is_memory) {
       ht_mappings_map(slot, mapping->start, mapping->szB, mapping->is_accessible,
                       mapping->is_stack);
@@ -90,6 +94,12 @@ static void handle_other(const HtCell* event)
          ht_sender_leave(slot);
       }
       break;
+   case HT_EVENT_NO_ROOT:
+      ht_no_roots_change(ht_no_root_of_cell(*event));
+      break;
+   case HT_EVENT_CALLER:
+      ht_thread_areas_set_caller(sender, szB == sizeof payload.caller ? &payload.caller : NULL);
+      break;
    case HT_EVENT_EXEC_FAILED:
       ht_calls_exec_failed(value != 0);
       break;
@@ -117,11 +127,25 @@ void ht_dispatch_definitions(const HtCell* cell, const HtCell* end)
          handle_other(cell);
 }
 
+/* What follows the event in hand in its batch. Both are NULL once that has been handled. */
+static struct Rest {
+   const HtCell *cell, *end;
+} rest;
+
+/* False if the handler has gone on to the rest by itself. */
+static bool handle_before_rest(const HtCell* event, const HtCell* end)
+{
+   rest = (struct Rest){event + ht_cell_count(*event), end};
+   handle_other(event);
+   const bool is_left = rest.cell != NULL;
+   rest = (struct Rest){0};
+   return is_left;
+}
+
 /* No event of the batch can be later than now, whatever its mark says. */
-void ht_dispatch(const HtBatch* batch)
+static void handle_cells(const HtCell* cell, const HtCell* end)
 {
    const uint64_t now_us = ht_monotonic_us();
-   const HtCell *cell = batch->cells, *end = cell + batch->n;
    for (; (cell = ht_allocations_handle(cell, end)) < end; cell += ht_cell_count(*cell)) {
       if (ht_cell_kind(*cell) == HT_EVENT_FRAME) {
          ht_requests_frame(*cell);
@@ -130,10 +154,22 @@ void ht_dispatch(const HtBatch* batch)
       ht_backlog_settle();
       if (ht_cell_kind(*cell) == HT_EVENT_TIME)
          ht_dispatch_time(HT_MIN(ht_cell_value(*cell), now_us));
-      else if (ht_cell_kind(*cell) != HT_EVENT_FORK)
-         handle_other(cell);
-      else if (ht_children_follow_fork(cell, end))
+      else if (ht_cell_kind(*cell) == HT_EVENT_FORK ? ht_children_follow_fork(cell, end)
+                                                    : !handle_before_rest(cell, end))
          return;
    }
    ht_backlog_settle();
+}
+
+void ht_dispatch(const HtBatch* batch)
+{
+   handle_cells(batch->cells, batch->cells + batch->n);
+}
+
+void ht_dispatch_rest(void)
+{
+   const struct Rest taken = rest;
+   rest = (struct Rest){0};
+   if (taken.cell)
+      handle_cells(taken.cell, taken.end);
 }

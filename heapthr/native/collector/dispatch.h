@@ -12,6 +12,10 @@ extern uint32_t ht_event_stack;
 /* Leaves the engine's backlog settled. After a fork's event, this returns in two collectors. */
 void ht_dispatch(const HtBatch* batch);
 
+/* From within the handler of an event: handles the rest of its batch now, so that later batches may
+ * follow. The event's payload is then gone. Does nothing elsewhere. */
+void ht_dispatch_rest(void);
+
 /* Handles only the events that give a stack or an object its number. */
 void ht_dispatch_definitions(const HtCell* cell, const HtCell* end);
 

@@ -9,6 +9,7 @@
 #include "engine/track/pinning.h"
 #include "engine/track/track.h"
 #include "native/collector/older_threads.h"
+#include "native/collector/search/thread_areas.h"
 
 typedef struct {
    uint32_t serial; /* 0 if its birth wasn't seen */
@@ -89,6 +90,7 @@ void ht_sender_born(const HtThreadBirth* birth, HtStack creation_stack)
    if (birth->serial != sender->serial || !birth->lwp || !is_running(birth->slot))
       return;
    sender->handle = birth->handle;
+   ht_thread_areas_start(birth->slot, birth->handle, birth->sp);
    ht_track_thread_lwp(birth->slot, ht_lwp_from_program(birth->lwp));
    take_early_name(birth->slot);
    if (birth->sp && birth->sp <= HT_VALUE_MASK) {
@@ -122,5 +124,6 @@ void ht_sender_ended(uint32_t slot, const char* name)
    if (!ht_streq(name, senders[slot].inherited_name))
       ht_track_thread_named(slot, name);
    senders[slot].ended = ht_threads[slot].record;
+   ht_thread_areas_end(slot);
    ht_track_thread_end(slot);
 }

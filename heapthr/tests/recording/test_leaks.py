@@ -1,11 +1,15 @@
 """The leak search: its classes against Memcheck's, its roots, and memory that is hard to read."""
 
+import functools
+import os
 import re
 import struct
 from collections import Counter
 
 import pytest
-from harness import VALGRIND, Figures, build, execute, profile, report
+from harness import VALGRIND, Figures, build, execute, profile, profile_once, report
+
+pytestmark = pytest.mark.both_recorders
 
 POINTER = struct.calcsize("P")
 LOSS_RECORD = re.compile(
@@ -44,7 +48,7 @@ def our_classes(figures):
 
 
 @pytest.mark.parametrize("level, ending", [("-O0", []), ("-O2", ["exit"])])
-def test_classes_equal_memchecks(tmp_path, level, ending):
+def test_classes_equal_memchecks(tmp_path, recorder, level, ending):
     program = build("leak_classes.cpp", level)
     expected = memcheck_classes(program, *ending)
     assert expected["lost_list", "indirectly lost", "blocks"] == 999
@@ -53,7 +57,15 @@ def test_classes_equal_memchecks(tmp_path, level, ending):
     run = profile(tmp_path, "--leak-check=yes", program, *ending)
     found = our_classes(run.figures())
     only_ours, only_memchecks = found - expected, expected - found
-    assert (only_ours, only_memchecks) == ({}, {})
+    assert only_memchecks == {}
+    # While a thread runs, only Valgrind can have the libraries free their own blocks: libstdc++'s
+    # pool for exceptions, and the table of thread-local storage in the ended thread's cached stack.
+    unfreed = sorted((kind, n) for (_, kind, unit), n in only_ours.items() if unit == "blocks")
+    assert unfreed == (
+        [("possibly lost", 1), ("still reachable", 1)] if recorder == "native" else []
+    )
+    assert len(only_ours) == 2 * len(unfreed)
+    expected += only_ours
     for kind in ("definitely lost", "indirectly lost", "possibly lost", "still reachable"):
         size, blocks = (
             sum(figure for key, figure in expected.items() if key[1:] == (kind, unit))
@@ -62,6 +74,7 @@ def test_classes_equal_memchecks(tmp_path, level, ending):
         assert f"{kind}: {size:,} bytes in {blocks:,} blocks" in run.stderr
 
 
+@pytest.mark.valgrind_only("annotated pools")
 def test_pieces_of_pools_are_classed_as_by_memcheck(tmp_path):
     program = build("leak_pieces.c")
     expected = memcheck_classes(program)
@@ -69,11 +82,14 @@ def test_pieces_of_pools_are_classed_as_by_memcheck(tmp_path):
     assert our_classes(profile(tmp_path, "--leak-check=yes", program).figures()) == expected
 
 
-@pytest.fixture(scope="module", params=["at exit", "on demand"])
-def roots_run(request, tmp_path_factory):
+figures_of = functools.cache(Figures)
+
+
+@pytest.fixture(params=["at exit", "on demand"])
+def roots_run(request, recorder, tmp_path_factory):
     options = ["--leak-check=yes"] if request.param == "at exit" else []
-    run = profile(tmp_path_factory.mktemp("roots"), *options, build("leak_roots.cpp"))
-    return run, run.figures(), bool(options)
+    run = profile_once(recorder, tmp_path_factory, *options, build("leak_roots.cpp"))
+    return run, figures_of(run.file), bool(options)
 
 
 def keepers(figures, function, thread=1):
@@ -144,13 +160,18 @@ def test_hard_memory_neither_faults_nor_is_paged_in(tmp_path):
     assert figures.sum_in("long_list", "lost_blocks") == 300000
 
 
-@pytest.mark.parametrize("ending", ["main-first", "signal", "fork", "no-page-map"])
-def test_search_holds_however_the_process_ends(tmp_path, ending):
-    # The C library's clean-up would unmap the stacks that a child has inherited.
-    options = [
-        "--run-libc-freeres=no",
-        f"--leak-check={'no' if ending == 'no-page-map' else 'yes'}",
-    ]
+@pytest.mark.parametrize(
+    ("ending", "recorder"),
+    [(ending, "valgrind") for ending in ("main-first", "signal", "fork", "no-page-map")]
+    + [("main-first", "native")],
+    indirect=["recorder"],
+)
+@pytest.mark.valgrind_only("but for one ending: native/test_native_search.py has the others")
+def test_search_holds_however_the_process_ends(tmp_path, recorder, ending):
+    options = [f"--leak-check={'no' if ending == 'no-page-map' else 'yes'}"]
+    if recorder == "valgrind":
+        # The C library's clean-up would unmap the stacks that a child has inherited.
+        options.append("--run-libc-freeres=no")
     run = profile(tmp_path, *options, build("leak_endings.c"), ending, status=None)
     assert len(run.files) == (2 if ending == "fork" else 1)
     for figures in map(Figures, run.files):
@@ -163,7 +184,9 @@ def corner(folder, scenario):
     return profile(folder, "--leak-check=yes", build("leak_corners.c"), scenario)
 
 
-def test_a_child_finds_pointers_in_shared_memory(tmp_path):
+def test_a_child_finds_pointers_in_shared_memory(tmp_path, recorder):
+    if recorder == "native" and os.geteuid() != 0:
+        pytest.skip("only root can see which pages of a large shared mapping are in memory")
     files = corner(tmp_path, "shared_with_a_child").files
     assert [Figures(file).sum_in("take", "reachable_bytes") for file in files] == [2000, 2000]
 

@@ -1,16 +1,24 @@
 """Leak searches from outside, in a run that makes none at its exit."""
 
+import functools
 import subprocess
 
 import pytest
 from controlled import control
 from harness import TIMEOUT_S, Figures, build, report, tool_command, tool_environment
 
+pytestmark = pytest.mark.both_recorders
 
-@pytest.fixture(scope="module")
-def file(tmp_path_factory):
+
+@pytest.fixture
+def file(recorder, tmp_path_factory):
+    return searched_rounds(recorder, tmp_path_factory)
+
+
+@functools.cache
+def searched_rounds(recorder, tmp_path_factory):
     """One round comes before the search `one`, two before `two`, and one after both."""
-    folder = tmp_path_factory.mktemp("rounds")
+    folder = tmp_path_factory.mktemp(recorder)
     command = tool_command("-q", build("leaky_rounds.c", "-O0"))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen(command, cwd=folder, env=tool_environment(), **pipes) as program:

@@ -7,6 +7,8 @@ import pytest
 from harness import PROGRAMS, SOURCE, Figures, build, execute, need, profile, report
 from records import Records
 
+pytestmark = pytest.mark.both_recorders
+
 
 def members_by_size(figures, kind="kept"):
     """For each size of buffer, its bytes by the members on the way."""
@@ -77,9 +79,10 @@ def test_a_rust_table_has_its_root(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_python_attribute_is_reached_through_the_lines_that_made_it(tmp_path):
+def test_a_python_attribute_is_reached_through_the_lines_that_made_it(tmp_path, recorder):
     script = PROGRAMS / "python_kept.py"
     launcher = [SOURCE / "scripts" / "heapthr", "--leak-check=yes", "--heapthr-out-file=out"]
+    launcher += ["--native"] if recorder == "native" else []
     done = execute([*launcher, f"--python={need('python3')}", "-S", script], cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     figures = Figures(tmp_path / "out")

@@ -16,20 +16,20 @@ def advised(folder, scenario, *options, status=0):
     return run
 
 
-@pytest.mark.parametrize(
-    ("scenario", "status", "n_files"),
-    [
-        ("guard_pages", 0, 1),
-        ("guard_pages_and_a_crash", -signal.SIGSEGV, 1),
-        ("left_out_of_a_fork", 0, 2),
-    ],
-)
-def test_search_reads_around_pages_that_fault(tmp_path, scenario, status, n_files):
-    run = advised(tmp_path, scenario, "--leak-check=yes", status=status)
+@pytest.mark.both_recorders
+@pytest.mark.parametrize(("scenario", "n_files"), [("guard_pages", 1), ("left_out_of_a_fork", 2)])
+def test_search_reads_around_pages_that_fault(tmp_path, scenario, n_files):
+    run = advised(tmp_path, scenario, "--leak-check=yes")
     found = [Figures(file).sum_in("take", "reachable_bytes") for file in run.files]
     assert found == [600] * n_files
 
 
+def test_search_reads_around_them_after_a_crash(tmp_path):
+    run = advised(tmp_path, "guard_pages_and_a_crash", "--leak-check=yes", status=-signal.SIGSEGV)
+    assert run.figures().sum_in("take", "reachable_bytes") == 600
+
+
+@pytest.mark.both_recorders
 @pytest.mark.parametrize("scenario", ["library_stacks", "stacks_with_guard_pages"])
 def test_search_tells_each_stacks_dead_frames_from_its_neighbours(tmp_path, scenario):
     figures = advised(tmp_path, scenario, "--leak-check=yes").figures()

@@ -251,6 +251,11 @@ bool ht_memory_residence(uintptr_t first_page, size_t n_pages, uint8_t* present)
    return false;
 }
 
+const char* ht_memory_hold(void)
+{
+   return NULL;
+}
+
 void ht_memory_open(void)
 {
 }

@@ -78,6 +78,12 @@ static void find_shared(void)
    ht_call(__NR_close, file);
 }
 
+/* The program never runs while the tool does. */
+const char* ht_memory_hold(void)
+{
+   return NULL;
+}
+
 void ht_memory_open(void)
 {
    ht_client_restore_fault_handler();
