@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..profile.model import Snapshot
-from ..query.metrics import PEAKS, SURVIVORS, comes_from_search
+from ..query.metrics import PEAKS, PINNING, SURVIVORS, comes_from_search
 from ..query.view import View, snapshot_label
 from ..query.windows import Window
 
@@ -77,8 +77,14 @@ def thread_levels(view: View, key: str) -> Iterator[tuple[Snapshot, list[int]]]:
     for snapshot, rows, changes in steps(view, key):
         for row, change in zip(rows, changes):
             levels[view.site_thread[row]] += change
-        if snapshot.position >= first and (snapshot.searched or not comes_from_search(key)):
+        if snapshot.position >= first and _records(view, snapshot, key):
             yield snapshot, levels[:]
+
+
+def _records(view: View, snapshot: Snapshot, key: str) -> bool:
+    if key in PINNING:
+        return snapshot.position in view.profile.resident.divisions
+    return snapshot.searched or not comes_from_search(key)
 
 
 def bins(view: View) -> list[tuple[int, int]]:

@@ -10,7 +10,7 @@ from .schema import ALLOCATORS, PARTS, Table
 
 
 class Step(NamedTuple):
-    """The resident bytes are at most `high` until `end_us`, and then `end` until the next step."""
+    """The resident bytes are at most `high` until `end_us`, and then `end`."""
 
     start_us: int
     end_us: int
@@ -39,14 +39,17 @@ class ResidentSet(NamedTuple):
     divisions: dict[int, list[Division]]
 
     def highs(self, width_us: int, bins: int) -> list[int]:
-        """The highest value in each bin. The last takes in any later steps."""
+        """The highest value in each bin. The last takes in any later steps, and a straight line
+        bridges the bins that have no sample."""
         highs, level, filled = [0] * bins, 0, 0
         for step in self.steps:
             first, last = (
                 min(bins - 1, time_us // width_us)
                 for time_us in (step.start_us, max(step.start_us, step.end_us - 1))
             )
-            highs[filled:first] = [level] * (first - filled)
+            unsampled = range(1, first - filled + 1)
+            rise = (step.end - level) / (len(unsampled) + 1) if filled and unsampled else 0
+            highs[filled:first] = [level + round(rise * count) for count in unsampled]
             highs[first : last + 1] = [max(step.high, high) for high in highs[first : last + 1]]
             level, filled = step.end, last + 1
         highs[filled:] = [level] * (bins - filled)

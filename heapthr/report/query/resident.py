@@ -7,6 +7,7 @@ window or a diff, the parts are changes.
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from ..profile.schema import PARTS
 from . import wrappers
 from .diff import Diff
 from .view import View
+
+_MOST_STACKS = 5000  # That are named; naming is slow.
 
 MEANINGS = {
     "live": "live blocks",
@@ -114,14 +117,20 @@ def fewest_pages(view: View, rows: Sequence[int]) -> int | None:
 
 
 def pinners(view: View) -> list[Pinner]:
-    """The selected sites, by what they pin; after an attach, by the pages that they touch."""
-    columns = list(filter(None, map(view.column, ("pinned_bytes", "live_pages"))))
+    """The selected sites that pin most; after an attach, that touch most pages."""
+    weights, live = view.column("pinned_bytes") or view.column("live_pages"), view.column("live_bytes")
+    if not weights or not live:
+        return []
     by_node: dict[int | None, list[int]] = {}
-    for row in view.rows if columns else ():
-        if any(column[row] for column in columns) or (view.column("live_bytes") or ())[row]:
+    for row in view.rows:
+        if weights[row] or live[row]:
             by_node.setdefault(view.site_node[row], []).append(row)
+
+    def weight(rows: list[int]) -> int:
+        return abs(sum(map(weights.__getitem__, rows)))
+
     by_stack: dict[str, list[int]] = {}
-    for rows in by_node.values():
+    for rows in heapq.nlargest(_MOST_STACKS, by_node.values(), weight):
         by_stack.setdefault(wrappers.stack_label(view, rows[0]), []).extend(rows)
     found = [_pinner(view, label, rows) for label, rows in by_stack.items()]
     found = [pinner for pinner in found if pinner.pinned or pinner.pages]

@@ -168,7 +168,7 @@ def test_windows_diffs_narrowed_and_joint_reports(tmp_path):
     joint = Figures(done.file, "--metric=pinned", "--at=freed", trimmed.file)
     assert joint["memory"]["resident_bytes"] == approx(sum(sizes), abs=2 * MIB)
     assert max(joint["resident_timeline"]["bytes"]) == approx(sizes[0], 0.05)
-    for name in ("text", "html", "folded", "csv", "svg", "callgrind"):
+    for name in ("text", "html", "folded", "csv", "svg", "callgrind", "massif", "trace"):
         assert report(f"--format={name}", "--metric=pinned", done.file)
 
 

@@ -96,9 +96,9 @@ def _pinners(page: Page, view: View, thread_groups: ThreadGroups) -> None:
         ]
         for pinner in found[:shown]
     ]
-    if rest := found[shown:]:
-        size = units.size(sum(pinner.pinned for pinner in rest), view.signed)
-        rows.append(f"and {f'{size} in ' * pins}{units.plural(len(rest), 'more site')}")
+    if found[shown:]:
+        rest = (view.sum("pinned_bytes") or 0) - sum(pinner.pinned for pinner in found[:shown])
+        rows.append(f"and {f'{units.size(rest, view.signed)} in ' * pins}smaller sites")
     headings = [Heading("pinned"), Heading("free pages", spare=3), Heading("gaps", spare=3)] * pins
     headings += [Heading("live", spare=2), Heading("pages")]
     headings += [Heading("fewest")] * (found[0].fewest_pages is not None)
