@@ -76,6 +76,17 @@ def limits(_: Chosen, runs: int) -> None:
     )
 
 
+def resident(_: Chosen, runs: int) -> None:
+    heading("--native --resident=yes", "live blocks", "one measurement")
+    executable = compile_c(SOURCE / "bench" / "resident.c")
+    for count in (1_000_000, 10_000_000):
+        times = []
+        for _run in range(runs):
+            measure([*NATIVE, "--resident=yes", executable, str(count)], "resident")
+            times.append(float(logged("resident", r"a measurement: (\S+) s")))
+        row([f"{count:,}", f"{statistics.median(times):.2f} s"])
+
+
 def labels(_: Chosen, runs: int) -> None:
     """The second column includes sending the label, which waits for the thread's next block."""
     heading("The program's CPU time for HEAPTHR_LABEL", "under", "no block", "one block for each")
@@ -147,6 +158,7 @@ PARTS: dict[str, Callable[[Chosen, int], None]] = {
     "native": peers,
     "native-scale": scale,
     "native-limits": limits,
+    "native-resident": resident,
     "native-labels": labels,
     "native-sample": sampled,
     "native-python": python_frames,

@@ -22,20 +22,21 @@ static void write_timeline(void)
 static void write_divisions(void)
 {
    BEGIN_TABLE("divisions", NUMBER("named_before"), NUMBER("time_us"), NUMBER("allocator"),
-               NUMBER("page_size"), NUMBER("thread_heaps"), NUMBER("peak_bytes"), NUMBER("live"),
-               NUMBER("allocator_unused"), NUMBER("mappings"), NUMBER("stacks"), NUMBER("globals"),
-               NUMBER("files"), NUMBER("shared"), NUMBER("heapthr"), NUMBER("other"),
-               NUMBER("undivided"), NUMBER("padding"), NUMBER("free_pages"), NUMBER("returnable"),
-               NUMBER("heap_tops"));
+               NUMBER("page_size"), NUMBER("thread_heaps"), NUMBER("peak_bytes"),
+               NUMBER("thread_peaks_bytes"), NUMBER("live"), NUMBER("allocator_unused"),
+               NUMBER("mappings"), NUMBER("stacks"), NUMBER("globals"), NUMBER("files"),
+               NUMBER("shared"), NUMBER("heapthr"), NUMBER("other"), NUMBER("undivided"),
+               NUMBER("padding"), NUMBER("free_pages"), NUMBER("returnable"), NUMBER("heap_tops"));
    for (uint32_t i = 0; i < ht_division_count(); i++) {
       const HtDivision* row = &ht_division(i)->division;
       const uint64_t* parts = row->parts;
       ADD_ROW(ht_division(i)->named_before, row->time_us, row->allocator, ht_page_szB(),
-              row->thread_heaps, row->peak_bytes, parts[HT_PART_LIVE_BLOCKS],
-              parts[HT_PART_ALLOCATOR_UNUSED], parts[HT_PART_MAPPINGS], parts[HT_PART_STACKS],
-              parts[HT_PART_GLOBALS], parts[HT_PART_FILES], parts[HT_PART_SHARED],
-              parts[HT_PART_HEAPTHR], parts[HT_PART_OTHER], parts[HT_PART_UNDIVIDED],
-              row->padding_szB, row->free_pages_szB, row->returnable_szB, row->heap_tops_szB);
+              row->thread_heaps, row->peak_bytes, row->thread_peaks_bytes,
+              parts[HT_PART_LIVE_BLOCKS], parts[HT_PART_ALLOCATOR_UNUSED], parts[HT_PART_MAPPINGS],
+              parts[HT_PART_STACKS], parts[HT_PART_GLOBALS], parts[HT_PART_FILES],
+              parts[HT_PART_SHARED], parts[HT_PART_HEAPTHR], parts[HT_PART_OTHER],
+              parts[HT_PART_UNDIVIDED], row->padding_szB, row->free_pages_szB, row->returnable_szB,
+              row->heap_tops_szB);
    }
    ht_table_end();
 }

@@ -44,7 +44,8 @@ typedef struct {
    uint64_t parts[HT_N_PARTS];
    HtAllocator allocator;
    uint32_t thread_heaps; /* glibc's, beside the main one */
-   uint64_t peak_bytes;   /* the heap's, up to then */
+   /* Up to then: the heap's peak, and the sum of the threads' own peaks. */
+   uint64_t peak_bytes, thread_peaks_bytes;
    /* These are within HT_PART_ALLOCATOR_UNUSED. The last two are within the free pages. */
    uint64_t padding_szB, free_pages_szB;
    uint64_t returnable_szB; /* the allocator would give them back if asked */

@@ -288,6 +288,8 @@ void ht_pinning_measure(void)
       ht_divisions_add(NULL);
       return;
    }
+   for (HtRecordId record = 0; record < ht_record_count(); record++)
+      pass.division.thread_peaks_bytes += ht_record(record)->peak_bytes;
    list_running_stacks();
    pass.sp = sps.at;
    pass.stretch = anonymous->stretches.at;

@@ -31,14 +31,20 @@ static struct {
    uint64_t entries[WINDOW_PAGES];
 } window;
 
+/* Sampling sees every block only from its mean distance up. */
+static bool is_large(const HtBlock* block)
+{
+   return block && block->szB >= HT_MAX(LARGE_szB, ht_clo.sample_szB);
+}
+
 void ht_resident_follow(const HtBlock* old, const HtBlock* new)
 {
-   if (old && old->szB >= LARGE_szB) {
+   if (is_large(old)) {
       HtRange* range = ht_ranges_at(&large_blocks, old->address);
       ht_ranges_remove(&large_blocks, range);
       ht_free(range);
    }
-   if (new&& new->szB >= LARGE_szB) {
+   if (is_large(new)) {
       HtRange* range = ht_alloc("ht.resident", sizeof *range);
       *range = (HtRange){.start = new->address, .szB = new->szB};
       ht_ranges_add(&large_blocks, range);

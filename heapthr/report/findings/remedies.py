@@ -42,10 +42,14 @@ _ONE_ARENA = (
     "Run with MALLOC_ARENA_MAX=1: the threads then reuse each other's free memory, but share one"
     " lock. The heap never needed as much at once as their arenas now hold."
 )
+_FEWER_BLOCKS = (
+    "Allocate fewer and larger blocks, or sizes that the allocator needn't round up: this much goes"
+    " to headers and rounding."
+)
 
 
 class Remedy(NamedTuple):
-    kind: str  # "trim", "trim-threshold", "arena-max" or "together".
+    kind: str  # "trim", "trim-threshold", "arena-max", "together" or "fewer-blocks".
     bytes: int  # About what it recovers.
     text: str
     is_bound: bool = False  # Whether `bytes` is only the most that it could recover.
@@ -71,15 +75,18 @@ def _of_process(division: Division) -> Iterator[Remedy]:
         is_bound = division.allocator not in ("glibc", "jemalloc")
         yield Remedy("trim", division.returnable, text, is_bound)
     yield Remedy("trim-threshold", division.heap_tops, _TRIM_THRESHOLD)
+    yield Remedy("fewer-blocks", division.padding, _FEWER_BLOCKS, is_bound=True)
     if division.thread_heaps:
         yield Remedy("arena-max", max(0, _beyond_peak(division)), _ONE_ARENA)
 
 
 def _beyond_peak(division: Division) -> int:
-    """One arena grows to about the heap's peak, with the padding that today's blocks have."""
+    """One arena grows to about the heap's peak, with the padding that today's blocks have. It gains
+    only as far as the threads had their own peaks at different times."""
     live, unused = division.parts["live"], division.parts["allocator_unused"]
-    padding = division.peak_bytes * division.padding // live if live else 0
-    return live + unused - division.peak_bytes - padding
+    padded = 1 + division.padding / live if live else 1
+    apart = division.thread_peaks_bytes - division.peak_bytes
+    return round(min(live + unused - division.peak_bytes * padded, apart * padded))
 
 
 def _together(view: View, divisions: list[Division]) -> Iterator[Remedy]:
@@ -94,11 +101,12 @@ def _together(view: View, divisions: list[Division]) -> Iterator[Remedy]:
     chosen = [pinner for pinner in ranked if gain(pinner) * 10 >= gain(ranked[0]) > 0]
     if not chosen:
         return
-    names = dict.fromkeys(pinner.label.partition(" < ")[0] for pinner in chosen)
+    *others, last = dict.fromkeys(pinner.label.partition(" < ")[0] for pinner in chosen)
+    names = f"{', '.join(others)} and {last}" if others else last
     touched = units.count(sum(pinner.pages for pinner in chosen))
     fewest = units.count(sum(pinner.fewest_pages or 0 for pinner in chosen))
     text = (
-        f"Allocate the survivors of {' and '.join(names)} together, as from a pool of their own, or"
+        f"Allocate the survivors of {names} together, as from a pool of their own, or"
         f" copy them once the rest is freed: they touch {touched} pages, and would fit in {fewest}."
         " No trim recovers this part."
     )

@@ -27,6 +27,7 @@ class Division(NamedTuple):
     page_size: int
     thread_heaps: int
     peak_bytes: int
+    thread_peaks_bytes: int
     padding: int
     free_pages: int
     returnable: int

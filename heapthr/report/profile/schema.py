@@ -103,7 +103,8 @@ _SCHEMA: dict[str, dict[str, Column]] = {
     "divisions": {
         "time_us": _TIME,
         **dict.fromkeys(("named_before", "allocator", "page_size", "thread_heaps"), _COUNT),
-        **dict.fromkeys(("peak_bytes", "padding", "free_pages", "returnable", "heap_tops"), _COUNT),
+        **dict.fromkeys(("peak_bytes", "thread_peaks_bytes"), _COUNT),
+        **dict.fromkeys(("padding", "free_pages", "returnable", "heap_tops"), _COUNT),
         **dict.fromkeys(PARTS, _COUNT),
     },
     "process": {

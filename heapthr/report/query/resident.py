@@ -118,7 +118,10 @@ def fewest_pages(view: View, rows: Sequence[int]) -> int | None:
 
 def pinners(view: View) -> list[Pinner]:
     """The selected sites that pin most; after an attach, that touch most pages."""
-    weights, live = view.column("pinned_bytes") or view.column("live_pages"), view.column("live_bytes")
+    weights, live = (
+        view.column("pinned_bytes") or view.column("live_pages"),
+        view.column("live_bytes"),
+    )
     if not weights or not live:
         return []
     by_node: dict[int | None, list[int]] = {}

@@ -23,6 +23,7 @@ pytestmark = pytest.mark.native_only
 
 MIB = 2**20
 PAGE = os.sysconf("SC_PAGE_SIZE")
+SLOW = pytest.mark.slow
 RESIDENT = "--resident=yes"
 
 
@@ -116,7 +117,9 @@ def test_gaps_are_told_from_free_pages_and_locality_from_the_fewest_pages(tmp_pa
 
 
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc"])
-@pytest.mark.parametrize("scene", ["arenas", "sparse", "small"])
+@pytest.mark.parametrize(
+    "scene", ["sparse", *(pytest.param(name, marks=SLOW) for name in ("arenas", "small"))]
+)
 def test_a_trim_and_then_allocating_together_recover_what_is_predicted(tmp_path, allocator, scene):
     predicted = predictions(tmp_path, allocator, scene)
     before, trimmed = alone(allocator, scene), alone(allocator, scene, "trim")
@@ -133,6 +136,11 @@ def test_one_arena_recovers_what_is_predicted(tmp_path):
     assert predictions(tmp_path, "glibc", "arenas")["arena-max"] == approx(recovered, 0.1)
 
 
+def test_one_arena_is_not_advised_where_it_would_recover_nothing(tmp_path):
+    assert alone("glibc", "holes") - alone("glibc", "holes", MALLOC_ARENA_MAX="1") < MIB
+    assert "arena-max" not in predictions(tmp_path, "glibc", "holes")
+
+
 def test_the_free_ends_of_thread_heaps_need_a_threshold_and_no_trim(tmp_path):
     predicted, before = predictions(tmp_path, "glibc", "tops"), alone("glibc", "tops")
     assert "trim" not in predicted and before - alone("glibc", "tops", "trim") < 2 * MIB
@@ -140,6 +148,7 @@ def test_the_free_ends_of_thread_heaps_need_a_threshold_and_no_trim(tmp_path):
     assert predicted["trim-threshold"] == approx(recovered, 0.1)
 
 
+@SLOW
 def test_windows_diffs_narrowed_and_joint_reports(tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
     first.mkdir(), second.mkdir()
@@ -176,6 +185,15 @@ def test_a_killed_program_keeps_its_last_measurement_and_says_so(tmp_path):
     figures = profile(tmp_path, RESIDENT, program(), "sparse", "kill", status=-9).figures()
     assert figures.sum_in("pin_session", "pinned_bytes") == approx(2000 * 39 * 600, 0.03)
     assert "as they were after" in notes_of(figures)["resident"]
+
+
+def test_a_forked_child_counts_the_pages_that_it_shares(tmp_path):
+    done = profile(tmp_path, RESIDENT, program(), "sparse", "fork")
+    [child] = [f for f in map(Figures, done.files) if "forked" in notes_of(f)]
+    assert child["memory"]["resident_bytes"] == approx(printed(done.stdout)["freed"], abs=MIB)
+    assert child.sum_in("pin_session", "pinned_bytes") == approx(2000 * 39 * 600, 0.03)
+    joint = Figures(tmp_path)
+    assert joint.sum_in("pin_session", "pinned_bytes") == approx(2000 * 39 * 600, 0.03)
 
 
 def test_a_program_whose_main_thread_has_ended_is_still_measured(tmp_path):

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
@@ -116,6 +117,19 @@ static void* leave_top(void* unused)
    return unused;
 }
 
+/* One thread alone leaves holes that its later, larger blocks don't fit in. */
+static void* outgrow_holes(void* unused)
+{
+   static int is_taken;
+   if (!__atomic_exchange_n(&is_taken, 1, __ATOMIC_SEQ_CST)) {
+      free_all(interleave(400, 4000, 9));
+      free_all(interleave(4000, 400, 9));
+   }
+   pthread_barrier_wait(&all);
+   pthread_barrier_wait(&all);
+   return unused;
+}
+
 static void in_four_threads(void* (*work)(void*))
 {
    pthread_t threads[4];
@@ -199,6 +213,8 @@ int main(int count, char** arguments)
       in_four_threads(pin_arena);
    } else if (is_given("tops")) {
       in_four_threads(leave_top);
+   } else if (is_given("holes")) {
+      in_four_threads(outgrow_holes);
    } else if (is_given("parts")) {
       each_part();
    } else if (is_given("outlive")) {
@@ -211,6 +227,8 @@ int main(int count, char** arguments)
       mark("full");
       if (!is_given("keep"))
          free_all(blocks);
+      if (is_given("fork") && fork() > 0)
+         return wait(NULL) < 0;
       finish();
    }
 }

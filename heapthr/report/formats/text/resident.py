@@ -14,6 +14,7 @@ from .page import Heading, Page
 from .thread_groups import ThreadGroups
 
 _SHOWN = 5
+_SHARED = ", with shared pages in each"
 
 
 def fact(view: View) -> str | None:
@@ -36,7 +37,7 @@ def fact(view: View) -> str | None:
 
 def _scope(view: View) -> str:
     if len(view.profile.processes) > 1:
-        return "summed over the processes, with shared pages in each"
+        return f"summed over the processes{_SHARED}"
     return "for the whole process" * (not (view.whole_process and view.all_stacks))
 
 
@@ -44,7 +45,10 @@ def sections(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     _parts(page, view)
     _pinners(page, view, thread_groups)
     if found := remedies.remedies(view):
-        page.section("Remedies", "and what each would recover")
+        several = len(view.profile.processes) > 1
+        page.section(
+            "Remedies", "and what each would recover" + f" in all processes{_SHARED}" * several
+        )
         for remedy in found:
             amount = f"{'up to' if remedy.is_bound else 'about'} {units.size(remedy.bytes)}"
             page.paragraph(remedy.text, f"  {amount:<16}")
