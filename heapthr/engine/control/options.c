@@ -226,7 +226,7 @@ static const Option options[] = {
     .read = read_flag, &ht_clo.pages_as_heap,
     .only = HT_VALGRIND, .why_not = "only Valgrind sees every system call that maps pages"},
    {"--resident", "no|yes", "no",
-    "record the pages of large blocks and\nmappings that the kernel has set up",
+    "record the pages of large blocks and\nmappings that the kernel has set up;\nnatively, also who pins freed memory",
     .read = read_flag, &ht_clo.resident},
    {"--log-allocs", "<file>", NULL, "write a JSON line for each allocation and free",
     .read = read_text, &ht_clo.log_allocs},

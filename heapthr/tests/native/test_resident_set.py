@@ -136,11 +136,13 @@ def test_one_arena_recovers_what_is_predicted(tmp_path):
     assert predictions(tmp_path, "glibc", "arenas")["arena-max"] == approx(recovered, 0.1)
 
 
+@SLOW
 def test_one_arena_is_not_advised_where_it_would_recover_nothing(tmp_path):
     assert alone("glibc", "holes") - alone("glibc", "holes", MALLOC_ARENA_MAX="1") < MIB
     assert "arena-max" not in predictions(tmp_path, "glibc", "holes")
 
 
+@SLOW
 def test_the_free_ends_of_thread_heaps_need_a_threshold_and_no_trim(tmp_path):
     predicted, before = predictions(tmp_path, "glibc", "tops"), alone("glibc", "tops")
     assert "trim" not in predicted and before - alone("glibc", "tops", "trim") < 2 * MIB
@@ -187,6 +189,7 @@ def test_a_killed_program_keeps_its_last_measurement_and_says_so(tmp_path):
     assert "as they were after" in notes_of(figures)["resident"]
 
 
+@SLOW
 def test_a_forked_child_counts_the_pages_that_it_shares(tmp_path):
     done = profile(tmp_path, RESIDENT, program(), "sparse", "fork")
     [child] = [f for f in map(Figures, done.files) if "forked" in notes_of(f)]

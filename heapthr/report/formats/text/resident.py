@@ -103,10 +103,10 @@ def _pinners(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     if found[shown:]:
         rest = (view.sum("pinned_bytes") or 0) - sum(pinner.pinned for pinner in found[:shown])
         rows.append(f"and {f'{units.size(rest, view.signed)} in ' * pins}smaller sites")
-    headings = [Heading("pinned"), Heading("free pages", spare=3), Heading("gaps", spare=3)] * pins
+    headings = [Heading("pinned"), Heading("free pages", spare=1), Heading("gaps", spare=1)] * pins
     headings += [Heading("live", spare=2), Heading("pages")]
     headings += [Heading("fewest")] * (found[0].fewest_pages is not None)
-    headings += [Heading("threads", text=True, spare=1), Heading("site", text=True)]
+    headings += [Heading("threads", text=True, spare=3), Heading("site", text=True)]
     if pins:
         page.section(
             "Pinning sites", "unused memory beside their blocks; the pages that those touch"
