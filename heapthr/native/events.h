@@ -74,6 +74,7 @@ typedef enum {
    HT_CALL_LIVE_BYTES, /* the reply is those of the sender, in decimal */
    HT_CALL_MAIN,       /* see native/stack_events.h */
    HT_CALL_SEARCH,     /* for lost blocks; payload: the name of its snapshot */
+   HT_CALL_UNRECORDED, /* before a traced exec; payload: an HtObstacle in a byte, then the name */
    HT_N_CALL_KINDS
 } HtCallKind;
 

@@ -36,9 +36,9 @@ char* ht_environment_value(char* const* environment, const char* name)
    return entry ? *entry + strlen(name) + 1 : NULL;
 }
 
-static void unset(const char* name)
+static void unset(char** environment, const char* name)
 {
-   for (char** entry = find(environ, name); entry && *entry; entry++)
+   for (char** entry = find(environment, name); entry && *entry; entry++)
       entry[0] = entry[1];
 }
 
@@ -55,15 +55,15 @@ static char* agent_in(char* list, size_t* length)
 }
 
 /* The launcher puts a colon after the agent only if the variable was set. */
-void ht_environment_forget_preload(void)
+static void forget_preload_in(char** environment)
 {
    size_t length;
-   char* list = ht_environment_value(environ, PRELOAD);
+   char* list = ht_environment_value(environment, PRELOAD);
    char* agent = agent_in(list, &length);
    if (!agent)
       return;
    if (agent == list && !agent[length]) {
-      unset(PRELOAD);
+      unset(environment, PRELOAD);
       return;
    }
    char* const end = agent + strlen(agent);
@@ -71,6 +71,11 @@ void ht_environment_forget_preload(void)
    char* const place = agent[length] ? agent : agent - 1;
    memmove(place, rest, (size_t)(end - rest));
    memset(place + (end - rest), 0, (size_t)(rest - place));
+}
+
+void ht_environment_forget_preload(void)
+{
+   forget_preload_in(environ);
 }
 
 void ht_environment_settle(const char* child_options)
@@ -83,10 +88,10 @@ void ht_environment_settle(const char* child_options)
       memcpy(options_of_children, child_options, strnlen(child_options, HT_MOST_OPTIONS_szB - 1));
       *options = options_of_children;
    } else {
-      unset(HT_OPTIONS_VARIABLE);
+      unset(environ, HT_OPTIONS_VARIABLE);
       ht_environment_forget_preload();
    }
-   unset(HT_MEMFD_VARIABLE);
+   unset(environ, HT_MEMFD_VARIABLE);
 }
 
 static size_t count_of(char* const* environment)
@@ -125,5 +130,21 @@ char** ht_environment_traced(char** room, char* const* environment, char* option
    }
    room[n++] = options ? options : options_of_children;
    room[n] = NULL;
+   return room;
+}
+
+char** ht_environment_untraced(char** room, char* const* environment)
+{
+   const size_t count = count_of(environment);
+   char* text = (char*)(room + count + MORE_ENTRIES);
+   size_t n = 0;
+   for (size_t i = 0; i < count; i++)
+      if (!is_named(environment[i], HT_OPTIONS_VARIABLE))
+         room[n++] = environment[i];
+   room[n] = NULL;
+   char** preload = find(room, PRELOAD);
+   if (preload)
+      *preload = strcpy(text, *preload);
+   forget_preload_in(room);
    return room;
 }

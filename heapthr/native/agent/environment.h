@@ -22,5 +22,7 @@ size_t ht_environment_room(char* const* environment);
 /* Builds in `room` a copy of `environment` under which a program is recorded. `options` is the
  * entry for HT_OPTIONS_VARIABLE, or NULL for that of a child. */
 char** ht_environment_traced(char** room, char* const* environment, char* options);
+/* The same for a program whose loader would fail on the agent: a copy without it. */
+char** ht_environment_untraced(char** room, char* const* environment);
 
 #endif

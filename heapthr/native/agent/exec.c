@@ -5,12 +5,15 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/environment.h"
+#include "native/agent/filters.h"
 #include "native/agent/fork.h"
 #include "native/agent/send.h"
 #include "native/agent/wrappers.h"
+#include "native/common/obstacles.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <string.h>
@@ -42,10 +45,73 @@ static void notice_spawning(void)
       HT_STORE(shared->has_spawned, 1);
 }
 
+/*--- Programs that can't be traced ---*/
+
+static bool can_run(int folder, const char* path)
+{
+   return !path[0] || ht_system(SYS_faccessat, folder, path, X_OK) == 0;
+}
+
+/* Searches as execvp does. */
+static HtObstacle obstacle_on_path(const char* name)
+{
+   const size_t name_szB = strnlen(name, NAME_MAX + 1) + 1;
+   for (const char* folder = ht_environment_value(environ, "PATH") ?: "/bin:/usr/bin";; folder++) {
+      const size_t length = strcspn(folder, ":");
+      if (length < PATH_MAX && name_szB <= NAME_MAX + 1) {
+         char path[length + 1 + name_szB];
+         memcpy(mempcpy(mempcpy(path, folder, length), "/", length > 0), name, name_szB);
+         if (can_run(AT_FDCWD, path))
+            return ht_obstacle_in(AT_FDCWD, path);
+      }
+      folder += length;
+      if (!*folder)
+         return HT_NO_OBSTACLE;
+   }
+}
+
+static HtObstacle obstacle_of(const Exec* exec)
+{
+   const int folder = exec->way == BY_PATH || exec->way == BY_SEARCH ? AT_FDCWD : exec->fd;
+   if (ht_agent_filters_bar_collector())
+      return HT_IS_FILTERED;
+   if (exec->way == BY_SEARCH && !strchr(exec->path, '/'))
+      return obstacle_on_path(exec->path);
+   return can_run(folder, exec->path) ? ht_obstacle_in(folder, exec->path) : HT_NO_OBSTACLE;
+}
+
+/* Tells the collector if the agent can't get into the next program, and returns why not. */
+static HtObstacle announce_obstacle(const Exec* exec)
+{
+   enum { NAME_szB = 127 };
+   const HtObstacle obstacle = obstacle_of(exec);
+   if (obstacle) {
+      const char* name = exec->path[0] ? exec->path : "A program run by its descriptor";
+      const size_t length = strlen(name), kept = length < NAME_szB ? length : NAME_szB;
+      char payload[1 + NAME_szB] = {(char)obstacle};
+      memcpy(payload + 1, name + length - kept, kept);
+      ht_send_call(HT_CALL_UNRECORDED, payload, 1 + kept, NULL, 0);
+   }
+   return obstacle;
+}
+
+/* A static program passes the agent on to its own children. The others would complain of it, or
+ * fail. */
+static Words traced(char** room, Words environment, char* options, HtObstacle obstacle)
+{
+   return obstacle != HT_NO_OBSTACLE && obstacle != HT_IS_STATIC
+             ? ht_environment_untraced(room, environment)
+             : ht_environment_traced(room, environment, options);
+}
+
+/*--- Exec ---*/
+
 static int run(const Exec* exec, Words environment)
 {
    ht_wrappers_resolve();
    HtShared* shared = ht_session_of_process();
+   const HtObstacle obstacle =
+      ht_settings.trace_children ? announce_obstacle(exec) : HT_NO_OBSTACLE;
    const bool is_bare = shared && ht_fork_is_bare(shared);
    if (shared && !is_bare && is_bound_to_fail(exec))
       return run_real(exec, environment);
@@ -61,7 +127,7 @@ static int run(const Exec* exec, Words environment)
 
    char* room[ht_settings.trace_children ? ht_environment_room(environment) : 1];
    if (ht_settings.trace_children)
-      environment = ht_environment_traced(room, environment, options);
+      environment = traced(room, environment, options, obstacle);
    const int result = run_real(exec, environment);
    if (shared) {
       HT_STORE(shared->execs_bare, 0);
@@ -135,20 +201,21 @@ LISTED(execlp, BY_SEARCH, false)
 
 /*--- Spawning ---*/
 
-#define SPAWNING(name)                                                                   \
-   HT_WRAPPER(int, name,                                                                 \
-              (pid_t * pid, const char* path, const posix_spawn_file_actions_t* actions, \
-               const posix_spawnattr_t* attributes, Words arguments, Words environment)) \
-   {                                                                                     \
-      char* room[ht_settings.trace_children ? ht_environment_room(environment) : 1];     \
-      if (ht_settings.trace_children)                                                    \
-         environment = ht_environment_traced(room, environment, NULL);                   \
-      notice_spawning();                                                                 \
-      return HT_REAL(name)(pid, path, actions, attributes, arguments, environment);      \
+#define SPAWNING(name, how)                                                                        \
+   HT_WRAPPER(int, name,                                                                           \
+              (pid_t * pid, const char* path, const posix_spawn_file_actions_t* actions,           \
+               const posix_spawnattr_t* attributes, Words arguments, Words environment))           \
+   {                                                                                               \
+      char* room[ht_settings.trace_children ? ht_environment_room(environment) : 1];               \
+      if (ht_settings.trace_children)                                                              \
+         environment =                                                                             \
+            traced(room, environment, NULL, announce_obstacle(&(Exec){.way = how, .path = path})); \
+      notice_spawning();                                                                           \
+      return HT_REAL(name)(pid, path, actions, attributes, arguments, environment);                \
    }
 
-SPAWNING(posix_spawn)
-SPAWNING(posix_spawnp)
+SPAWNING(posix_spawn, BY_PATH)
+SPAWNING(posix_spawnp, BY_SEARCH)
 
 /* These two spawn from inside libc, with the process's own environment. */
 

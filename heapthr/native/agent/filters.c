@@ -31,6 +31,30 @@ static bool allow(long number, const uintptr_t arguments[6])
    return true;
 }
 
+static HtFilterAction worst_action(const long* numbers, size_t n)
+{
+   HtFilterAction worst = HT_FILTER_ALLOWS;
+   for (uint32_t i = 0; i < count(); i++) {
+      for (size_t k = 0; k < n && HT_LOAD(filters[i].steps); k++) {
+         const HtFilterAction action =
+            ht_seccomp_action(&filters[i], numbers[k], (uintptr_t[6]){0});
+         worst = action > worst ? action : worst;
+      }
+   }
+   return worst;
+}
+
+/* These are the calls that a sandbox is likely to forbid, not all that are made. */
+bool ht_agent_filters_bar_collector(void)
+{
+   static const long needed[] = {SYS_memfd_create, SYS_ftruncate, SYS_madvise,       SYS_clone,
+                                 SYS_wait4,        SYS_futex,     SYS_epoll_create1, SYS_eventfd2};
+   static const long optional[] = {SYS_pidfd_open, SYS_socket, SYS_bind,   SYS_setsid,
+                                   SYS_flock,      SYS_prctl,  SYS_linkat, SYS_getrandom};
+   return worst_action(needed, sizeof needed / sizeof *needed) != HT_FILTER_ALLOWS ||
+          worst_action(optional, sizeof optional / sizeof *optional) == HT_FILTER_PUNISHES;
+}
+
 /* Each thread of a pool may install the same one. */
 static bool is_known(const HtFilter* filter)
 {

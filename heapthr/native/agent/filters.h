@@ -5,9 +5,14 @@
 #ifndef HT_AGENT_FILTERS_H
 #define HT_AGENT_FILTERS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* After a system call of the program's that succeeded. */
 void ht_agent_filters_notice(long number, const uintptr_t arguments[3]);
+
+/* Whether a program that inherits the filters would be punished for starting a collector, or fail
+ * to. */
+bool ht_agent_filters_bar_collector(void);
 
 #endif

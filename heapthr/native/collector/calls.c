@@ -12,6 +12,7 @@
 #include "native/collector/ring.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
+#include "native/collector/unrecorded.h"
 
 #include <string.h>
 
@@ -73,10 +74,20 @@ static char* search_call(const Call* call)
    return NULL;
 }
 
+static char* unrecorded_call(const Call* call)
+{
+   ht_unrecorded_add(call->payload, call->szB);
+   return NULL;
+}
+
 static Handler* const handlers[HT_N_CALL_KINDS] = {
-   [HT_CALL_SYNC] = sync_call,     [HT_CALL_EXIT] = exit_call,
-   [HT_CALL_EXEC] = exec_call,     [HT_CALL_RULE] = rule_call,
-   [HT_CALL_SEARCH] = search_call, [HT_CALL_LIVE_BYTES] = live_bytes_call,
+   [HT_CALL_SYNC] = sync_call,
+   [HT_CALL_EXIT] = exit_call,
+   [HT_CALL_EXEC] = exec_call,
+   [HT_CALL_RULE] = rule_call,
+   [HT_CALL_UNRECORDED] = unrecorded_call,
+   [HT_CALL_SEARCH] = search_call,
+   [HT_CALL_LIVE_BYTES] = live_bytes_call,
    [HT_CALL_MAIN] = main_call,
 };
 

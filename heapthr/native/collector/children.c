@@ -12,6 +12,7 @@
 #include "native/collector/collect.h"
 #include "native/collector/dispatch.h"
 #include "native/collector/process.h"
+#include "native/collector/unrecorded.h"
 #include "native/collector/watcher.h"
 
 #include <poll.h>
@@ -92,6 +93,7 @@ void ht_children_listen(void)
    uint64_t random[2];
    char name[HT_SOCKET_NAME_szB];
    struct sockaddr_un address;
+   ht_unrecorded_start();
    if (getrandom(random, sizeof random, 0) != sizeof random)
       return;
    ht_format_into(name, sizeof name, "heapthr-children-%d-%llx", ht_process_pid(),

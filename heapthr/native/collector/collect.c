@@ -26,6 +26,7 @@
 #include "native/collector/search/stop.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
+#include "native/collector/unrecorded.h"
 #include "native/collector/watcher.h"
 
 #include <fcntl.h>
@@ -156,6 +157,7 @@ void ht_collect_refresh_notes(void)
    if (__atomic_exchange_n(&ht_shared->has_spawned, 0, __ATOMIC_RELAXED))
       ht_track_child_not_followed();
    ht_process_notice_title();
+   ht_unrecorded_refresh_note();
    ht_allocations_refresh_note();
    const uint32_t lost = HT_LOAD(ht_shared->lost_children);
    set_note("waited",

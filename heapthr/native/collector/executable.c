@@ -54,6 +54,8 @@ const char* ht_executable_obstacle(const char* path)
       [HT_GAINS_RIGHTS] = "gains rights when it starts (setuid, setgid or capabilities), so no "
                           "library can be preloaded into it. Run heapthr as the user that it "
                           "becomes, or run a plain copy.",
+      [HT_HAS_SANITIZER] = "is built with AddressSanitizer or ThreadSanitizer, whose runtime fails "
+                           "behind a preloaded library. Build it without -fsanitize.",
       [HT_IS_STATIC] = "is statically linked, so no library can wrap its malloc. Link it "
                        "dynamically, or run it without --native and with --pages-as-heap=yes."};
    return texts[ht_obstacle_in(AT_FDCWD, path)];

@@ -75,42 +75,74 @@ static bool gains_rights(int fd)
           (heeds_bits && user != 0 && ht_system(SYS_fgetxattr, fd, "security.capability") > 0);
 }
 
-/* The loader, run as a program, has no loader of its own either. Unlike a static program, it has a
- * name as a library. */
-static bool has_library_name(int fd, const Elf64_Phdr* dynamic)
+/*--- Headers ---*/
+
+typedef struct {
+   int fd;
+   Elf64_Ehdr header;
+} File;
+
+/* The first segment of this type, and for PT_LOAD the one at `address`; or one of zeros. */
+static Elf64_Phdr segment_of(const File* file, uint32_t type, uint64_t address)
 {
-   Elf64_Dyn entry;
-   for (uint64_t at = 0; at < dynamic->p_filesz; at += sizeof entry) {
-      if (!read_at(fd, &entry, sizeof entry, dynamic->p_offset + at) || entry.d_tag == DT_NULL)
-         break;
-      if (entry.d_tag == DT_SONAME)
-         return true;
+   Elf64_Phdr segment;
+   for (size_t i = 0; i < file->header.e_phnum; i++)
+      if (read_at(file->fd, &segment, sizeof segment, file->header.e_phoff + i * sizeof segment) &&
+          segment.p_type == type &&
+          (type != PT_LOAD || address - segment.p_vaddr < segment.p_filesz))
+         return segment;
+   return (Elf64_Phdr){0};
+}
+
+/* The value of the dynamic section's first entry with this tag, or 0. */
+static uint64_t dynamic_value(const File* file, Elf64_Sxword tag)
+{
+   const Elf64_Phdr dynamic = segment_of(file, PT_DYNAMIC, 0);
+   Elf64_Dyn entries[16];
+   for (uint64_t at = 0; at < dynamic.p_filesz; at += sizeof entries) {
+      const long szB =
+         ht_system(SYS_pread64, file->fd, entries, sizeof entries, dynamic.p_offset + at);
+      for (long i = 0; i < 16; i++) {
+         if ((i + 1) * (long)sizeof *entries > szB || entries[i].d_tag == DT_NULL)
+            return 0;
+         if (entries[i].d_tag == tag)
+            return entries[i].d_un.d_val;
+      }
    }
-   return false;
+   return 0;
+}
+
+/* These runtimes must be a program's first library, and fail behind a preloaded one. */
+static bool needs_sanitizer(const File* file)
+{
+   char name[LINE_szB];
+   const uint64_t names = dynamic_value(file, DT_STRTAB);
+   const Elf64_Phdr segment = segment_of(file, PT_LOAD, names);
+   read_text(file->fd, name,
+             names - segment.p_vaddr + segment.p_offset + dynamic_value(file, DT_NEEDED));
+   return strstr(name, "libasan.so") || strstr(name, "libtsan.so") ||
+          strstr(name, "libclang_rt.asan") || strstr(name, "libclang_rt.tsan");
 }
 
 static HtObstacle obstacle_in_headers(int fd)
 {
-   Elf64_Ehdr file;
-   Elf64_Phdr segment, dynamic = {0};
-   if (!read_at(fd, &file, sizeof(Elf32_Ehdr), 0) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
+   File file = {.fd = fd};
+   char loader[LINE_szB];
+   if (!read_at(fd, &file.header, sizeof(Elf32_Ehdr), 0) ||
+       memcmp(file.header.e_ident, ELFMAG, SELFMAG) != 0)
       return HT_NO_OBSTACLE;
-   if (file.e_ident[EI_CLASS] != ELFCLASS64)
+   if (file.header.e_ident[EI_CLASS] != ELFCLASS64)
       return HT_IS_32_BIT;
-   if (!read_at(fd, &file, sizeof file, 0))
+   if (!read_at(fd, &file.header, sizeof file.header, 0))
       return HT_NO_OBSTACLE;
-   for (size_t i = 0; i < file.e_phnum; i++) {
-      char loader[LINE_szB];
-      if (!read_at(fd, &segment, sizeof segment, file.e_phoff + i * sizeof segment))
-         return HT_NO_OBSTACLE;
-      if (segment.p_type == PT_DYNAMIC)
-         dynamic = segment;
-      if (segment.p_type == PT_INTERP) {
-         read_text(fd, loader, segment.p_offset);
-         return strstr(loader, "ld-musl") ? HT_USES_MUSL : HT_NO_OBSTACLE;
-      }
-   }
-   return has_library_name(fd, &dynamic) ? HT_NO_OBSTACLE : HT_IS_STATIC;
+   const Elf64_Phdr interpreter = segment_of(&file, PT_INTERP, 0);
+   /* The loader, run as a program, has no loader either, but it has a name as a library. */
+   if (interpreter.p_type != PT_INTERP)
+      return dynamic_value(&file, DT_SONAME) ? HT_NO_OBSTACLE : HT_IS_STATIC;
+   read_text(fd, loader, interpreter.p_offset);
+   return strstr(loader, "ld-musl") ? HT_USES_MUSL
+          : needs_sanitizer(&file)  ? HT_HAS_SANITIZER
+                                    : HT_NO_OBSTACLE;
 }
 
 HtObstacle ht_obstacle_in(int folder, const char* path)

@@ -13,6 +13,8 @@ typedef enum {
    HT_USES_MUSL,
    HT_GAINS_RIGHTS,
    HT_IS_STATIC,
+   HT_HAS_SANITIZER,
+   HT_IS_FILTERED, /* by seccomp; only the agent of the program before can tell */
    HT_N_OBSTACLES
 } HtObstacle;
 
