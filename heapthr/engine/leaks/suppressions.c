@@ -158,14 +158,26 @@ static bool matches_below(const HtSuppression* entry, Top top)
    return true;
 }
 
+static bool matches_allocator(const HtSuppression* entry, const HtAllocator* allocator)
+{
+   const HtFramePattern* first = entry->patterns.at;
+   while (first->kind == HT_ANY_FRAMES)
+      first++;
+   const char *name = allocator->name, *callee = allocator->callee;
+   if (allocator_matches(first, name) && matches_below(entry, (Top){{name}, 1}))
+      return true;
+   return callee && allocator_matches(first, callee) &&
+          (matches_below(entry, (Top){{callee}, 1}) ||
+           matches_below(entry, (Top){{callee, name}, 2}));
+}
+
 static bool matches(const HtSuppression* entry, HtAllocators allocators)
 {
-   for (const HtAllocator* one = allocators.at; one < allocators.at + allocators.n; one++)
-      if (matches_below(entry, (Top){{one->name}, 1}) ||
-          (one->callee && (matches_below(entry, (Top){{one->callee}, 1}) ||
-                           matches_below(entry, (Top){{one->callee, one->name}, 2}))))
+   for (uint32_t i = 0; i < allocators.n; i++)
+      if (matches_allocator(entry, &allocators.at[i]))
          return true;
-   return false;
+   /* A leading "..." may take in the allocator, whichever it is. */
+   return entry->patterns.at->kind == HT_ANY_FRAMES && matches_below(entry, (Top){.n = 0});
 }
 
 static uint32_t judge(HtStack stack, HtLeakClass class)

@@ -7,6 +7,8 @@ import signal
 import pytest
 from harness import PROGRAMS, VALGRIND, build, execute, profile, report
 
+pytestmark = pytest.mark.both_recorders
+
 CLASSES = ("definitely lost", "indirectly lost", "possibly lost", "still reachable", "suppressed")
 FULL = ("--leak-check=full", "--error-exitcode=9")
 OWN_STATUS = 3
