@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from .. import units
 from ..profile.model import Thread
-from ..query import groups, labels, margins, processes, thread_groups, wrappers
+from ..query import groups, labels, margins, processes, resident, thread_groups, wrappers
 from ..query.metrics import PEAKS
 from ..query.view import View
-from . import growth, kept, ways
+from . import growth, kept, resident_gap, ways
 
 _MOST_OF_POOL = 2 / 3  # A worker with more of its pool's bytes is named alone.
 _MOST_STACKS = 2000  # That are compared to find the largest site.
@@ -22,13 +22,14 @@ _LEAST_KEPT_SHARE = 0.1  # Of the growth or the peak, for its keeper to be worth
 class Line(NamedTuple):
     title: str
     text: str  # Printable.
-    topic: str  # The part of a report that tells more: growing, kept, largest or lost.
+    topic: str  # The part of a report that tells more: growing, kept, largest, lost or resident.
     threads: Sequence[Thread] = ()  # Those that the line is about, if it is about some only.
 
 
 def lines(view: View) -> list[Line]:
     rising = growth.by_reading(view)
     found = [_growing(view, rising), _keeper(view, rising), _largest(view), _lost(view)]
+    found.append(_resident(view))
     return [line for line in found if line]
 
 
@@ -146,3 +147,18 @@ def _lost(view: View) -> Line | None:
         return None
     text = f"{units.size(size)} that no pointer leads to; {_largest_site(view, view.rows, values)}."
     return Line("Leaked", text, "lost")
+
+
+def _resident(view: View) -> Line | None:
+    memory = resident_gap.mostly_unused(view)
+    if memory is None:
+        return None
+    unused = memory.parts["allocator_unused"]
+    text = (
+        f"{units.size(unused)} of the {units.size(memory.resident_bytes)} that are resident, beside"
+        f" {units.size(memory.parts['live'])} of live blocks"
+    )
+    if (pinners := resident.pinners(view)) and pinners[0].pinned:
+        share = units.percent(pinners[0].pinned, unused)
+        text += f"; blocks from {pinners[0].label} pin {share} of that"
+    return Line("Unused", f"{text}.", "resident")

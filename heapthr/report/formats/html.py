@@ -24,7 +24,7 @@ MOST_DATA_BYTES = 12_000_000  # With the libraries and a mail's base64, this sta
 _CORE = "data format widgets sections state threads selection table breakdown"
 _CORE += " paths site_names instants margins"
 # The files of web/sections/, from the top of the page down.
-_SECTIONS = "head bar timeline growing kept processes threads labels flame sites"
+_SECTIONS = "head bar timeline growing kept resident kernel processes threads labels flame sites"
 _SECTIONS += " handoffs leaks types histograms"
 
 

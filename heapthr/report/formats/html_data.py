@@ -19,7 +19,7 @@ from ..query.metrics import METRICS, SURVIVORS, in_snapshots
 from ..query.view import Span, View
 from ..symbols import names
 from ..symbols.names import printable
-from . import html_findings, html_head, moments
+from . import html_findings, html_head, html_resident, moments
 from .html_tables import (
     PRUNED,
     Json,
@@ -45,6 +45,7 @@ MOST_BREAKDOWN_ROWS = 3_000
 MOST_KEYS = 300  # Types, labels or keepers.
 
 _LEAK_CLASSES = ("indirectly_lost_bytes", "possibly_lost_bytes")
+_OFFERED_IF_SEEN = ("mapped", "resident", "suppressed", "pinned")
 _AMOUNTS = ("blocks", "bytes")
 
 
@@ -127,7 +128,7 @@ class PageData:
             counter: Json = {"key": key, "unit": "bytes", "level": level}
             if metric:
                 seen = any(column) or any(step.rows for step in self._sites.steps.get(key, ()))
-                offered = seen or metric == view.metric or metric.name not in ("mapped", "resident")
+                offered = seen or metric == view.metric or metric.name not in _OFFERED_IF_SEEN
                 meaning = view.own_meaning(metric) or metric.meaning
                 counter.update(unit=metric.unit, name=meaning[:1].upper() + meaning[1:])
                 counter.update(option=metric.name)
@@ -306,6 +307,9 @@ class PageData:
             "opening": html_findings.opening(view, self._page_thread),
             "growing": html_findings.growing(view, self._page_thread, sites.places, self._kept),
             "kept": html_findings.keepers(view, self._page_thread, self._most(MOST_KEYS)),
+            "resident": html_resident.over_time(view),
+            "division": html_resident.division(view, self._page_thread),
+            "kernelAdvice": html_resident.kernel_advice(view, self._page_thread),
             "prunedName": self._names(PRUNED),
             "names": list(self._names.numbers),
         }

@@ -15,7 +15,8 @@ from .html_tables import Json, Source, ledger, merge
 MOST_GROWING = 100
 
 
-def _places(threads: Iterable[Thread], page_thread: Sequence[int]) -> list[int]:
+def places(threads: Iterable[Thread], page_thread: Sequence[int]) -> list[int]:
+    """The page's threads that stand for these."""
     return [
         place
         for place in dict.fromkeys(page_thread[thread.row] for thread in threads)
@@ -25,7 +26,7 @@ def _places(threads: Iterable[Thread], page_thread: Sequence[int]) -> list[int]:
 
 def opening(view: View, page_thread: Sequence[int]) -> list[Json]:
     return [
-        {**line._asdict(), "threads": _places(line.threads, page_thread)}
+        {**line._asdict(), "threads": places(line.threads, page_thread)}
         for line in answer.lines(view)
     ]
 
@@ -48,7 +49,7 @@ def growing(
             "name": wrappers.stack_label(view, found.site),
             "site": page_site[found.site],
             "sites": sorted({page_site[row] for row in found.rows} - {-1}),
-            "threads": _places(found.threads, page_thread),
+            "threads": places(found.threads, page_thread),
             "label": labels.naming(found.labels),
             "bytes": found.bytes,
             "margin": growth.margin(view, found),

@@ -140,6 +140,53 @@ def test_the_page_has_a_samples_margins_as_json_has_them(page, tmp_path):
             assert thread["margins"][key] in row
 
 
+def fragmented():
+    """100 MiB are resident. `session` has 10 MiB live, between which 90 MiB lie unused."""
+    made = Synthetic(recorder="native")
+    thread = made.thread("app")
+    pins = {"pinned_bytes": 90 * MIB, "pinned_page_bytes": 80 * MIB, "pinned_padding_bytes": 0}
+    made.held(thread, "session a.c:1", 1024, 10_240, live_pages=5120, **pins)
+    made.timeline({thread: [10 * MIB] * 10})
+    made.add("resident_timeline", width_us=10 * SECOND, high=100 * MIB, end=100 * MIB)
+    free = {"free_pages": 80 * MIB, "returnable": 80 * MIB}
+    made.add("divisions", page_size=4096, live=10 * MIB, allocator_unused=90 * MIB, **free)
+    return made
+
+
+def test_much_unused_memory_gets_a_line(tmp_path):
+    assert opening(fragmented().write(tmp_path)).endswith(
+        "Unused 90.0 MiB of the 100 MiB that are resident, beside 10.0 MiB of live blocks;"
+        " blocks from session (a.c:1) pin 100% of that."
+    )
+
+
+@browser_test
+def test_the_page_draws_the_resident_set_and_what_pins_it(page):
+    page.open(fragmented())
+    assert [row[:2] for row in page.rows("resident")] == [
+        ["held by the allocator, unused", 90 * MIB],
+        ["wholly free pages", 80 * MIB],
+        ["gaps within used pages", 10 * MIB],
+        ["live blocks", 10 * MIB],
+        [90 * MIB, 80 * MIB],
+    ]
+    assert page.rows("resident")[-1][3:] == ["5,120", "2,560", "app #1", "session (a.c:1)"]
+    under_the_line = page.band_heights(5)["app"]
+    page.click(".legend button", "resident set")
+    assert page.band_heights(5)["app"] / under_the_line == pytest.approx(10, rel=0.15)
+
+
+@browser_test
+def test_the_page_names_kernel_time_to_save(page):
+    made = Synthetic(recorder="native")
+    costs = {"faults": 5000, "repeated_faults": 4900, "other_faults": 0}
+    made.held(made.thread("app"), "frame a.c:1", MIB, kernel_time_us=2 * SECOND, **costs)
+    page.open(made)
+    [(time, faults, _, text)] = page.rows("kernel")
+    assert (time, faults) == ("2 s", "5,000")
+    assert text.startswith("frame (a.c:1)Here the same pages are given back")
+
+
 @browser_test
 def test_a_section_appears_only_when_the_profile_has_it(page):
     made = Synthetic()

@@ -26,6 +26,9 @@ LEAK_COUNTERS = [
     for kind in ("lost", "indirectly_lost", "possibly_lost", "reachable")
     for unit in ("bytes", "blocks")
 ]
+# These are in a profile if any of its sites has them.
+OPTIONAL_COUNTERS = ["pinned_bytes", "pinned_page_bytes", "pinned_padding_bytes", "live_pages"]
+OPTIONAL_COUNTERS += ["faults", "repeated_faults", "other_faults", "kernel_time_us"]
 TEXT_COLUMNS = {"title", "path", "build_id", "function", "file", "name", "start_function", "type"}
 TEXT_COLUMNS.add("label")
 NULLABLE = {"mtime_s", "line", "object", "offset", "lwp", "creator", "creation_node", "end_us"}
@@ -149,7 +152,9 @@ class Synthetic:
     def _counters(self):
         features = self.header["features"]
         keys = COUNTERS + LEAK_COUNTERS * ("leak-check" in features)
-        for key in keys + ["resident_bytes"] * ("resident" in features):
+        keys += ["resident_bytes"] * ("resident" in features)
+        given = (key for site in self.tables.get("sites", ()) for key in site)
+        for key in dict.fromkeys([*keys, *(key for key in given if key in OPTIONAL_COUNTERS)]):
             unit = "bytes" if key.endswith("bytes") else "blocks"
             event = key.title().replace("_", "")
             yield {"key": key, "name": key.replace("_", " "), "unit": unit, "event": event}

@@ -128,6 +128,8 @@ def _figures(view: View) -> dict[str, str]:
             f"{size('lost_bytes')} in {blocks('lost_blocks')}; {size('possibly_lost_bytes')}"
             f" possibly lost, {size('reachable_bytes')} reachable"
         )
+        if view.sum("suppressed_blocks"):
+            facts["Lost"] += f", {size('suppressed_bytes')} suppressed"
     if view.sum("mapped_bytes"):
         facts["Mapped"] = f"{size('mapped_bytes')} outside malloc"
     if size_in_ram := resident.fact(view):

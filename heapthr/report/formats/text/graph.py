@@ -7,8 +7,7 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ... import units
-from ...findings import growth
-from ...query import resident
+from ...findings import growth, resident_gap
 from ...query.view import View
 from .page import DIM, Page, width_of
 from .thread_groups import ThreadGroups
@@ -19,7 +18,6 @@ _MARGIN = 11
 _SYMBOLS = "#o=x%+"
 _COLOURS = ("34", "33", "32", "35", "36", "31")
 _RESIDENT_COLOUR = "1"
-_LARGE_RESIDENT_SET = 32 * 2**20
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 
@@ -37,7 +35,7 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     top = max(totals, default=0)
     if top <= 0:
         return
-    outline = _resident_outline(view, top)
+    outline = resident_gap.outline(view, top)
     top = max([top, *outline])
     width = min(_WIDEST, page.width - _MARGIN - 2)
     end_us = max(1, view.profile.header.time_us)
@@ -66,16 +64,6 @@ def draw(page: Page, view: View, thread_groups: ThreadGroups) -> None:
     drawn = {colour for cells in columns for symbol, colour in cells if symbol != " "}
     layers += [_Layer("resident set", _resident_symbol(page), _RESIDENT_COLOUR, outline)]
     _legend(page, [layer for layer in layers if layer.colour in drawn])
-
-
-def _resident_outline(view: View, heap_top: int) -> list[int]:
-    """Left out where it would flatten the heap, or isn't comparable with the part that is drawn."""
-    highs = resident.over_time(view)
-    if not highs or not (view.whole_process and view.all_stacks):
-        return []
-    flattens = max(highs) > _HEIGHT * heap_top / 2
-    is_the_story = max(highs) >= _LARGE_RESIDENT_SET and not view.profile.header.attached
-    return [] if flattens and not is_the_story else highs
 
 
 def _resident_symbol(page: Page) -> str:

@@ -15,9 +15,9 @@ function addField(name, field) {
   state[name] = field.initial;
 }
 
-const addFlag = (name) =>
+const addFlag = (name, initial = false) =>
   addField(name, {
-    initial: false,
+    initial,
     encode: (on) => (on ? "yes" : "no"),
     decode: (text) => (text === "yes" ? true : text === "no" ? false : undefined),
   });

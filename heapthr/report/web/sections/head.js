@@ -10,6 +10,7 @@ const TOPICS = {
   growing: () => data.growing.length && [{ show: "growing", open: ["growing.0"] }, "Stack"],
   kept: () => [{ show: "kept" }, "All keepers"],
   largest: (threads) => [{ show: "flame", threads: new Set(threads) }, "Stacks"],
+  resident: () => [{ show: "resident" }, "Remedies"],
   lost: () => [{ show: "sites", metric: "lost_bytes" }, "Sites"],
 };
 

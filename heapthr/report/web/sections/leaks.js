@@ -3,12 +3,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
 const KEYS = ["lost_bytes", "indirectly_lost_bytes", "possibly_lost_bytes", "reachable_bytes"];
+KEYS.push("suppressed_bytes");
 const CLASSES = [
   ["Definitely lost", "#d9483b", (sums) => sums.lost_bytes - sums.indirectly_lost_bytes],
   ["Indirectly lost", "#ee8f5b", (sums) => sums.indirectly_lost_bytes],
   ["Possibly lost", "#e3c04b", (sums) => sums.possibly_lost_bytes],
   ["Reachable", "#6fa8c9", (sums) => sums.reachable_bytes],
 ];
+if (data.sites.totals.suppressed_bytes) {
+  CLASSES.push(["Suppressed", OTHER_COLOUR, (sums) => sums.suppressed_bytes]);
+}
 const signed = data.compared || data.windowed;
 
 function makeItems() {

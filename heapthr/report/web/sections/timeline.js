@@ -21,6 +21,10 @@ const ends = ["From", "to"].map((label) =>
 let plot = null;
 let cursorBin = 0; // where the arrow keys have moved to
 
+// The resident set is the whole process's, so it is not drawn over a part of the heap.
+addFlag("resident", Boolean(data.resident?.shown));
+const drawsResident = () => data.resident && state.resident && !state.threads.size;
+
 // One band for each group of threads that has a colour, and one for the rest.
 function makeBands(threads) {
   const groups = [...groupBy(threads, (thread) => groupOf(thread).rank)].sort(([a], [b]) => a - b);
@@ -113,6 +117,7 @@ function showHeldTip(plot, bands) {
     box.top + top,
     el("b", {}, line(formatTime(time), total)),
     ...held.map((band) => line(band.name(), band.values[bin])),
+    drawsResident() && line(muted("resident"), data.resident.bytes[bin]),
   );
 }
 
@@ -120,6 +125,13 @@ function showHeldTip(plot, bands) {
 const BYTE_STEPS = [0, 1, 2, 3, 4].flatMap((power) =>
   [1, 2, 5, 10, 20, 50, 100, 200, 500].map((step) => step * 1024 ** power),
 );
+
+const residentSeries = () => ({
+  stroke: themeColour("--text"),
+  width: 1.25,
+  points: { show: false },
+  paths: uPlot.paths.stepped({ align: 1 }),
+});
 
 function plotOptions(width, bands) {
   const { time } = data.timeline;
@@ -162,6 +174,7 @@ function plotOptions(width, bands) {
         points: { show: false },
         paths: uPlot.paths.stepped({ align: 1 }),
       })),
+      ...(drawsResident() ? [residentSeries()] : []),
     ],
     hooks: { draw: [paintSelection], setCursor: [(plot) => showHeldTip(plot, bands)] },
   };
@@ -252,15 +265,30 @@ const legendEntry = ({ rank, members, name }) =>
     name(),
   );
 
+const residentEntry = () =>
+  el(
+    "button",
+    {
+      key: "resident",
+      className: drawsResident() ? "" : "off",
+      title: "The memory that the process has in RAM",
+      ariaPressed: Boolean(drawsResident()),
+      onclick: () => select({ resident: !drawsResident(), threads: new Set() }),
+    },
+    el("span", { className: "swatch line" }),
+    "resident set",
+  );
+
 function draw(section) {
   plot?.destroy();
   const frame = el("div", { className: "plot" });
+  const resident = data.resident && residentEntry();
   section.fill(
     data.compared
       ? "Of the newer profile alone."
       : "Drag to select a window between snapshots, or click to see who held the heap.",
     frame,
-    el("div", { className: "legend" }, ...makeBands(drawable).map(legendEntry)),
+    el("div", { className: "legend" }, ...makeBands(drawable).map(legendEntry), resident),
     state.spike !== null && spikeHolders(),
   );
 
@@ -269,7 +297,9 @@ function draw(section) {
   let sums = new Float64Array(data.timeline.time.length);
   const stacked = bands.map(({ values }) => (sums = sums.map((sum, bin) => sum + values[bin])));
   const width = frame.clientWidth;
-  plot = new uPlot(plotOptions(width, bands), [data.timeline.time, ...stacked.reverse()], frame);
+  const series = [data.timeline.time, ...stacked.reverse()];
+  if (drawsResident()) series.push([...data.resident.bytes, data.resident.bytes.at(-1)]);
+  plot = new uPlot(plotOptions(width, bands), series, frame);
   Object.assign(plot.over, { tabIndex: 0, onkeydown: onKey, onblur: hideTip });
   plot.over.ariaLabel = "Timeline. The arrow keys move through time, and Enter selects.";
   plot.over.dataset.key = "plot";
