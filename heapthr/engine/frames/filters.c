@@ -28,7 +28,7 @@ static bool matches(HtPatternUse use, HtLevels levels, uint32_t level)
    return found;
 }
 
-static bool is_allocator(const char* name)
+bool ht_is_allocator_function(const char* name)
 {
    if (!name)
       return false;
@@ -43,7 +43,8 @@ uint32_t ht_filters_levels_left_out(HtLevels levels)
 {
    uint32_t n = 0;
    for (uint32_t level = 0; level < levels.n; level++)
-      if (matches(HT_ALLOC_FN, levels, level) || is_allocator(levels.at[level].function))
+      if (matches(HT_ALLOC_FN, levels, level) ||
+          ht_is_allocator_function(levels.at[level].function))
          n = level + 1;
    return n;
 }

@@ -13,6 +13,9 @@
 
 void ht_filters_init(void);
 
+/* Whether a function is left out with no option, as operator new is. `name` may be NULL. */
+bool ht_is_allocator_function(const char* name);
+
 /* How many of the functions at an address are left out as allocators, from the innermost. It
  * applies only where every frame inside this address was left out too. */
 uint32_t ht_filters_levels_left_out(HtLevels levels);

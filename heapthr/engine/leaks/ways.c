@@ -5,6 +5,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/leaks/ways.h"
 
+#include "engine/frames/filters.h"
 #include "engine/host/symbols.h"
 #include "engine/model/sites.h"
 
@@ -36,6 +37,7 @@ typedef struct {
 
 static HT_VECTOR(Way) ways;
 static HtIndex by_key;
+static uintptr_t* calls; /* by stack; 0 until it is known */
 
 static uint32_t hash_of(const Key* key)
 {
@@ -98,16 +100,31 @@ static void note_size(Way* way, uint64_t szB)
       way->shown.block_szB = 0;
 }
 
+/* A stack may begin within operator new, which would make all C++ blocks of one size alike. */
+static uintptr_t call_of(HtStack stack)
+{
+   if (!calls)
+      calls = ht_alloc("ht.leaks.calls", ht_stack_count() * sizeof *calls);
+   if (!calls[stack]) {
+      const HtStackFrames frames = ht_stack_frames(stack);
+      uint32_t i = 0;
+      while (i + 1 < frames.n_ips &&
+             ht_is_allocator_function(ht_symbols_function_at(frames.epoch, frames.ips[i])))
+         i++;
+      calls[stack] = frames.n_ips > 0 ? frames.ips[i] : 0;
+   }
+   return calls[stack];
+}
+
 void ht_ways_step(HtWayPlace* place, uint64_t offset, const HtBlock* block)
 {
    if (place->gap)
       return;
    const HtSite* site = ht_site(block->site);
-   const HtStackFrames frames = ht_stack_frames(site->stack);
    const Way wanted = {
       .key = {place->way, place->root, site->stack, ht_tag_parts(site->tag).script_stack, offset},
       .shown = {.site = block->site, .block_szB = block->szB, .offset = offset},
-      .call = frames.n_ips > 0 ? frames.ips[0] : 0,
+      .call = call_of(site->stack),
       .depth = place->way == HT_NONE ? 1 : ways.at[place->way].depth + 1};
    const uint32_t way = way_for(&wanted);
    place->gap = way == HT_NONE;
@@ -190,6 +207,8 @@ void ht_ways_forget(void)
 {
    ht_free(ways.at);
    ht_free(by_key.slots);
+   ht_free(calls);
+   calls = NULL;
    ways = (typeof(ways)){0};
    by_key = (HtIndex){0};
 }

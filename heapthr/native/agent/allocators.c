@@ -32,7 +32,8 @@ static size_t wide_string_szB(const uint16_t* text)
 }
 
 /* clang-format off */
-#define ALLOCATES(name, szB) ENTRY(void*, name) { HT_ALLOCATE(REAL(name), szB); }
+#define ALLOCATES(name, szB) ENTRY(void*, name) { HT_ALLOCATE_UNSET(REAL(name), szB); }
+#define COPIES(name, szB) ENTRY(void*, name) { HT_ALLOCATE(REAL(name), szB); }
 #define ALLOCATES_INTO(name) ENTRY(int, name) { HT_ALLOCATE_INTO((void**)a, REAL(name), c); }
 #define FREES(name) ENTRY(void, name) { HT_FREE((void*)a, REAL(name)); }
 #define RESIZES(name, block, szB, null_frees) \
@@ -95,11 +96,12 @@ ALSO_ALIGNED(MI_RESIZES, realloc, b, c)
 ALSO_ALIGNED(MI_RESIZES, rezalloc, b, c)
 ALSO_ALIGNED(MI_RESIZES, recalloc, b * c, c * d)
 MI_ALLOCATES(malloc_small, a, b) MI_ALLOCATES(mallocn, a * b, b * c)
-MI_ALLOCATES(strdup, STRING_szB, STRING_szB) MI_ALLOCATES(strndup, STRING_szB, STRING_szB)
+COPIES(mi_strdup, STRING_szB) COPIES(mi_heap_strdup, STRING_szB)
+COPIES(mi_strndup, STRING_szB) COPIES(mi_heap_strndup, STRING_szB)
 MI_RESIZES(reallocn, b * c, c * d)
 ALLOCATES(mi_zalloc_small, a) ALLOCATES(mi_memalign, b) ALLOCATES(mi_aligned_alloc, b)
 ALLOCATES(mi_valloc, a) ALLOCATES(mi_pvalloc, WHOLE_PAGES(a)) ALLOCATES_INTO(mi_posix_memalign)
-ALLOCATES(mi_mbsdup, STRING_szB) ALLOCATES(mi_wcsdup, wide_string_szB(new_block))
+COPIES(mi_mbsdup, STRING_szB) COPIES(mi_wcsdup, wide_string_szB(new_block))
 ALLOCATES(mi_new, a) ALLOCATES(mi_new_nothrow, a) ALLOCATES(mi_new_n, a * b)
 ALLOCATES(mi_new_aligned, a) ALLOCATES(mi_new_aligned_nothrow, a)
 ALLOCATES(mi_heap_alloc_new, b) ALLOCATES(mi_heap_alloc_new_n, b * c)

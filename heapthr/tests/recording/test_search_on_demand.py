@@ -1,6 +1,5 @@
 """Leak searches from outside, in a run that makes none at its exit."""
 
-import functools
 import subprocess
 
 import pytest
@@ -10,15 +9,20 @@ from harness import TIMEOUT_S, Figures, build, report, tool_command, tool_enviro
 pytestmark = pytest.mark.both_recorders
 
 
+@pytest.fixture(scope="module")
+def files():
+    return {}
+
+
 @pytest.fixture
-def file(recorder, tmp_path_factory):
-    return searched_rounds(recorder, tmp_path_factory)
+def file(files, recorder, tmp_path_factory):
+    if recorder not in files:
+        files[recorder] = searched_rounds(tmp_path_factory.mktemp(recorder))
+    return files[recorder]
 
 
-@functools.cache
-def searched_rounds(recorder, tmp_path_factory):
+def searched_rounds(folder):
     """One round comes before the search `one`, two before `two`, and one after both."""
-    folder = tmp_path_factory.mktemp(recorder)
     command = tool_command("-q", build("leaky_rounds.c", "-O0"))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen(command, cwd=folder, env=tool_environment(), **pipes) as program:
