@@ -27,7 +27,8 @@ uint32_t ht_stack_at(void* frame)
 static __attribute__((noinline)) void send_large(HtEventKind kind, void* block, uint64_t szB,
                                                  uint32_t stack)
 {
-   ht_send_time();
+   if (!ht_settings.times_of_all)
+      ht_send_time();
    ht_send(kind, stack, (uintptr_t)block, &szB, sizeof szB);
 }
 

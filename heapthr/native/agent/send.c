@@ -70,18 +70,26 @@ static bool is_retired(HtShared* shared, uint64_t stamp)
    return HT_LOAD(shared->retired[stamp % HT_RING_CELLS / 8]) >> stamp % 8 & 1;
 }
 
-bool ht_send_has_spare_room(HtShared* shared)
+static bool has_free_cells(HtShared* shared, uint32_t n)
 {
-   return HT_LOAD(shared->head) + HT_RING_CELLS / 2 <= HT_LOAD(shared->room);
+   return HT_LOAD(shared->head) + n <= HT_LOAD(shared->room);
 }
 
-/* Under --sample, takes only cells that are free, and so never has to wait for them. */
+bool ht_send_has_spare_room(HtShared* shared)
+{
+   return has_free_cells(shared, HT_RING_CELLS / 2);
+}
+
+/* Under --sample, takes only cells that are free, and so never has to wait for them. The collector
+ * then naps for long, so a burst of events wakes it. */
 static bool take_stamps(HtShared* shared, uint64_t* stamp, uint32_t n)
 {
    if (!ht_settings.sample_szB) {
       *stamp = __atomic_fetch_add(&shared->head, n, __ATOMIC_RELAXED);
       return true;
    }
+   if (!has_free_cells(shared, HT_RING_CELLS / 16 * 15) && !HT_LOAD(shared->doorbell))
+      ht_ring_doorbell(shared);
    for (*stamp = HT_LOAD(shared->head); *stamp + n <= HT_LOAD(shared->room);)
       if (__atomic_compare_exchange_n(&shared->head, stamp, *stamp + n, false, __ATOMIC_ACQ_REL,
                                       __ATOMIC_ACQUIRE))

@@ -325,13 +325,14 @@ static void rest(uint64_t now_us)
       if (quiet_us >= SLEEP_US && ht_checkpoint_is_due_before_idle())
          ht_track_checkpoint();
    }
-   if (sleeps) {
+   if (sleeps)
       __atomic_fetch_or(&ht_shared->attention, HT_WANTS_TIME | HT_ASLEEP, __ATOMIC_SEQ_CST);
+   /* Samples are few, carry their own time, and ring the doorbell if they pile up. */
+   const bool rests_long = sleeps || ht_clo.sample_szB;
+   if (rests_long)
       ht_watcher_set_idle(true);
-   }
-   /* Samples are few, and carry their own time. */
-   const bool can_wait = quiet_us >= SLEEP_US || ht_clo.sample_szB;
-   ht_futex_wait(&ht_shared->doorbell, 0, sleeps ? SLEEP_US : can_wait ? AWAKE_US : NAP_US);
+   const bool is_stuck = quiet_us >= SLEEP_US;
+   ht_futex_wait(&ht_shared->doorbell, 0, rests_long ? SLEEP_US : is_stuck ? AWAKE_US : NAP_US);
 }
 
 void ht_collect_run(void)

@@ -7,6 +7,7 @@
 #include "native/collector/ring.h"
 
 #include "engine/model/containers.h"
+#include "engine/model/settings.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ enum {
    LONGEST_GAP_US = 250000,
    MOST_RETIRED = HT_RING_CELLS / 16,
    MOST_QUEUED_OF_BURST = (24 << 20) / sizeof(HtBatch),
+   MOST_QUEUED_OF_SAMPLE = (8 << 20) / sizeof(HtBatch),
    MOST_QUEUED = (128 << 20) / sizeof(HtBatch)
 };
 
@@ -241,11 +243,16 @@ static const HtBatch* unqueue(void)
    return &current;
 }
 
+static bool may_queue(size_t most)
+{
+   return ring.n_queued < (ht_clo.sample_szB ? MOST_QUEUED_OF_SAMPLE : most);
+}
+
 void ht_ring_relieve(void)
 {
    pthread_mutex_lock(&lock);
-   while (!ring.was_served && ring.n_queued < MOST_QUEUED &&
-          head() - ring.next > HT_RING_CELLS / 8 && queue_batch())
+   while (!ring.was_served && may_queue(MOST_QUEUED) && head() - ring.next > HT_RING_CELLS / 8 &&
+          queue_batch())
       continue;
    ring.was_served = false;
    pthread_mutex_unlock(&lock);
@@ -269,7 +276,7 @@ const HtBatch* ht_ring_take(bool is_final)
    ring.was_served = true;
    /* Copying is far quicker than accounting, so a burst of frees needn't make the program wait. */
    if (++ring.n_taken % 8 == 0)
-      while (ring.n_queued < MOST_QUEUED_OF_BURST && head() - ring.next > HT_RING_CELLS / 2 &&
+      while (may_queue(MOST_QUEUED_OF_BURST) && head() - ring.next > HT_RING_CELLS / 2 &&
              queue_batch())
          continue;
    const HtBatch* batch = ring.n_queued > 0                ? unqueue()

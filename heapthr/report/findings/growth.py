@@ -8,6 +8,7 @@ threads of one stack are judged together first, since many short threads may eac
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, compress
@@ -29,7 +30,8 @@ _MOST_SERIES = 2000  # Of stacks, and as many again of their single threads.
 _MOST_SNAPSHOTS = 128
 # A sample of a level heap drifts as its blocks are replaced. Growth must exceed this many standard
 # deviations of that drift, which is more than a margin does, since many series and onsets are tried.
-_LEAST_DEVIATIONS = 4
+_LEAST_DEVIATIONS, _LEAST_LATE_DEVIATIONS = 3.5, 2
+_PARTS = 6
 _MOST_MARKS, _LEAST_MARKED_SHARE = 3, 0.05
 
 
@@ -63,8 +65,8 @@ def growing(view: View) -> Sequence[Growth]:
     def rising(parts: list[list[int]]) -> list[Growth]:
         rises = ((rows, change_points.find(times, steps.series(rows), exited)) for rows in parts)
         large = ((rows, rise) for rows, rise in rises if rise and rise.bytes >= least)
-        found = (_growth(view, moments, steps, rows, rise) for rows, rise in large)
-        return [each for each in found if each.bytes**2 > _LEAST_DEVIATIONS**2 * each.variance]
+        real = ((rows, rise) for rows, rise in large if _is_beyond_drift(view, steps, rows, rise))
+        return [_growth(view, moments, steps, rows, rise) for rows, rise in real]
 
     found = rising(stacks)
     # One label's or one thread's growth may hide in the swings of the others at the same stack.
@@ -211,6 +213,29 @@ class _Steps:
         return sum(change for moment, change in steps if rise.first < moment <= rise.last)
 
 
+def _variance(view: View, steps: _Steps, rows: list[int], first: int, last: int) -> int:
+    """That sampling gives the rows' gain between two moments."""
+    sampled = margins.of(view)
+    if sampled is None:
+        return 0
+    each = zip(rows, (steps.series([row]) for row in rows))
+    return sum(sampled.variance_of_rise(row, at[first], at[last]) for row, at in each)
+
+
+def _is_beyond_drift(view: View, steps: _Steps, rows: list[int], rise: Rise) -> bool:
+    """Drift can make one load look steady, so the part that gained most doesn't count. It can also
+    hide that growth has ended, so the later half must show it too."""
+    variance = _variance(view, steps, rows, rise.first, rise.last)
+    if not variance:
+        return True
+    levels = steps.series(rows)
+    cuts = [rise.first + (rise.last - rise.first) * part // _PARTS for part in range(_PARTS + 1)]
+    gains = [levels[after] - levels[before] for before, after in zip(cuts, cuts[1:])]
+    late = _variance(view, steps, rows, cuts[_PARTS // 2], rise.last)
+    is_steady = sum(gains) - max(gains) > _LEAST_DEVIATIONS * math.sqrt(variance)
+    return is_steady and sum(gains[_PARTS // 2 :]) >= _LEAST_LATE_DEVIATIONS * math.sqrt(late)
+
+
 def _growth(
     view: View, moments: list[Snapshot], steps: _Steps, rows: list[int], rise: Rise
 ) -> Growth:
@@ -225,11 +250,7 @@ def _growth(
     until = moments[rise.last]
     rate = rise.bytes * 10**6 / (until.time_us - since.time_us)
     shares = labels.ranked((view.site_labels[row], gain) for row, gain in gains.items())
-    variance = 0
-    if sampled := margins.of(view):
-        for row in rows:
-            levels = steps.series([row])
-            variance += sampled.variance_of_rise(row, levels[rise.first], levels[rise.last])
+    variance = _variance(view, steps, rows, rise.first, rise.last)
     return Growth(
         site, rows, threads, rise.bytes, rate, rise.doubles, since, until, shares, variance
     )

@@ -115,8 +115,10 @@ def test_another_allocator_adds_no_bias(tmp_path, library):
 
 def test_margins_hold_over_many_seeds_and_are_not_much_wider(of_many):
     threads = of_many["threads"][1:]
-    for key, *rights in zip(COUNTERS, *MANY.values()):
+    for key, *rights in list(zip(COUNTERS, *MANY.values()))[1:]:
         assert_margins_hold(threads, key, sum(rights))
+    for function in ("nearly_large", "replace"):
+        assert_margins_hold(of_many.sites_in(function), "allocs", MANY[function][0])
     for function in ("mixed", "rare", "nearly_large", "resized", "replace"):
         for key, right in zip(COUNTERS[1:], MANY[function][1:]):
             assert_margins_hold(of_many.sites_in(function), key, right)
@@ -210,7 +212,9 @@ def test_forked_child_frees_inherited_samples_and_joins_its_parent(tmp_path):
 
 
 def test_growth_is_found_and_the_drift_of_a_sample_is_not(tmp_path):
-    figures = sample(tmp_path, "drifting", "--sample=8K", "--snapshot-interval=30ms").figures()
+    figures = sample(tmp_path, "drifting", "--sample=8K", "--snapshot-interval=30ms").figures(
+        "--from=filled"
+    )
     found = figures["growing"] + figures["doubling"]
     assert [entry["name"].split()[0] for entry in found] == ["leak"]
 

@@ -123,6 +123,8 @@ static void drifting(void)
          free(held[stack][i % BLOCKS]);
          held[stack][i % BLOCKS] = level(stack);
       }
+      if (i == BLOCKS)
+         HEAPTHR_SNAPSHOT("filled");
       if (i >= BLOCKS && i % STEP == 0) {
          leak();
          usleep(15000);
