@@ -74,12 +74,19 @@ SITE void replace(void** queue, int count)
    }
 }
 
+/* Threads take turns, and each ends its turn with a request that waits for the collector. So no
+ * sample is dropped, however busy the machine is. */
 static void* work(void* unused)
 {
+   static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
    void* queue[QUEUE] = {0};
-   tiny(), empty(), mixed(), rare(), nearly_large(), large(), resized();
    for (volatile int half = 0; half < 2; half++) {
+      pthread_mutex_lock(&turn);
+      if (!half)
+         tiny(), empty(), mixed(), rare(), nearly_large(), large(), resized();
       replace(queue, half ? QUEUE / 4 : 20 * QUEUE);
+      sink = (void*)(uintptr_t)HEAPTHR_THREAD_LIVE_BYTES;
+      pthread_mutex_unlock(&turn);
       if (!half && pthread_barrier_wait(&all) == PTHREAD_BARRIER_SERIAL_THREAD)
          HEAPTHR_SNAPSHOT("middle");
       pthread_barrier_wait(&all);
