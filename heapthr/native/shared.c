@@ -85,10 +85,15 @@ socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SO
    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 
+/* The exact clock takes a system call on some machines, and elsewhere an instruction that seccomp's
+ * strict mode forbids. The coarse one takes neither. */
 uint64_t ht_monotonic_ns(void)
 {
    struct timespec now;
-   clock_gettime(CLOCK_MONOTONIC, &now);
+   const bool is_exact =
+      !HT_LOAD(ht_system_allows) ||
+      ht_system_allows(SYS_clock_gettime, (uintptr_t[6]){CLOCK_MONOTONIC, (uintptr_t)&now});
+   clock_gettime(is_exact ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE, &now);
    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 

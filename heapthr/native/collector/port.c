@@ -18,20 +18,26 @@ void ht_assert_failed(const char* condition, const char* file, int line)
    abort();
 }
 
+static void* or_give_up(void* memory)
+{
+   if (memory)
+      return memory;
+   fputs("heapthr: The collector is out of memory, so the recording ends. Raise ulimit -v, or use "
+         "--sample.\n",
+         stderr);
+   _exit(1);
+}
+
 void* ht_alloc(const char* what, size_t szB)
 {
    (void)what;
-   void* memory = calloc(1, szB ? szB : 1);
-   ht_assert(memory);
-   return memory;
+   return or_give_up(calloc(1, szB ? szB : 1));
 }
 
 void* ht_realloc(const char* what, void* old, size_t szB)
 {
    (void)what;
-   void* memory = realloc(old, szB ? szB : 1);
-   ht_assert(memory);
-   return memory;
+   return or_give_up(realloc(old, szB ? szB : 1));
 }
 
 void ht_free(void* memory)

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.native_only
 OPTIONS = [
     [],
     ["--lifetimes=yes", "--snapshot-interval=10ms"],
-    ["--log-allocs=log", "--max-thread-rows=3", "--alloc-fn=keep"],
+    ["--log-allocs=log", "--max-thread-rows=3", "--alloc-fn=keep", "--leak-check=full"],
     ["--sample=4K", "--trace-children=yes", "--ignore-fn=keep"],
 ]
 
@@ -36,7 +36,9 @@ def fuzz(folder, seed, count, **environment):
     done = profile(folder, "-q", *command, env=environment, status=None)
     context = f"{' '.join(map(str, command))}\n{done.stderr[-6000:]}"
     assert done.status == 0, context
-    assert not re.search("Sanitizer|runtime error|assertion failed", done.stderr), context
+    assert not re.search("Sanitizer|runtime error|assertion failed|out of memory", done.stderr), (
+        context
+    )
     assert done.files, context
     for file in done.files:
         Records(file)

@@ -19,7 +19,7 @@ def program(*flags, compiler=None):
 def notes_after(folder, way, child, **keywords):
     """The note in the first process's profile."""
     options = ["-q", "--trace-children=yes", "--heapthr-out-file=out"]
-    done = profile(folder, *options, program(), way, child, **keywords)
+    done = profile(folder, *options, program("-DFILTER"), way, child, **keywords)
     assert (done.stdout, done.stderr) == ("ran\n", "")
     first = folder / "out" if (folder / "out").exists() else folder / "exec1.out"
     return Records(first).notes.get(KIND, "")
@@ -48,6 +48,16 @@ def test_other_loaders_are_not_given_the_agent(tmp_path):
     assert "uses musl" in notes_after(tmp_path, "by_fork", program(compiler="musl-gcc"))
     if os.uname().machine == "x86_64":
         assert "32-bit" in notes_after(tmp_path, "by_spawn", program("-m32"))
+
+
+def test_program_with_a_sanitizer_is_noted_as_a_child_and_refused_as_the_first(tmp_path):
+    sanitized = program("-fsanitize=address")
+    assert "Sanitizer" in notes_after(tmp_path, "by_fork", sanitized)
+    assert "-fsanitize" in profile(tmp_path, program("-fsanitize=thread"), status=1).stderr
+
+
+def test_no_collector_is_started_under_a_filter_that_would_kill_for_it(tmp_path):
+    assert "seccomp filter" in notes_after(tmp_path, "under_filter", program())
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can do that")

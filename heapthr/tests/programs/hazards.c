@@ -284,6 +284,14 @@ static void close_every_descriptor(void)
 #define ALLOW(name) \
    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
 
+/* Its frame lies far below all that the stack has held. */
+__attribute__((noinline)) static void keep_far_down(void)
+{
+   volatile char room[1 << 18];
+   room[0] = 0;
+   keep(1000 + room[0]);
+}
+
 /* As a sandbox does, it allows only what it needs itself. It sends several rings' worth. */
 static void narrowest_filter(void)
 {
@@ -296,7 +304,18 @@ static void narrowest_filter(void)
                &(struct sock_fprog){sizeof steps / sizeof *steps, steps}) == 0);
    for (unsigned path = 0; path < 300000; path++)
       take_by_path(path, 4);
-   keep(1000);
+   keep_far_down();
+}
+
+/* It also forbids the instruction that reads the clock. */
+static void strict_mode(void)
+{
+   free(take(100));
+   CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+   for (unsigned path = 0; path < 300000; path++)
+      take_by_path(path, 4);
+   keep_far_down();
+   syscall(SYS_exit, 0);
 }
 
 /*--- In the middle of an event ---*/
@@ -360,6 +379,7 @@ int main(int argc, char** argv)
    SCENARIO(errno_is_kept);
    SCENARIO(close_every_descriptor);
    SCENARIO(narrowest_filter);
+   SCENARIO(strict_mode);
    SCENARIO(keep_until_killed);
    SCENARIO(stop_in_events);
    return 2;

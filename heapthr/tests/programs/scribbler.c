@@ -9,6 +9,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "scenario.h"
 
+#include "engine/control/verbs.h"
+#include "heapthr.h"
 #include "native/events.h"
 
 #include <dlfcn.h>
@@ -75,6 +77,12 @@ static uint64_t word(void)
 static void* work(void* unused)
 {
    pthread_setname_np(pthread_self(), "worker");
+   HEAPTHR_THREAD_NAME("name");
+   HEAPTHR_LABEL("label");
+   HEAPTHR_PUSH_FRAME("function", "file", 1);
+   HEAPTHR_SET_TYPE(keep(64), "type");
+   HEAPTHR_POP_FRAME;
+   HEAPTHR_SNAPSHOT("snapshot");
    free(realloc(keep(100), 20000000));
    char* pages = mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
    CHECK(mprotect(pages, 4096, PROT_NONE) == 0 && munmap(pages + 8192, 4096) == 0);
@@ -195,12 +203,19 @@ static uint32_t send_at(uint64_t stamp, const Event* event)
    return n;
 }
 
-/* A call may write the profile, which is slow, or end the recording. */
+/* Some events are slow, since they write the profile, search the heap or wait. One ends it all. */
 static bool is_worth_sending(const Event* event)
 {
-   if (event->kind != HT_EVENT_CALL)
-      return true;
-   return event->value != HT_CALL_EXIT && (event->value != HT_CALL_EXEC || below(20) == 0);
+   const bool is_call = event->kind == HT_EVENT_CALL;
+   if (is_call && event->value == HT_CALL_EXIT)
+      return false;
+   if (is_call && (event->value == HT_CALL_EXEC || event->value == HT_CALL_SEARCH))
+      return below(30) == 0;
+   if (event->kind == HT_EVENT_REQUEST &&
+       (event->number == HT_VERB_WRITE || event->number == HT_VERB_LEAK_CHECK ||
+        event->number == HT_VERB_SNAPSHOT))
+      return below(30) == 0;
+   return event->kind != HT_EVENT_FORK || below(100) == 0;
 }
 
 static void next_event(Event* event, bool keeps_objects)

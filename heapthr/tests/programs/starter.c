@@ -55,6 +55,24 @@ static void by_spawn(void)
    await_success();
 }
 
+#ifdef FILTER
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+static void under_filter(void)
+{
+   struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                 BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_memfd_create, 0, 1),
+                                 BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+                                 BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+   CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+   CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) == 0);
+   by_exec();
+}
+#endif
+
 int main(int argc, char** argv)
 {
    command = argv + 2;
@@ -64,5 +82,8 @@ int main(int argc, char** argv)
    SCENARIO(by_slow_fork);
    SCENARIO(by_vfork);
    SCENARIO(by_spawn);
+#ifdef FILTER
+   SCENARIO(under_filter);
+#endif
    return puts("ran") < 0;
 }

@@ -4,10 +4,10 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/unwinder/bounds.h"
 
+#include "native/shared.h"
+
 #include <errno.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
    PAGE_MASK = HT_PROBED_PAGE_szB - 1,
@@ -20,16 +20,12 @@ enum {
 extern void* __libc_stack_end;
 
 /* The kernel reads the new signal mask before it finds that the request is invalid. This call needs
- * no descriptor, and seccomp filters allow it, since libc itself depends on it. */
+ * no descriptor, and nearly all seccomp filters allow it. Under one that doesn't, a stack ends at
+ * the first page that is not yet known. */
 static bool page_is_readable(uintptr_t address)
 {
    const uintptr_t page = address & ~(uintptr_t)PAGE_MASK;
-   const int saved_errno = errno;
-   const bool readable = page != 0 &&
-                         syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_szB) < 0 &&
-                         errno == EINVAL;
-   errno = saved_errno;
-   return readable;
+   return page != 0 && ht_system(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_szB) == -EINVAL;
 }
 
 /* The first address from `start` on that can't be read, or `end`. */
