@@ -72,26 +72,30 @@ extern "C" {
 #endif
 void heapthr_swab_(const void*, void*, long) __asm__("swab")
    __attribute__((__nothrow__, __visibility__("default")));
+
+/* As a function's arguments, C++'s temporaries last until the request has been served. It has no
+ * frame, so a pushed frame lies inside its caller's. */
+extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __artificial__)) size_t
+heapthr_ask_(size_t heapthr_number, size_t heapthr_a, size_t heapthr_b, size_t heapthr_c)
+{
+   size_t heapthr_answer =
+      HEAPTHR_ASK_VALGRIND_((size_t)HEAPTHR_MARK_, heapthr_number, heapthr_a, heapthr_b, heapthr_c);
+   if (heapthr_answer == (size_t)HEAPTHR_MARK_) {
+      size_t heapthr_words[4];
+      heapthr_words[0] = heapthr_number;
+      heapthr_words[1] = heapthr_a;
+      heapthr_words[2] = heapthr_b;
+      heapthr_words[3] = heapthr_c;
+      heapthr_answer = 0;
+      heapthr_swab_(heapthr_words, &heapthr_answer, HEAPTHR_MARK_);
+   }
+   return heapthr_answer;
+}
 #if defined(__cplusplus)
 }
 #endif
 
-#define HEAPTHR_ASK_(number, a, b, c)                                                       \
-   __extension__({                                                                          \
-      size_t heapthr_words_[4], heapthr_answer_;                                            \
-      heapthr_words_[0] = (size_t)(number);                                                 \
-      heapthr_words_[1] = (size_t)(a);                                                      \
-      heapthr_words_[2] = (size_t)(b);                                                      \
-      heapthr_words_[3] = (size_t)(c);                                                      \
-      heapthr_answer_ =                                                                     \
-         HEAPTHR_ASK_VALGRIND_((size_t)HEAPTHR_MARK_, heapthr_words_[0], heapthr_words_[1], \
-                               heapthr_words_[2], heapthr_words_[3]);                       \
-      if (heapthr_answer_ == (size_t)HEAPTHR_MARK_) {                                       \
-         heapthr_answer_ = 0;                                                               \
-         heapthr_swab_(heapthr_words_, &heapthr_answer_, HEAPTHR_MARK_);                    \
-      }                                                                                     \
-      heapthr_answer_;                                                                      \
-   })
+#define HEAPTHR_ASK_(number, a, b, c) heapthr_ask_(number, (size_t)(a), (size_t)(b), (size_t)(c))
 #else
 #define HEAPTHR_ASK_(number, a, b, c) HEAPTHR_ASK_VALGRIND_(0, number, (a), (b), (c))
 #endif

@@ -13,6 +13,7 @@ typedef enum {
    HT_ROLE_LIBC,        /* in the C library, with a symbol */
    HT_ROLE_NAMELESS,    /* in the C library, with no symbol: it may be what calls main */
    HT_ROLE_PRELOAD,     /* ours: left out */
+   HT_ROLE_WRAPPER,     /* the agent's: left out, but it stands for a function of the C library */
    HT_ROLE_INTERPRETER, /* left out where a script's frames stand for it */
    HT_ROLE_LAST,        /* kept, and has no caller, such as clone */
    HT_ROLE_BEYOND,      /* no part of the stack: start-up code, or no code at all */
@@ -63,12 +64,13 @@ static inline bool ht_trace_add(HtTrace* trace, uintptr_t ip, HtRole role)
       return false;
    const HtRole callee = trace->last_role;
    trace->last_role = role;
-   if (role == HT_ROLE_PRELOAD)
+   if (role == HT_ROLE_PRELOAD || role == HT_ROLE_WRAPPER)
       return true;
    if (role == HT_ROLE_INTERPRETER && trace->in_script) {
       trace->cut = ++trace->n_hidden == HT_MOST_HIDDEN_FRAMES;
       /* The C library's caller stays: it tells whose mapping or buffer this is. */
-      if (trace->n_hidden > 1 || (callee != HT_ROLE_LIBC && callee != HT_ROLE_NAMELESS))
+      if (trace->n_hidden > 1 ||
+          (callee != HT_ROLE_LIBC && callee != HT_ROLE_NAMELESS && callee != HT_ROLE_WRAPPER))
          return !trace->cut;
    }
    if (trace->n_ips == trace->max_ips) {

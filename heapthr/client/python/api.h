@@ -112,6 +112,7 @@ WEAK int _PyCode_SetExtra(PyObject* code, ssize_t index, void* extra);
 WEAK void PyEval_SetTrace(PyTraceFunction* function, PyObject* data);
 WEAK PyThreadState* PyGILState_GetThisThreadState(void);
 WEAK PyThreadState* PyThreadState_Get(void);
+WEAK PyThreadState* _PyThreadState_UncheckedGet(void);
 WEAK uint64_t PyThreadState_GetID(PyThreadState* thread);
 WEAK PyInterpreterState* PyInterpreterState_Get(void);
 WEAK PyInterpreterState* PyInterpreterState_Main(void);

@@ -163,11 +163,11 @@ void ht_python_trace_audit(const char* event)
       give_way();
 }
 
-/* A forked child stores the state that it already had. */
+/* A forked child stores the state that it is running in. */
 static bool is_state_to_trace(const void* value)
 {
    PyThreadState* state = PyGILState_GetThisThreadState();
-   return state && state == value && PyThreadState_GetID(state) != own.state_id &&
+   return state && state == value && state != _PyThreadState_UncheckedGet() &&
           PyThreadState_GetInterpreter(state) == PyInterpreterState_Main();
 }
 

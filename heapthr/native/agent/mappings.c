@@ -17,8 +17,13 @@ static bool is_recorded(const void* caller)
    return !ht_self.muted && !ht_is_allocator_code(caller) && ht_session();
 }
 
-static void send_mapping(HtMappingCall call, const HtMapping* mapping, void* frame)
+/* Under pushed frames the stack begins in the wrapper, so that a hidden interpreter's call stays.
+ */
+static __attribute__((noinline)) void send_mapping(HtMappingCall call, const HtMapping* mapping,
+                                                   void* frame)
 {
+   if (ht_self.context)
+      frame = HT_FRAME;
    const uint32_t stack = call == HT_UNMAP ? 0 : ht_stack_at(frame);
    ht_send(HT_EVENT_MAPPING, stack, call, mapping, sizeof *mapping);
 }

@@ -250,6 +250,7 @@ ssize_t ht_send_call(HtCallKind kind, const void* payload, size_t szB, void* rep
    if (number < 0)
       return -1;
    HtReplyBox* box = &shared->boxes[number];
+   box->szB = 0; /* a collector that ends answers every box, and writes no reply */
    send_mark(shared);
    bool waits = wait_for_room(shared, HT_LOAD(shared->head) + HT_RING_CELLS / 64) &&
                 send_payload(shared, HT_EVENT_CALL, (uint32_t)number, kind, payload, szB);

@@ -51,7 +51,6 @@ def assert_fell_back(folder, log, cause):
     assert kept(spare) == 3000
 
 
-@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_removed_folder(folder):
     assert_fell_back(folder, run(folder, "remove_folder", OUT).stderr, "No such file or directory")
 
@@ -60,7 +59,6 @@ def test_removed_folder(folder):
     "scenario, cause",
     [("fill_disk", "No space left on device"), ("make_read_only", "Read-only file system")],
 )
-@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_disk_that_fails_keeps_the_last_good_file(folder, scenario, cause):
     private = [need("unshare"), "--map-root-user", "--mount"]
     if execute([*private, "mount", "-t", "tmpfs", "none", folder / "out"]).returncode != 0:
@@ -81,7 +79,7 @@ def test_disk_that_fails_keeps_the_last_good_file(folder, scenario, cause):
     assert set(os.listdir(folder / "copy")) <= {"profile", "filling"}
 
 
-@pytest.mark.valgrind_only("the requests of heapthr.h")
+@pytest.mark.valgrind_only("a limit that the program sets doesn't bind its collector")
 def test_limit_on_file_size_raises_no_signal(folder):
     done = run(folder, "limit_file_size", "-q", OUT)
     assert f"File too large. The last good profile is older: {folder}/out/profile" in done.stderr
@@ -108,7 +106,6 @@ def test_folder_that_the_program_can_no_longer_reach(folder, scenario, mode):
     assert kept(folder / "out" / "profile") == 3000
 
 
-@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_sequence_number_keeps_each_requested_write(folder):
     profile(
         folder,

@@ -47,6 +47,11 @@ def test_each_block_has_its_threads_label_and_an_unchanged_stack(run):
     assert "Did you mean 'acme/get'?" in report("--label=acme/gte", run.file, status=2)
 
 
+def test_a_label_may_be_a_temporary_of_cxx(tmp_path):
+    figures = profile(tmp_path, build("temporary_label.cpp")).figures()
+    assert by_label(figures) == {"a tenant with a long name/get": 100}
+
+
 def test_a_label_stays_text_in_every_format(run):
     folded = report("--format=folded", "--metric=live", run.file).splitlines()
     assert sum(line.endswith(";[globex/get];main;take 40000") for line in folded) == 1

@@ -99,7 +99,6 @@ def test_refusal_reaches_the_user(tmp_path):
     assert Figures(fallback(tmp_path)).sum_in("keep", "live_bytes") == 3000
 
 
-@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_receiver_that_is_away(tmp_path):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
@@ -112,11 +111,10 @@ def test_receiver_that_is_away(tmp_path):
 def test_receiver_that_stalls(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         done = run(tmp_path, deaf.getsockname()[1], build("wide_graph.c"), "calls", 10)
-    assert "Timed out" in done.stderr
+    assert "timed out" in done.stderr.lower()
     assert Records(fallback(tmp_path)).live_bytes == 11_000_000
 
 
-@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_receiver_that_hangs_up_is_tried_again(tmp_path):
     def hang_up_four_times():
         for _ in range(4):

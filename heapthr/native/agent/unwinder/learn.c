@@ -164,7 +164,7 @@ static HtCode learn(uintptr_t ip)
          return code;
       code.rule = rule_from_collector(ip);
    }
-   code.role = ht_role_of(kind, NULL, true);
+   code.role = loaded.map == agent ? HT_ROLE_WRAPPER : ht_role_of(kind, NULL, true);
    if (description == HT_FRAME_OUTERMOST)
       code.role = kind == HT_IN_LOADER ? HT_ROLE_BEYOND : HT_ROLE_LAST;
    else if (code.role == HT_ROLE_PLAIN && is_interpreter(loaded.map) && !is_in_main(loaded.map, ip))
