@@ -263,8 +263,9 @@ static void set_gauges(void)
 
 static void note_failure(void)
 {
-   static const char cause[] = "the program had ended, or its /proc/PID/smaps can't be read, as "
-                               "after a change of user";
+   static const char cause[] =
+      "the program had ended, or its /proc/PID/smaps can't be read, as "
+      "after a change of user or PR_SET_DUMPABLE, unless heapthr runs as root";
    char* text =
       ht_division_count() == 0
          ? ht_format("The resident set could not be measured: %s.", cause)

@@ -107,8 +107,11 @@ static void set_note(const Gap* gap, bool is_now)
    if (!ht_feature_is_on(HT_PINNED))
       ht_append(&text, "Record with --resident=yes%s to see where it is. Then ",
                 ht_clo.sample_szB ? " and without --sample" : "");
-   ht_append(&text, "heapthr_print --metric=pinned shows which blocks hold it in place%s.",
-             is_now ? "" : ", --at a named snapshot");
+   if (ht_feature_is_on(HT_PINNED) && ht_division_count() == 0)
+      ht_append(&text, "Its parts are not known.");
+   else
+      ht_append(&text, "heapthr_print --metric=pinned shows which blocks hold it in place%s.",
+                is_now ? "" : ", --at a named snapshot");
    ht_note_set("resident-gap", text);
    ht_free(text);
 }

@@ -29,7 +29,8 @@ def fact(view: View) -> str | None:
         phrases.append(f"at most {units.size(highest)}")
     if phrases and (scope := _scope(view)):
         phrases.append(scope)
-    if view.has("resident_bytes") and (not memory or view.metric.name == "resident"):
+    is_all_there_is = view.profile.header.recorder != "native"
+    if view.has("resident_bytes") and (is_all_there_is or view.metric.name == "resident"):
         large = units.size(view.sum("resident_bytes") or 0, view.signed)
         phrases.append(f"{large} of large blocks and mappings")
     return ", ".join(phrases) or None
