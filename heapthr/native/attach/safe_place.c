@@ -17,13 +17,20 @@
 
 enum { PERIOD_US = 500000, NAP_US = 200 };
 
+/* A wait in which a thread was stopped in vain. Each stop may restart its timeout. */
+typedef struct {
+   uint64_t hash;
+   bool is_for_good; /* or else until the next survey */
+} Rejected;
+
 typedef struct {
    HtTracee* tracee;
    const HtTraceeObject* libc;
    HT_VECTOR(const HtTraceeObject*) unsafe;
    HtMaps regions;
    bool accepts_partial;
-   HT_VECTOR(uint64_t) rejected; /* hashes of waits: each stop restarts a timeout */
+   bool is_surely_unsafe; /* the latest thread: no later survey would judge it otherwise */
+   HT_VECTOR(Rejected) rejected;
 } Search;
 
 /*--- System calls ---*/
@@ -81,28 +88,34 @@ static bool has_stack_room(const Search* search, const HtHold* hold)
                      sp - stack->start >= HT_SCRIPT_STACK_szB));
 }
 
-static bool is_safe(const Search* search, const HtHold* hold)
+static bool has_safe_frames(const Search* search, const HtHold* hold, const HtWalk* walk)
 {
    enum { START_UP_FRAMES = 3 };
+   size_t n_in_libc = 0; /* at the top */
+   for (size_t i = 0; i < walk->n; i++) {
+      for (size_t j = 0; j < search->unsafe.n; j++)
+         if (ht_object_segment_at(search->unsafe.at[j], walk->code[i]))
+            return false;
+      if (!ht_object_segment_at(search->libc, walk->code[i]))
+         continue;
+      if (n_in_libc == i)
+         n_in_libc++;
+      else if (!walk->is_whole || i + START_UP_FRAMES < walk->n)
+         return false;
+   }
+   return !walk->is_in_handler &&
+          (n_in_libc == 0 || is_harmless_call(search, hold, walk, n_in_libc));
+}
+
+static bool is_safe(Search* search, const HtHold* hold)
+{
    static HtWalk walk;
    if (hold->signal || hold->is_job_stopped || !has_stack_room(search, hold))
       return false;
    ht_walk(hold, &walk);
-   if (walk.n == 0 || walk.is_in_handler || !(walk.is_whole || search->accepts_partial))
-      return false;
-   size_t n_in_libc = 0; /* at the top */
-   for (size_t i = 0; i < walk.n; i++) {
-      for (size_t j = 0; j < search->unsafe.n; j++)
-         if (ht_object_segment_at(search->unsafe.at[j], walk.code[i]))
-            return false;
-      if (!ht_object_segment_at(search->libc, walk.code[i]))
-         continue;
-      if (n_in_libc == i)
-         n_in_libc++;
-      else if (!walk.is_whole || i + START_UP_FRAMES < walk.n)
-         return false;
-   }
-   return n_in_libc == 0 || is_harmless_call(search, hold, &walk, n_in_libc);
+   const bool is_fit = walk.n > 0 && has_safe_frames(search, hold, &walk);
+   search->is_surely_unsafe = !is_fit && walk.is_whole;
+   return is_fit && (walk.is_whole || search->accepts_partial);
 }
 
 /*--- The search ---*/
@@ -114,7 +127,12 @@ static bool survey(Search* search)
    ht_walk_prepare(tracee);
    search->libc = ht_tracee_object_named(tracee, HT_LIBC);
    const HtTraceeObject* loader = ht_tracee_object_named(tracee, HT_LOADER);
-   search->unsafe.n = search->rejected.n = 0;
+   size_t n_kept = 0;
+   for (size_t i = 0; i < search->rejected.n; i++)
+      if (search->rejected.at[i].is_for_good)
+         search->rejected.at[n_kept++] = search->rejected.at[i];
+   search->rejected.n = n_kept;
+   search->unsafe.n = 0;
    for (const HtTraceeObject* each = tracee->objects.at;
         each < tracee->objects.at + tracee->objects.n; each++)
       if (each == loader || (each != search->libc && ht_dynamic_address(&each->dynamic, "malloc")))
@@ -134,7 +152,7 @@ static Rank rank_of(const Search* search, int lwp, uint64_t* wait)
    for (const char* c = call; *c; c++)
       *wait = *wait * 31 + (unsigned char)*c;
    for (size_t i = 0; i < search->rejected.n; i++)
-      if (search->rejected.at[i] == *wait)
+      if (search->rejected.at[i].hash == *wait)
          return UNSUITABLE;
    return *ht_lwp_status(lwp, "State:") == 'S' ? rank_of_call(atol(call)) : UNSUITABLE;
 }
@@ -159,9 +177,13 @@ static int try_all(Search* search, HtHold* hold, uint64_t deadline_us)
          uint64_t wait;
          if (rank_of(search, lwps.at[i], &wait) != rank)
             continue;
+         search->is_surely_unsafe = false;
          error = try_thread(search, hold, lwps.at[i], deadline_us);
+         /* A thread that had left the wait by then was judged at some other place. */
+         const bool is_for_good = rank == RESTARTS_ANEW && search->is_surely_unsafe &&
+                                  ht_interrupted_will_restart(&hold->resumes);
          if (wait)
-            *ht_push(search->rejected) = wait;
+            *ht_push(search->rejected) = (Rejected){wait, is_for_good};
       }
    }
    ht_free(lwps.at);

@@ -67,6 +67,7 @@ def test_older_blocks_are_no_bad_frees_and_reports_say_what_they_cover(tmp_path)
     for form in ("text", "json", "csv", "folded", "svg", "callgrind", "massif", "pprof", "trace"):
         done = execute([*PRINT, f"--format={form}", recording.file])
         texts.append(done.stdout + done.stderr)
+    texts.append(execute([*PRINT, "--by=line", recording.file, f"--diff={recording.file}"]).stdout)
     for text in texts:
         assert "Older blocks are not counted" in " ".join(re.sub(r"==\d+==", "", text).split())
 

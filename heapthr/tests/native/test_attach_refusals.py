@@ -132,9 +132,18 @@ def test_an_older_glibc(tmp_path, monkeypatch):
         program.finish()
 
 
+def sleeps_of(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"^voluntary_ctxt_switches:\s(\d+)", status, re.MULTILINE)[1])
+
+
 def test_no_thread_at_a_safe_place(tmp_path):
     with Program(attached_program(), "in_loader") as program:
+        wait_for_status(program.pid, r"State:\sS")
+        before = sleeps_of(program.pid)
         assert_refused(tmp_path, program, "no thread was at a safe place")
+        # A stop counts as two, and begins the timeout of epoll_wait anew.
+        assert sleeps_of(program.pid) - before <= 2
         program.finish()
 
 

@@ -331,8 +331,11 @@ static void churn_all(const char* alone)
 static int wait_in_loader(struct dl_phdr_info* object, size_t size, void* unused)
 {
    (void)object, (void)size, (void)unused;
+   struct epoll_event event = {EPOLLIN, {0}};
+   const int epoll = epoll_create1(0);
+   epoll_ctl(epoll, EPOLL_CTL_ADD, 0, &event);
    say("ready");
-   CHECK(getchar() == EOF && feof(stdin));
+   CHECK(epoll_wait(epoll, &event, 1, 900000) == 1);
    return 1;
 }
 
