@@ -149,7 +149,6 @@ def test_arenas_example(tmp_path):
     assert all(rows <= figures.thread(n)["live_bytes"] < rows + MIB for n in range(2, 10))
 
 
-@pytest.mark.valgrind_only("the requests of heapthr.h")
 def test_resident_is_what_was_written(run):
     done = run("touched_in_part", "--resident=yes")
 
