@@ -87,6 +87,20 @@ def resident(_: Chosen, runs: int) -> None:
         row([f"{count:,}", f"{statistics.median(times):.2f} s"])
 
 
+def search(_: Chosen, runs: int) -> None:
+    heading("A leak search on demand", "load", "--native", "under Valgrind")
+    executable = compile_c(SOURCE / "bench" / "search.c")
+    for count, kind in ((10_000_000, "ordered"), (10_000_000, "shuffled"), (400, "threads")):
+        cells = []
+        for runner in (NATIVE, RUNNERS["heapthr"]):
+            times = []
+            for _run in range(runs):
+                measure([*runner, executable, str(count), kind], "search")
+                times.append(float(logged("search", r"a search: (\S+) s")))
+            cells.append(f"{statistics.median(times):.2f} s")
+        row([f"{count:,} {kind}", *cells])
+
+
 def labels(_: Chosen, runs: int) -> None:
     """The second column includes sending the label, which waits for the thread's next block."""
     heading("The program's CPU time for HEAPTHR_LABEL", "under", "no block", "one block for each")
