@@ -183,6 +183,7 @@ typedef struct {
    bool may_search;    /* for lost blocks: not after an attach, or under --sample */
    bool clears_blocks; /* under --leak-check=yes */
    bool attached;
+   uint8_t failure_status; /* to exit with if the collector gives no verdict on leaks; or 0 */
 } HtSettings;
 
 /* Bits of `attention`, which a thread looks at before it takes a stamp. */

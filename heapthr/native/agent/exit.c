@@ -10,23 +10,40 @@
 #include "native/agent/wrappers.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* libc and libstdc++ have these for memory checkers. */
 extern void free_libc(void) __asm__("__libc_freeres");
 extern void free_libstdcxx(void) __asm__("_ZN9__gnu_cxx9__freeresEv") __attribute__((weak));
 
+static int finishing_pid;
+
+/* With --error-exitcode, a run whose leaks nobody judged must not pass. */
+static int status_without_verdict(void)
+{
+   static const char message[] = "heapthr: the recording ended before the program did, so no leak "
+                                 "search was made, and the run fails (--error-exitcode).\n";
+   ht_system(SYS_write, STDERR_FILENO, message, sizeof message - 1);
+   return ht_settings.failure_status;
+}
+
 static int finish(bool in_handler)
 {
    HtShared* shared = ht_session_of_process();
+   /* Only a process's first call does. A child of vfork, which has its parent's gate, needs none.
+    */
+   const bool needs_verdict =
+      ht_settings.failure_status && ht_gate->pid == ht_system(SYS_getpid) &&
+      __atomic_exchange_n(&finishing_pid, ht_gate->pid, __ATOMIC_SEQ_CST) != ht_gate->pid;
    if (!shared)
-      return 0;
+      return needs_verdict ? status_without_verdict() : 0;
    ht_stacks_finish();
    if (ht_settings.clears_blocks)
       ht_search_enter(in_handler);
    uint8_t status = 0;
-   ht_send_call(HT_CALL_EXIT, NULL, 0, &status, sizeof status);
+   const bool is_judged = ht_send_call(HT_CALL_EXIT, NULL, 0, &status, sizeof status) > 0;
    ht_session_end(shared);
-   return status;
+   return is_judged || !needs_verdict ? status : status_without_verdict();
 }
 
 int ht_exit_now(void)

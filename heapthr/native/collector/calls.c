@@ -5,6 +5,8 @@
 
 #include "engine/control/requests.h"
 #include "engine/control/verbs.h"
+#include "engine/leaks/errors.h"
+#include "engine/model/settings.h"
 #include "engine/track/search.h"
 #include "engine/track/track.h"
 #include "native/collector/arguments.h"
@@ -110,10 +112,15 @@ void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* p
    ht_free(reply);
 }
 
+uint8_t ht_calls_exit_status(void)
+{
+   return exit_box ? (uint8_t)ht_leak_errors_exit_status() : 0;
+}
+
 void ht_calls_answer_exit(uint8_t status)
 {
    enum { MOST_NAPS = 10000, NAP_US = 1000 };
-   if (!exit_box || status == 0)
+   if (!exit_box || !ht_clo.error_exitcode)
       return;
    exit_box->text[0] = (char)status;
    exit_box->szB = 1;

@@ -9,7 +9,9 @@
 /* All arguments come from the program. The payload has a zero after it. */
 void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* payload, size_t szB);
 
-/* Gives a thread that waits in exit the status to use in place of its own, or 0. Waits until it has
+/* The status that a thread waiting in exit must use in place of its own, or 0. Says why. */
+uint8_t ht_calls_exit_status(void);
+/* Under --error-exitcode, gives the thread that status. Waits until it has
  * that, since any thread that finds the recording over drops the shared memory. */
 void ht_calls_answer_exit(uint8_t status);
 /* In a forked collector, whose program is not the one that exits. */

@@ -6,7 +6,6 @@
 #include "native/collector/collect.h"
 
 #include "engine/base/format.h"
-#include "engine/leaks/errors.h"
 #include "engine/model/notes.h"
 #include "engine/model/settings.h"
 #include "engine/model/threads.h"
@@ -88,15 +87,17 @@ static void serve(HtShared* shared)
 void ht_collect_open(HtShared* shared)
 {
    const bool times_of_all = ht_clo.lifetimes || ht_clo.log_allocs || ht_clo.sample_szB;
-   shared->settings = (HtSettings){.num_callers = ht_clo.num_callers,
-                                   .sample_szB = (uint32_t)ht_clo.sample_szB,
-                                   .check_unwind = ht_clo.check_unwind,
-                                   .stacks_of_frees = ht_clo.log_allocs != NULL,
-                                   .times_of_all = times_of_all,
-                                   .may_search = !ht_process()->attached && !ht_clo.sample_szB,
-                                   .clears_blocks = ht_clo.leak_check,
-                                   .trace_children = ht_arguments.trace_children,
-                                   .attached = ht_process()->attached};
+   shared->settings =
+      (HtSettings){.num_callers = ht_clo.num_callers,
+                   .sample_szB = (uint32_t)ht_clo.sample_szB,
+                   .check_unwind = ht_clo.check_unwind,
+                   .stacks_of_frees = ht_clo.log_allocs != NULL,
+                   .times_of_all = times_of_all,
+                   .may_search = !ht_process()->attached && !ht_clo.sample_szB,
+                   .clears_blocks = ht_clo.leak_check,
+                   .failure_status = ht_clo.leaks_are_errors ? (uint8_t)ht_clo.error_exitcode : 0,
+                   .trace_children = ht_arguments.trace_children,
+                   .attached = ht_process()->attached};
    shared->attention = HT_WANTS_TIME | (times_of_all ? HT_ALWAYS_TIME : 0);
    if (ht_arguments.trace_children) {
       const char* const lineage[] = {ht_names_option_for_spawned(),
@@ -186,17 +187,11 @@ static void drop_stderr(void)
    }
 }
 
-static uint8_t exit_status;
-
-void ht_collect_set_exit_status(int status)
-{
-   exit_status = (uint8_t)status;
-}
-
 static __attribute__((noreturn)) void leave(void)
 {
+   const uint8_t status = ht_calls_exit_status();
    drop_stderr();
-   ht_calls_answer_exit(exit_status);
+   ht_calls_answer_exit(status);
    HT_STORE(ht_shared->state, HT_FINISHED);
    __atomic_fetch_or(&ht_shared->attention, HT_WANTS_TIME, __ATOMIC_SEQ_CST);
    ht_futex_wake(&ht_shared->room_news);
@@ -228,8 +223,6 @@ void ht_collect_finish(HtWriteReason reason, int signal)
             : "the program ended by a raw system call, and the native recorder searches only in "
               "exit or _exit. Run heapthr_control leak-check beforehand, or leave out --native");
    ht_track_finish(reason, signal);
-   if (reason == HT_WRITE_EXIT)
-      ht_collect_set_exit_status(ht_leak_errors_exit_status());
    leave();
 }
 

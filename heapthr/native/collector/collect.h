@@ -25,10 +25,6 @@ __attribute__((noreturn)) void ht_collect_stop(HtWriteReason reason, int signal)
 /* The last write and the summary. Lets the program go on, and ends the collector. */
 __attribute__((noreturn)) void ht_collect_finish(HtWriteReason reason, int signal);
 
-/* Before the collector ends: the program, if it waits in exit or _exit, gets this status in place
- * of its own. 0 leaves that as it is. */
-void ht_collect_set_exit_status(int status);
-
 /* Brings the notes on the recording itself up to date. */
 void ht_collect_refresh_notes(void);
 

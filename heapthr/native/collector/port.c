@@ -178,6 +178,8 @@ long ht_raw_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_
 
 static int take_status(int result, const struct stat* found, HtFileStatus* status)
 {
+   /* Cleared for the compiler's sake, which can't know that errno isn't 0. */
+   *status = (HtFileStatus){0};
    if (result != 0)
       return -errno;
    *status = (HtFileStatus){found->st_size, found->st_rdev, found->st_nlink, found->st_mtime,

@@ -129,6 +129,16 @@ def test_program_runs_on_when_the_collector_is_killed(tmp_path):
     assert process.returncode == 0
 
 
+def test_a_leak_gate_fails_when_the_collector_is_killed(tmp_path):
+    gate = ("--leak-check=full", "--error-exitcode=9")
+    with running(tmp_path, *gate, build("native_lives.c"), "wait_then_churn") as process:
+        assert process.stdout.readline() == "ready\n"
+        os.kill(collector_of(process), signal.SIGKILL)
+        output, errors = process.communicate("\n", TIMEOUT_S)
+    assert (process.returncode, output) == (9, "done\n")
+    assert errors.count("no leak search was made") == 1
+
+
 def test_recording_is_cut_when_the_collector_stands_still(tmp_path):
     with running(tmp_path, build("native_lives.c"), "wait_then_churn") as process:
         assert process.stdout.readline() == "ready\n"
