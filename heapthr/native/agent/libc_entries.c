@@ -25,13 +25,13 @@
                                                                        (void**)&real_##name};
 
 /* clang-format off */
-ENTRY(void*, malloc, HT_ALLOCATE(REAL(malloc), a))
+ENTRY(void*, malloc, HT_ALLOCATE_UNSET(REAL(malloc), a))
 ENTRY(void*, calloc, HT_ALLOCATE(REAL(calloc), a * b))
-ENTRY(void*, memalign, HT_ALLOCATE(REAL(memalign), b))
-ENTRY(void*, aligned_alloc, HT_ALLOCATE(REAL(aligned_alloc), b))
-ENTRY(void*, valloc, HT_ALLOCATE(REAL(valloc), a))
-ENTRY(void*, pvalloc, HT_ALLOCATE(REAL(pvalloc), (a + getpagesize() - 1) & -(size_t)getpagesize()))
+ENTRY(void*, memalign, HT_ALLOCATE_UNSET(REAL(memalign), b))
+ENTRY(void*, aligned_alloc, HT_ALLOCATE_UNSET(REAL(aligned_alloc), b))
+ENTRY(void*, valloc, HT_ALLOCATE_UNSET(REAL(valloc), a))
+ENTRY(void*, pvalloc, HT_ALLOCATE_UNSET(REAL(pvalloc), (a + getpagesize() - 1) & -(size_t)getpagesize()))
 ENTRY(int, posix_memalign, HT_ALLOCATE_INTO((void**)a, REAL(posix_memalign), c))
-ENTRY(void*, realloc, HT_RESIZE((void*)a, REAL(realloc), b, b == 0))
+ENTRY(void*, realloc, HT_RESIZE_FROM(SIZE_MAX, (void*)a, REAL(realloc), b, b == 0))
 ENTRY(void, free, HT_FREE((void*)a, REAL(free)))
 /* clang-format on */

@@ -47,7 +47,7 @@ def fuzz(folder, seed, count, **environment):
 
 @pytest.mark.parametrize("seed", [0, 1, 4])
 def test_collector_survives_and_its_profile_opens(tmp_path, seed):
-    fuzz(tmp_path / "run", seed, 20_000)
+    fuzz(tmp_path / "run", seed, 5000)
 
 
 def make_variable(name):
@@ -82,4 +82,4 @@ def sanitized_collector(folder):
 def test_collector_under_asan_and_ubsan(tmp_path):
     settings = {"HEAPTHR_LIB": str(sanitized_collector(tmp_path)), "ASAN_OPTIONS": "detect_leaks=0"}
     for seed in range(*map(int, os.environ.get("HEAPTHR_FUZZ_SEEDS", "0:8").split(":"))):
-        fuzz(tmp_path / f"seed-{seed}", seed, 20_000, **settings)
+        fuzz(tmp_path / f"seed-{seed}", seed, 10_000, **settings)

@@ -71,6 +71,14 @@ def test_deeply_bound_library_is_counted(tmp_path):
     assert figures.sum_in("take", "freed_bytes") == 300
 
 
+def test_preloaded_shell_around_libcs_allocator_counts_once(tmp_path):
+    shell = {"LD_PRELOAD": str(build("shell_allocator.c", "-shared", "-fpic"))}
+    figures = run(tmp_path, "deep_binding", library(), env=shell).figures()
+    assert figures.sum_in("keep", "allocs") == 1
+    assert figures.sum_in("library_take", "allocs") == 2
+    assert not figures.sites_in("malloc")
+
+
 def test_first_allocation_takes_little_stack(tmp_path):
     command = [build("hazards.c", "-Wl,-z,now"), "stack_of_first_allocation"]
     assert int(profile(tmp_path, *command).stdout) < int(execute(command).stdout) + 4096

@@ -164,7 +164,8 @@ static void two_allocators(void)
    void* library = dlopen(arguments[2], RTLD_NOW | RTLD_DEEPBIND);
    void* (*library_take)(size_t) = dlsym(library, "library_take");
    size_t (*usable_size)(void*) = dlsym(library, "malloc_usable_size");
-   ((void (*)(void*))dlsym(library, "library_free"))(library_take(10));
+   void* (*resize)(void*, size_t) = dlsym(library, "library_resize");
+   ((void (*)(void*))dlsym(library, "library_free"))(resize(library_take(10), 500));
    CHECK(usable_size(library_take(7000)) == 7000);
 }
 

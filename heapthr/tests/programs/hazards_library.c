@@ -21,3 +21,9 @@ void library_free(void* block)
    free(block);
    library_storage[0]++;
 }
+
+void* library_resize(void* block, size_t size)
+{
+   void* volatile resized = realloc(block, size);
+   return resized;
+}

@@ -203,7 +203,7 @@ static uint32_t send_at(uint64_t stamp, const Event* event)
    return n;
 }
 
-/* Some events are slow, since they write the profile, search the heap or wait. One ends it all. */
+/* Some events are slow, since they write the profile, search the heap, open files or wait. One ends it all. */
 static bool is_worth_sending(const Event* event)
 {
    const bool is_call = event->kind == HT_EVENT_CALL;
@@ -215,6 +215,8 @@ static bool is_worth_sending(const Event* event)
        (event->number == HT_VERB_WRITE || event->number == HT_VERB_LEAK_CHECK ||
         event->number == HT_VERB_SNAPSHOT))
       return below(30) == 0;
+   if (event->kind == HT_EVENT_OBJECT)
+      return below(10) == 0;
    return event->kind != HT_EVENT_FORK || below(100) == 0;
 }
 

@@ -123,13 +123,14 @@ def test_mimallocs_entries_for_strings_and_pointers(tmp_path):
 
 
 @pytest.mark.native_only
-@pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc"])
-def test_deeply_bound_library_keeps_libcs_allocator_and_is_counted(tmp_path, allocator):
+@pytest.mark.parametrize("allocator, search", [("jemalloc", "no"), ("tcmalloc", "yes")])
+def test_deeply_bound_library_keeps_libcs_allocator_and_is_counted(tmp_path, allocator, search):
     library = build("hazards_library.c", "-shared", "-fpic")
-    command = [build("hazards.c"), "two_allocators", library]
+    command = [f"--leak-check={search}", build("hazards.c"), "two_allocators", library]
     figures = profile(tmp_path, *command, env={"LD_PRELOAD": path_of(allocator)}).figures()
     assert figures.sum_in("library_take", "allocated_bytes") == 7010
     assert figures.sum_in("library_take", "live_bytes") == 7000
+    assert figures.sum_in("library_resize", "freed_bytes") == 500
 
 
 @pytest.mark.native_only
