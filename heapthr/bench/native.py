@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 
 from loads import LOADS, MORE_RUNS, SCALES, WORKLOADS, deep, shape
 from markdown import MB, heading, row
-from measure import RunError, RUNNERS, SOURCE, compile_c, logged, measure, medians, program
+from measure import RUNNERS, SOURCE, RunError, compile_c, logged, measure, medians, program
 
 NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
 SAMPLED = [*NATIVE, "--sample"]
@@ -85,6 +85,15 @@ def resident(_: Chosen, runs: int) -> None:
             measure([*NATIVE, "--resident=yes", executable, str(count)], "resident")
             times.append(float(logged("resident", r"a measurement: (\S+) s")))
         row([f"{count:,}", f"{statistics.median(times):.2f} s"])
+
+
+def kernel(chosen: Chosen, runs: int) -> None:
+    heading("--kernel=yes", "load", "--native", "with --kernel=yes", "ratio")
+    for name in chosen(LOADS):
+        command = LOADS[name]()
+        commands = {"without": [*NATIVE, *command], "with": [*NATIVE, "--kernel=yes", *command]}
+        without, with_kernel = (cost.seconds for cost in medians(commands, runs).values())
+        row([name, f"{without:.2f} s", f"{with_kernel:.2f} s", f"{with_kernel / without:.2f}"])
 
 
 def search(_: Chosen, runs: int) -> None:
@@ -173,6 +182,8 @@ PARTS: dict[str, Callable[[Chosen, int], None]] = {
     "native-scale": scale,
     "native-limits": limits,
     "native-resident": resident,
+    "native-kernel": kernel,
+    "native-search": search,
     "native-labels": labels,
     "native-sample": sampled,
     "native-python": python_frames,

@@ -36,7 +36,9 @@ typedef enum {
 
    HT_EVENT_NOTHING, /* fills a cell that couldn't be used */
    HT_EVENT_MORE,    /* a cell of payload */
-   HT_EVENT_TIME,    /* value: the monotonic clock, in microseconds. It holds for what follows */
+   /* value: the monotonic clock, in microseconds; number: the nanoseconds over. It holds for what
+    * follows. The size is 1 if it was sent only for HT_TIME_AFTER_DELAYS. */
+   HT_EVENT_TIME,
 
    HT_EVENT_THREAD_START, /* number: the creator's stack; payload: HtThreadBirth */
    HT_EVENT_THREAD_NAME,  /* value: its pthread_t, or 0 for the sender; payload: the name */
@@ -179,6 +181,7 @@ typedef struct {
    bool check_unwind;
    bool stacks_of_frees;
    bool times_of_all; /* a mark of the clock before every event */
+   bool kernel;       /* one after each delay; and a forked child waits for its collector */
    bool trace_children;
    bool may_search;    /* for lost blocks: not after an attach, or under --sample */
    bool clears_blocks; /* under --leak-check=yes */
@@ -188,12 +191,20 @@ typedef struct {
 
 /* Bits of `attention`, which a thread looks at before it takes a stamp. */
 enum {
-   HT_WANTS_TIME = 1,      /* the next sender clears it, and sends a mark of the clock */
-   HT_ALWAYS_TIME = 2,     /* as `times_of_all` */
-   HT_PAUSE = 8,           /* the sender of a block's next event waits while `paused` is set */
-   HT_WANTS_TO_TRACE = 16, /* the next sender clears it, and admits the collector */
-   HT_ASLEEP = 4           /* the next sender clears it, and rings the doorbell */
+   HT_WANTS_TIME = 1,         /* the next sender clears it, and sends a mark of the clock */
+   HT_ALWAYS_TIME = 2,        /* as `times_of_all` */
+   HT_PAUSE = 8,              /* the sender of a block's next event waits while `paused` is set */
+   HT_WANTS_TO_TRACE = 16,    /* the next sender clears it, and admits the collector */
+   HT_TIME_AFTER_DELAYS = 32, /* as `kernel`: see native/agent/delays.h */
+   HT_ASLEEP = 4              /* the next sender clears it, and rings the doorbell */
 };
+
+static inline uint32_t ht_first_attention(const HtSettings* settings)
+{
+   return HT_WANTS_TIME | (settings->times_of_all ? HT_ALWAYS_TIME
+                           : settings->kernel     ? HT_TIME_AFTER_DELAYS
+                                                  : 0);
+}
 
 typedef enum {
    HT_RECORDING,

@@ -56,7 +56,7 @@ static void inherit(HtShared* shared, const HtShared* parent)
 {
    shared->settings = parent->settings;
    shared->limit = shared->room = HT_RING_CELLS;
-   shared->attention = HT_WANTS_TIME | (ht_settings.times_of_all ? HT_ALWAYS_TIME : 0);
+   shared->attention = ht_first_attention(&ht_settings);
    if (ht_settings.trace_children)
       memcpy(shared->child_options, parent->child_options,
              strnlen(parent->child_options, HT_MOST_OPTIONS_szB - 1));
@@ -149,10 +149,14 @@ static void in_parent(void)
       ht_exit_now();
 }
 
+/* The kernel samples a child only once its collector has asked for that. */
 static void in_child(void)
 {
-   if (HT_LOAD(ht_gate->session) == 0)
-      ht_fork_join();
+   if (HT_LOAD(ht_gate->session) != 0)
+      return;
+   ht_fork_join();
+   if (ht_settings.kernel)
+      ht_send_wait();
 }
 
 static void after_fork(int result)

@@ -1,8 +1,10 @@
 /* All but the quick way of sending: marks of the clock, payloads, calls, and waiting.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "native/agent/search.h"
 #include "native/agent/send.h"
+
+#include "native/agent/delays.h"
+#include "native/agent/search.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -140,10 +142,19 @@ static bool send_event(HtShared* shared, HtCell cell, const char* payload)
 
 /*--- Time ---*/
 
+static void send_clock(HtShared* shared, bool is_for_delay)
+{
+   if (ht_settings.sample_szB && !ht_send_has_spare_room(shared))
+      return;
+   const uint64_t now_ns = ht_monotonic_ns();
+   send_event(shared,
+              ht_cell(HT_EVENT_TIME, 0, now_ns / 1000, (uint32_t)(now_ns % 1000), is_for_delay),
+              NULL);
+}
+
 static void send_mark(HtShared* shared)
 {
-   if (!ht_settings.sample_szB || ht_send_has_spare_room(shared))
-      send_event(shared, ht_cell(HT_EVENT_TIME, 0, ht_monotonic_us(), 0, 0), NULL);
+   send_clock(shared, false);
 }
 
 void ht_send_time(void)
@@ -163,8 +174,8 @@ static void attend(HtShared* shared)
 {
    uint32_t attention = HT_LOAD(shared->attention);
    if (attention != HT_ALWAYS_TIME)
-      attention =
-         __atomic_fetch_and(&shared->attention, HT_ALWAYS_TIME | HT_PAUSE, __ATOMIC_SEQ_CST);
+      attention = __atomic_fetch_and(
+         &shared->attention, HT_ALWAYS_TIME | HT_TIME_AFTER_DELAYS | HT_PAUSE, __ATOMIC_SEQ_CST);
    if (attention & HT_WANTS_TO_TRACE)
       ht_search_admit_collector(shared);
    send_mark(shared);
@@ -186,8 +197,12 @@ static void pause_for_search(HtShared* shared, HtEventKind kind)
 
 void ht_send_attentively(HtShared* shared, HtCell cell)
 {
-   pause_for_search(shared, ht_cell_kind(cell));
-   attend(shared);
+   if (HT_LOAD(shared->attention) != HT_TIME_AFTER_DELAYS) {
+      pause_for_search(shared, ht_cell_kind(cell));
+      attend(shared);
+   } else if (ht_thread_was_delayed()) {
+      send_clock(shared, true);
+   }
    if (ht_settings.sample_szB)
       send_event(shared, cell, NULL);
    else

@@ -37,10 +37,11 @@ typedef struct {
    bool in_allocator, unwinding;
    uint8_t muted; /* while above 0, the thread's allocations are the agent's, and aren't recorded */
    bool in_daemon;
-   bool has_context; /* it has used context.h in this session */
-   uint8_t context;  /* what that must do before the next stack */
-   uint32_t fork;    /* the number of the fork that it is in */
-   void* stacks;     /* its memory for stacks.h, or NULL */
+   bool has_context;   /* it has used context.h in this session */
+   uint8_t context;    /* what that must do before the next stack */
+   uint32_t fork;      /* the number of the fork that it is in */
+   uint32_t last_tick; /* of delays.h */
+   void* stacks;       /* its memory for stacks.h, or NULL */
    HtSampler sampler;
 } HtAgentThread;
 

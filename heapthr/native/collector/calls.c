@@ -11,6 +11,7 @@
 #include "engine/track/track.h"
 #include "native/collector/arguments.h"
 #include "native/collector/collect.h"
+#include "native/collector/kernel/kernel.h"
 #include "native/collector/ring.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
@@ -47,6 +48,7 @@ static char* exec_call(const Call* call)
    if (in_exec)
       ht_track_exec_failed();
    in_exec = true;
+   ht_kernel_flush();
    ht_collect_refresh_notes();
    const HtWords lineage = ht_track_before_exec(ht_arguments.trace_children);
    return ht_arguments.trace_children ? ht_arguments_for_successor(lineage) : NULL;

@@ -11,8 +11,8 @@ void ht_calls_handle(uint32_t sender, uint64_t kind, uint32_t box, const char* p
 
 /* The status that a thread waiting in exit must use in place of its own, or 0. Says why. */
 uint8_t ht_calls_exit_status(void);
-/* Under --error-exitcode, gives the thread that status. Waits until it has
- * that, since any thread that finds the recording over drops the shared memory. */
+/* Under --error-exitcode, gives the thread that status. Waits until the thread has read it, since
+ * any thread that finds the recording over drops the shared memory. */
 void ht_calls_answer_exit(uint8_t status);
 /* In a forked collector, whose program is not the one that exits. */
 void ht_calls_after_fork(void);

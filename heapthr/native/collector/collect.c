@@ -22,6 +22,7 @@
 #include "native/collector/children.h"
 #include "native/collector/control.h"
 #include "native/collector/dispatch.h"
+#include "native/collector/kernel/kernel.h"
 #include "native/collector/search/stop.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
@@ -74,6 +75,7 @@ static void serve(HtShared* shared)
    loop = (struct Loop){.last_event_us = ht_monotonic_us(), .last_look_us = ht_monotonic_us()};
    ht_ring_open(shared);
    ht_watcher_start();
+   ht_kernel_start();
    ht_stop_forget();
    HT_STORE(shared->program, (uint32_t)ht_process_pid());
    if (shared->settings.may_search)
@@ -93,12 +95,13 @@ void ht_collect_open(HtShared* shared)
                    .check_unwind = ht_clo.check_unwind,
                    .stacks_of_frees = ht_clo.log_allocs != NULL,
                    .times_of_all = times_of_all,
+                   .kernel = ht_clo.kernel,
                    .may_search = !ht_process()->attached && !ht_clo.sample_szB,
                    .clears_blocks = ht_clo.leak_check,
                    .failure_status = ht_clo.leaks_are_errors ? (uint8_t)ht_clo.error_exitcode : 0,
                    .trace_children = ht_arguments.trace_children,
                    .attached = ht_process()->attached};
-   shared->attention = HT_WANTS_TIME | (times_of_all ? HT_ALWAYS_TIME : 0);
+   shared->attention = ht_first_attention(&shared->settings);
    if (ht_arguments.trace_children) {
       const char* const lineage[] = {ht_names_option_for_spawned(),
                                      ht_log_file_option_for_spawned()};
@@ -158,6 +161,7 @@ void ht_collect_refresh_notes(void)
    if (__atomic_exchange_n(&ht_shared->has_spawned, 0, __ATOMIC_RELAXED))
       ht_track_child_not_followed();
    ht_process_notice_title();
+   ht_kernel_refresh();
    ht_unrecorded_refresh_note();
    ht_allocations_refresh_note();
    const uint32_t lost = HT_LOAD(ht_shared->lost_children);
@@ -213,6 +217,7 @@ void ht_collect_finish(HtWriteReason reason, int signal)
    follow_last_children();
    if (ht_record_count() == 0)
       ht_sender_enter(1);
+   ht_kernel_flush();
    ht_collect_refresh_notes();
    if (reason != HT_WRITE_EXEC)
       ht_track_search_was_missed(

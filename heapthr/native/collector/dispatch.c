@@ -9,6 +9,7 @@
 #include "native/collector/allocations.h"
 #include "native/collector/calls.h"
 #include "native/collector/children.h"
+#include "native/collector/kernel/kernel.h"
 #include "native/collector/requests.h"
 #include "native/collector/search/no_roots.h"
 #include "native/collector/search/thread_areas.h"
@@ -30,11 +31,18 @@ HtStack ht_stack_of_event(HtSlot slot, bool in_script)
    return ht_symbols_stack(ht_event_stack);
 }
 
-void ht_dispatch_time(uint64_t monotonic_us)
+static void handle_time(uint64_t monotonic_us, uint32_t more_ns)
 {
+   ht_kernel_time(monotonic_us * 1000 + more_ns);
    const uint64_t start_us = ht_process()->start_monotonic_us;
    ht_track_time(monotonic_us > start_us ? monotonic_us - start_us : 0);
    ht_track_tick();
+}
+
+void ht_dispatch_time(uint64_t monotonic_us)
+{
+   ht_kernel_fetch();
+   handle_time(monotonic_us, 0);
 }
 
 static void handle_mapping(HtSlot slot, uint64_t call, const HtMapping* mapping)
@@ -90,7 +98,9 @@ static void handle_other(const HtCell* event)
       if (szB == sizeof payload.mapping) {
          const HtSlot slot = ht_sender_enter(sender);
          ht_event_stack = number;
+         ht_kernel_before_mapping(slot, value, &payload.mapping);
          handle_mapping(slot, value, &payload.mapping);
+         ht_kernel_after_mapping(slot, value, &payload.mapping);
          ht_sender_leave(slot);
       }
       break;
@@ -142,19 +152,36 @@ static bool handle_before_rest(const HtCell* event, const HtCell* end)
    return is_left;
 }
 
+/* Returns the first event that isn't of a block. */
+static const HtCell* handle_blocks(const HtCell* cell, const HtCell* end)
+{
+   const HtCell* other = ht_allocations_handle(cell, end);
+   ht_kernel_after_blocks(cell, other);
+   return other;
+}
+
+static bool follow_fork(const HtCell* event, const HtCell* end)
+{
+   ht_kernel_before_fork();
+   return ht_children_follow_fork(event, end);
+}
+
 /* No event of the batch can be later than now, whatever its mark says. */
 static void handle_cells(const HtCell* cell, const HtCell* end)
 {
    const uint64_t now_us = ht_monotonic_us();
-   for (; (cell = ht_allocations_handle(cell, end)) < end; cell += ht_cell_count(*cell)) {
+   ht_kernel_fetch();
+   for (; (cell = handle_blocks(cell, end)) < end; cell += ht_cell_count(*cell)) {
       if (ht_cell_kind(*cell) == HT_EVENT_FRAME) {
          ht_requests_frame(*cell);
          continue;
       }
+      if (ht_kernel_can_skip(*cell))
+         continue;
       ht_backlog_settle();
       if (ht_cell_kind(*cell) == HT_EVENT_TIME)
-         ht_dispatch_time(HT_MIN(ht_cell_value(*cell), now_us));
-      else if (ht_cell_kind(*cell) == HT_EVENT_FORK ? ht_children_follow_fork(cell, end)
+         handle_time(HT_MIN(ht_cell_value(*cell), now_us), ht_cell_number(*cell) % 1000);
+      else if (ht_cell_kind(*cell) == HT_EVENT_FORK ? follow_fork(cell, end)
                                                     : !handle_before_rest(cell, end))
          return;
    }

@@ -203,7 +203,7 @@ static uint32_t send_at(uint64_t stamp, const Event* event)
    return n;
 }
 
-/* Some events are slow, since they write the profile, search the heap, open files or wait. One ends it all. */
+/* Thins out the slow events, which write the profile, search the heap, open files or wait. */
 static bool is_worth_sending(const Event* event)
 {
    const bool is_call = event->kind == HT_EVENT_CALL;

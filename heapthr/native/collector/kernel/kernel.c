@@ -121,6 +121,12 @@ void ht_kernel_time(uint64_t time_ns)
       ht_charge(&sample);
 }
 
+bool ht_kernel_can_skip(HtCell event)
+{
+   return ht_cell_kind(event) == HT_EVENT_TIME && ht_cell_size(event) == 1 &&
+          !ht_perf_has_sample(ht_cell_value(event) * 1000 + ht_cell_number(event));
+}
+
 void ht_kernel_refresh(void)
 {
    if (!sight)

@@ -1,7 +1,7 @@
 /* --kernel=yes: page faults, and the kernel's time on memory. docs/kernel.md has the whole picture.
  *
  * The kernel's samples are merged into the agent's events by time. A thread that the kernel has
- * worked for has paused, and the agent sends a mark of the clock after every pause. So a sample
+ * worked for was delayed, and the agent sends a mark of the clock after every delay. So a sample
  * that is charged at the first later mark comes between the right two events of its thread.
  *
  * Without the option, these calls do nothing.
@@ -20,6 +20,8 @@ void ht_kernel_start(void);
 void ht_kernel_fetch(void);
 /* Charges the samples up to this time of the monotonic clock. The backlog must be settled. */
 void ht_kernel_time(uint64_t time_ns);
+/* Whether this event is the mark of a delay in which the kernel took no sample. Most are. */
+bool ht_kernel_can_skip(HtCell event);
 
 /* After these events of blocks were handled. */
 void ht_kernel_after_blocks(const HtCell* cell, const HtCell* end);

@@ -182,9 +182,14 @@ static void add(HtPerfSample sample)
    heap.at[place] = sample;
 }
 
+bool ht_perf_has_sample(uint64_t until_ns)
+{
+   return heap.n > 0 && heap.at[0].time_ns <= until_ns;
+}
+
 bool ht_perf_take(uint64_t until_ns, HtPerfSample* sample)
 {
-   if (heap.n == 0 || heap.at[0].time_ns > until_ns)
+   if (!ht_perf_has_sample(until_ns))
       return false;
    *sample = heap.at[0];
    const HtPerfSample last = heap.at[--heap.n];

@@ -24,7 +24,7 @@ typedef enum {
    HT_PERF_SWITCH     /* the thread gets or loses a processor */
 } HtPerfKind;
 
-enum { HT_TICK_NS = 500000 };
+enum { HT_TICK_NS = 1000000 };
 
 typedef struct {
    uint64_t time_ns; /* by the monotonic clock */
@@ -43,6 +43,7 @@ HtSight ht_perf_open(int pid, int* error);
 
 /* Fetches what the kernel has sampled so far. */
 void ht_perf_fetch(void);
+bool ht_perf_has_sample(uint64_t until_ns);
 /* Takes the earliest of the fetched samples, unless that is later than `until_ns`. */
 bool ht_perf_take(uint64_t until_ns, HtPerfSample* sample);
 

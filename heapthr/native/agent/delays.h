@@ -1,24 +1,24 @@
 /* Tells whether the kernel may have worked for a thread between two of its events.
  *
- * No page fault or system call on memory takes under a third of a microsecond. So where events
- * are closer than that, --kernel=yes needs no time for them, and the processor's own counter is far
- * cheaper to read than the clock is to send.
+ * No page fault or system call takes under a third of a microsecond, together with its sample. So
+ * where events are closer than that, --kernel=yes needs no time for them, and the processor's own
+ * counter is far cheaper to read than the clock is to send.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_AGENT_PAUSES_H
-#define HT_AGENT_PAUSES_H
+#ifndef HT_AGENT_DELAYS_H
+#define HT_AGENT_DELAYS_H
 
 #include "native/agent/session.h"
 
 /* Since its last call. */
-HT_INLINE bool ht_thread_has_paused(void)
+HT_INLINE bool ht_thread_was_delayed(void)
 {
 #if defined(__x86_64__)
-   const uint64_t tick = __builtin_ia32_rdtsc(), least_ticks = 1000;
+   const uint64_t tick = __builtin_ia32_rdtsc(), least_ticks = 1400;
 #else
    uint64_t tick, ticks_per_second;
    __asm__ volatile("mrs %0, cntvct_el0\n mrs %1, cntfrq_el0" : "=r"(tick), "=r"(ticks_per_second));
-   const uint64_t least_ticks = ticks_per_second / 4000000;
+   const uint64_t least_ticks = ticks_per_second / 3000000;
 #endif
    const uint32_t ticks = (uint32_t)tick - ht_self.last_tick;
    ht_self.last_tick = (uint32_t)tick;
