@@ -235,7 +235,7 @@ static const Option options[] = {
     .read = read_text, &ht_clo.log_allocs},
    {"--log-min-size", "<size>", "0", "leave smaller blocks out of it: 512, 64K, 1M",
     .read = read_size, &ht_clo.log_min_szB},
-   {"--check-unwind", "no|yes", "no", "compare each stack with the core's unwinder",
+   {"--check-unwind", "no|yes", "no", "compare each stack with a slower unwinder's",
     .read = read_flag, &ht_clo.check_unwind, .for_debugging = true},
    {HT_LINEAGE_OPTION, .read = read_text, &ht_clo.lineage},
 };

@@ -35,8 +35,7 @@ typedef struct {
    HtSiteId fallback;   /* if the next event makes no block that fits */
 } Charge;
 
-/* A thread as the kernel knows it. Its samples start before its first event, and outlast its end.
- */
+/* A thread as the kernel knows it, whose samples start before its first event and outlast it. */
 typedef struct {
    uint32_t lwp;
    HtSlot slot;            /* or HT_NO_SLOT */

@@ -36,9 +36,8 @@ static const char* way_out_of(int error)
    case EACCES:
    case EPERM:
       return "It is forbidden here: by kernel.perf_event_paranoid above 2, by a seccomp filter "
-             "such "
-             "as a container's, or for another user's process. Set that sysctl to 1, or give the "
-             "container CAP_PERFMON";
+             "such as a container's, or for another user's process. Set that sysctl to 1, or give "
+             "the container CAP_PERFMON";
    case ENOMEM:
       return "Its buffers need locked memory: raise ulimit -l or kernel.perf_event_mlock_kb";
    case EMFILE:

@@ -19,8 +19,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A system call's first, second and fourth argument. A sample has them in order of their numbers.
- */
+/* A system call's first, second and fourth argument, which a sample has in register order. */
 #if defined(__x86_64__)
 #define ARGUMENTS (1ull << PERF_REG_X86_DI | 1ull << PERF_REG_X86_SI | 1ull << PERF_REG_X86_R10)
 enum { SECOND_ARGUMENT, FIRST_ARGUMENT, FOURTH_ARGUMENT };
