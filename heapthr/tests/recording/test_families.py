@@ -96,7 +96,6 @@ def test_snapshots_of_one_name_make_a_window(run, tmp_path):
     assert [site["live_bytes"] for site in typed if site["type"] == "Table"] == [4 * MB]
 
 
-@pytest.mark.valgrind_only("it searches for leaks")
 @pytest.mark.parametrize(
     ("scenario", "live"),
     [("prefork", [10 * MB, MB, MB, MB, 7 * MB]), ("daemon", [0, 11 * MB, 0, 0])],
