@@ -90,7 +90,14 @@ static const char* own_allocator_in(Elf* elf)
    return calls_libc ? NULL : found;
 }
 
-/* A stripped program still has its allocator's messages. */
+static bool has_text(const Elf_Data* data, const char* text)
+{
+   return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text));
+}
+
+/* A stripped program still has its allocator's messages. CPython has mimalloc's from 3.13 on, but
+ * most builds leave it unused, so they prove nothing there. Where it is used, the note on memory
+ * mapped outside malloc covers it, as it does CPython's other allocator. */
 static const char* allocator_by_messages(Elf* elf)
 {
    static const struct {
@@ -106,9 +113,10 @@ static const char* allocator_by_messages(Elf* elf)
       const char* name =
          gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
       const Elf_Data* data = name && ht_streq(name, ".rodata") ? elf_rawdata(section, NULL) : NULL;
-      for (size_t i = 0; data && data->d_buf && i < HT_COUNT_OF(allocators); i++)
-         if (memmem(data->d_buf, data->d_size, allocators[i].message,
-                    strlen(allocators[i].message)))
+      const bool is_cpython = has_text(data, "PYTHONMALLOC");
+      for (size_t i = 0; i < HT_COUNT_OF(allocators); i++)
+         if (has_text(data, allocators[i].message) &&
+             !(is_cpython && ht_streq(allocators[i].name, "mimalloc")))
             return allocators[i].name;
    }
    return NULL;

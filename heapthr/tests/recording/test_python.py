@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from pathlib import Path
 
 import pytest
 from harness import (
@@ -253,6 +254,16 @@ def test_an_event_may_have_any_object_for_its_code(tmp_path):
     )
     done = launch(tmp_path, f"--python={python_from('HEAPTHR_ARROW_PYTHON')}", "-Sc", code)
     assert (done.returncode, done.stdout) == (0, "ok\n"), done.stderr
+
+
+@pytest.mark.native_only
+def test_the_unused_mimalloc_in_cpython_is_no_bypass(tmp_path):
+    """That note would make every gate exit with 2."""
+    python = python_from("HEAPTHR_ARROW_PYTHON")
+    assert b"mimalloc: warning: " in Path(python).read_bytes()
+    done = launch(tmp_path, python, "-Sc", "pass")
+    assert done.returncode == 0, done.stderr
+    assert "bypass" not in [note["kind"] for note in Figures(tmp_path / "out")["notes"]]
 
 
 @pytest.mark.both_recorders
