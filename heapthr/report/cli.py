@@ -86,7 +86,7 @@ def _output(options: Options) -> Iterator[TextIO]:
         with _standard_output(options) if path is None else _file(path) as out:
             yield out
     except BrokenPipeError:
-        pass  # The reader has seen enough.
+        pass  # The output was piped to a program, such as head, that has closed it.
     except OSError as error:
         raise ReportError(f"can't write {path or 'the report'}: {error.strerror}") from None
 

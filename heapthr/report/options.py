@@ -16,7 +16,7 @@ TABLE_FORMATS = ("text", "json", "csv")  # They list groups; the others hold who
 
 @dataclass(frozen=True)
 class Options:
-    files: Sequence[str] = ("-",)  # Or folders.
+    files: Sequence[str] = ("-",)  # Profiles, or folders of them.
     output: str | None = None
     format: str = "text"
     metric: str | None = None
@@ -40,6 +40,10 @@ class Options:
     snapshots: bool = False
     source_dirs: Sequence[str] = ()
     debug_dirs: Sequence[str] = ()
+
+    def threshold_or(self, default: float) -> float:
+        """--threshold in percent, or the format's default if it wasn't given."""
+        return default if self.threshold is None else self.threshold
 
     @property
     def drops_sites(self) -> bool:

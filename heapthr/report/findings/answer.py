@@ -15,13 +15,13 @@ from ..query.view import View
 from . import growth, kept, resident_gap, ways
 
 _MOST_OF_POOL = 2 / 3  # A worker with more of its pool's bytes is named alone.
-_MOST_STACKS = 2000  # That are compared to find the largest site.
+_MOST_STACKS = 2000  # Only the largest stacks are named and compared: naming is slow.
 _LEAST_KEPT_SHARE = 0.1  # Of the growth or the peak, for its keeper to be worth a line.
 
 
 class Line(NamedTuple):
     title: str
-    text: str  # Printable.
+    text: str  # Control characters are already escaped.
     topic: str  # The part of a report that tells more: growing, kept, largest, lost or resident.
     threads: Sequence[Thread] = ()  # Those that the line is about, if it is about some only.
 
@@ -55,7 +55,7 @@ def _growing(view: View, rising: Sequence[growth.Growth]) -> Line | None:
 
 
 def _keeper(whole: View, rising: Sequence[growth.Growth]) -> Line | None:
-    """Of the blocks that grow; or if none does, of the most bytes."""
+    """The line on who keeps the top growing site's blocks, or with no growth the most bytes."""
     view = kept.before_shutdown(whole)
     keepers = kept.keepers(view)
     if rising:
@@ -97,7 +97,7 @@ def _holders(view: View) -> list[Thread]:
 
 
 def _largest_site(view: View, rows: Sequence[int], values: Sequence[int]) -> str:
-    """Among these rows: `2.5 MiB of that from grow (a.c:10) < main`."""
+    """Names the largest site among these rows: `62% of that from grow (a.c:10) < main`."""
     by_node: dict[int | None, list[int]] = {}
     for row in rows:
         if values[row]:

@@ -25,7 +25,7 @@ TEARDOWN_SHARE = 0.2  # The most of a run that is set aside as its teardown.
 
 _RECENT_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)  # The parts of the run that a rate is taken from.
 _PARTS, _LEAST_RISING_PARTS = 6, 4
-_LEAST_PART_GAIN = 0.25  # Of the usual part's.
+_LEAST_PART_GAIN = 0.25  # Times the usual part's gain, for a part to count as rising.
 _LOAD_FACTOR = 3  # A step this many times the usual one is a load, and no part of the growth.
 _PAUSE_FACTOR, _PAUSE_SHARE = 2, 0.08  # What ends a rise: times its usual pause, and of the run.
 _DYING_FACTOR = 0.8  # Of the rate, from each third of the stretch to the next.
@@ -44,7 +44,7 @@ class Rise(NamedTuple):
 
 
 def find(times: Sequence[int], levels: Sequence[int], exited: bool) -> Rise | None:
-    """None unless the series keeps growing."""
+    """The rise that the series ends in, or None if it doesn't keep growing."""
     count = _before_teardown(times, levels) if exited else len(levels)
     run_us = times[-1] - times[0]
     series = _Series(times[:count], levels[:count])

@@ -106,7 +106,7 @@ def by_reading(view: View) -> Sequence[Growth]:
 
 
 def margin(view: View, found: Growth) -> int | None:
-    """Of its bytes; None if they are exact."""
+    """The sampling margin of the bytes gained; None if they are exact."""
     sampled = margins.of(view)
     return sampled.from_variance("live_bytes", found.variance) if sampled else None
 
@@ -214,7 +214,7 @@ class _Steps:
 
 
 def _variance(view: View, steps: _Steps, rows: list[int], first: int, last: int) -> int:
-    """That sampling gives the rows' gain between two moments."""
+    """The variance that sampling adds to the rows' gain between two moments."""
     sampled = margins.of(view)
     if sampled is None:
         return 0

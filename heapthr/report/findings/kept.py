@@ -93,7 +93,10 @@ def root_label(entries: Sequence[Kept]) -> str:
 
 
 def _rows_at(view: View, kind: str, moment: Snapshot) -> list[_Row] | None:
-    """None unless the file has the roots of a search there. The end stands for the latest."""
+    """The kept rows of the search at `moment`, or None if the file lacks them.
+
+    The run's end stands for the latest search.
+    """
     profile = view.profile
     if moment.position == 0:
         return []
@@ -109,7 +112,7 @@ def _rows_at(view: View, kind: str, moment: Snapshot) -> list[_Row] | None:
 
 
 def _rows(view: View, kind: str) -> list[_Row] | None:
-    """In a window, the rows of its start count against those of its end."""
+    """The view's kept rows. A window also has the rows of its start, negated."""
     if view.base is not None or not view.has(_BLOCKS[kind]):
         return None
     end = _rows_at(view, kind, view.end)
@@ -150,7 +153,7 @@ def _path(view: View, row: _Row) -> ways.Path:
 
 
 def _reading(view: View, entry: Kept) -> Hashable:
-    """Equal for entries whose stacks and ways read the same."""
+    """A key that is equal for entries whose stacks and ways print the same."""
     return groups.stack_label(view, entry.site, FRAMES), *(step.key for step in entry.path)
 
 
@@ -178,7 +181,10 @@ def _pool(thread: Thread | None) -> Hashable:
 
 
 def keepers(view: View) -> list[Keeper]:
-    """Of both classes, the largest first; in a window, those that have gained."""
+    """The keepers of reachable and possibly lost blocks, the largest first.
+
+    A window has only those that have gained.
+    """
     found: dict[Hashable, Keeper] = {}
     for kind in (REACHABLE, POSSIBLY_LOST):
         for entry in kept(view, kind) or ():
@@ -191,8 +197,11 @@ def keepers(view: View) -> list[Keeper]:
 
 @lru_cache(maxsize=1)
 def before_shutdown(view: View) -> View:
-    """The view whose keepers tell most. A program that frees its heap as it ends leaves nothing
-    to the search at exit, so that is an earlier search's, if the end has a small part of its bytes."""
+    """The view to take keepers from: this one, or that of the last search before the exit.
+
+    A program that frees its heap as it ends leaves nothing for the search at exit. So the earlier
+    search is used if it saw over four times the bytes.
+    """
     profile = view.profile
     searches = [s for s in profile.snapshots[1:-1] if profile.made_search(s)]
     if not (view.at_end and searches) or searches[-1] == profile.latest_search:

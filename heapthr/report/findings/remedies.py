@@ -56,7 +56,7 @@ class Remedy(NamedTuple):
 
 
 def remedies(view: View) -> list[Remedy]:
-    """For the moment at the view's end, the largest first. A change has none."""
+    """The remedies that apply at the view's end, the largest first. A window or diff has none."""
     divisions = resident.divisions(view)
     if view.signed or not divisions or not view.has("pinned_bytes"):
         return []

@@ -36,7 +36,7 @@ class Step(NamedTuple):
 
     @property
     def key(self) -> Step:
-        """Equal for steps that read the same."""
+        """A key that is equal for steps that print the same."""
         return self._replace(site=None, offset=self.offset if self.by_offset else None)
 
     @property
@@ -75,7 +75,11 @@ def through(steps: Sequence[Step]) -> str:
 
 
 def _own_members(found: Iterable[members.Member], many: bool) -> list[members.Member]:
-    """Those of the user's types. With many offsets, only what leads to their array is sure."""
+    """The members that belong to the user's types, and not to the standard library's.
+
+    `many` means that the pointers lie at several offsets. The path is then certain only as far as
+    the array that holds them.
+    """
     own: list[members.Member] = []
     in_library = False
     for member in found:
@@ -127,7 +131,7 @@ class Ways:
         return members.Layouts([o for o in objects if o in used], view.options.debug_dirs)
 
     def _find_type(self, root: int, way: int | None) -> members.Type | None:
-        """Of a way's blocks, or with no way of the root. A type must fit the blocks' size."""
+        """The type of a way's blocks, if one fits their size; with no way, the root's type."""
         if way is None:
             place, address = self._roots["object"][root], self._roots["address"][root]
             if place is None or address is None:
@@ -160,7 +164,7 @@ class Ways:
         return Step(type=name if is_own else None, container=container, site=site, origin=origin)
 
     def _step(self, root: int, way: int | None, onward: int | None) -> Step:
-        """For a way's blocks, or with no way for the root. They point to the blocks of `onward`."""
+        """The step for a way's blocks (with no way, the root), which point to those of `onward`."""
         step = Step() if way is None else self._blocks_of(self._ways["example"][way])
         if onward is None or (offset := self._ways["offset"][onward]) is None:
             return step
@@ -191,7 +195,7 @@ class Ways:
         return (steps[0], *reversed(folded[1:]))
 
     def _telling(self, steps: list[Step], site: int) -> list[Step]:
-        """Under an interpreter, the blocks that the user's own lines made, if there are any."""
+        """The steps worth showing. Under an interpreter, only blocks from the user's own lines."""
 
         def is_scripted(row: int | None) -> bool:
             node = None if row is None else self._view.site_node[row]

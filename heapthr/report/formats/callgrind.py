@@ -40,7 +40,7 @@ class _Function(NamedTuple):
     name: str
 
 
-_Place = tuple[_Function, int]  # With a line.
+_Place = tuple[_Function, int]  # A function and a line number.
 
 
 class _Part(NamedTuple):
@@ -67,7 +67,7 @@ def _events(view: View) -> list[_Event]:
 def _parts(view: View) -> list[_Part]:
     how, threads = view.options.separate_threads, view.threads
     if how == "no" or not threads:
-        return [_Part(None, "all threads" if view.whole_process else "selected threads", threads)]
+        return [_Part(None, view.thread_scope, threads)]
     own = threads
     if how == "auto":
         sizes = view.thread_totals("thread_peak_bytes") or view.thread_totals(view.metric.key) or []
@@ -123,7 +123,7 @@ class _Places:
             pending = [top]
             while pending:
                 node = pending.pop()
-                if node < 0:  # All that ~node calls is done.
+                if node < 0:  # A marker: all callees of the node ~node have been visited.
                     on_path[labels[stacks.node_frame[~node]]] -= 1
                     continue
                 row = stacks.node_frame[node]
@@ -220,7 +220,7 @@ def write(view: View, out: TextIO) -> None:
     costs = _site_costs(view, events)
     places = _Places(view, (node for by_node in costs.values() for node in by_node))
     out.write(f"# callgrind format\nversion: 1\ncreator: heapthr_print {VERSION}\n")
-    out.write(f"cmd: {printable(' '.join(header.command))}\ndesc: Selection: {view.title}\n")
+    out.write(f"cmd: {view.command}\ndesc: Selection: {view.title}\n")
     out.write(f"desc: Counted: {view.counted}\n")
     out.writelines(f"desc: Note: {printable(note.text)}\n" for note in view.notes)
     for done, part in enumerate(parts):

@@ -104,7 +104,7 @@ class PageData:
         return max(2, int(budget * self._detail))
 
     def _choose_moments(self, sites: Rows) -> list[Snapshot]:
-        """As many as the budget of changes allows."""
+        """The snapshots for the page: as many as fit into MOST_CHANGES."""
         changed: list[set[int]] = [set() for _ in range(self._view.end.position)]
         for steps in self._sites.steps.values():
             for rows, step in zip(changed, steps):
@@ -119,7 +119,7 @@ class PageData:
         return []
 
     def _counters(self) -> list[Json]:
-        """Those that have a label are offered as metrics."""
+        """Describes each counter to the page, which offers those with a label as metrics."""
         view, counters = self._view, []
         metrics = {metric.key: metric for metric in METRICS.values()}
         for key, column in self._sites.columns.items():

@@ -19,7 +19,7 @@ from .html_tables import Json
 
 
 def _facts(view: View) -> list[tuple[str, str, str]]:
-    """Each a name, a figure, and a remark on it."""
+    """The main figures at the top of the page, each as a name, a value and a remark."""
 
     def figure(key: str) -> str:
         unit = units.of_key(key)
@@ -119,8 +119,7 @@ def threads(view: View, most: int) -> tuple[list[Json], list[int]]:
 
 
 def process_tree(view: View, places: Sequence[int]) -> list[Json]:
-    """A row for each process or pool. Those that the page has only in its sum of smaller threads are
-    left to that."""
+    """A row for each process or pool, unless all its threads are summed under "smaller threads"."""
     if len(processes.threads_of(view.threads)) < 2:
         return []
     uses = Counter(places)
@@ -156,7 +155,7 @@ def _runs(series: Sequence[int]) -> Json:
 
 
 def timeline(view: View, places: Sequence[int]) -> Json:
-    """In a diff, that of the newer profile."""
+    """The page's timeline of live bytes by thread. A diff shows the newer profile's."""
     bins = moments.bins(view)
     members: list[list[int]] = [[] for _ in range(max(places, default=-1) + 1)]
     for row, own in enumerate(view.merged_thread if isinstance(view, Diff) else range(len(places))):

@@ -16,7 +16,7 @@ MOST_PINNERS = 100
 
 
 def over_time(view: View) -> Json | None:
-    """For the bins of the page's timeline. The reader can turn the line on and off."""
+    """The resident size in each bin of the page's timeline, and whether it is shown at first."""
     highs = resident.over_time(view)
     if highs is None:
         return None
@@ -32,7 +32,6 @@ def division(view: View, page_thread: Sequence[int]) -> Json | None:
     memory = resident.memory(view)
     if memory is None:
         return None
-    ranked = sorted(memory.parts.items(), key=lambda part: -abs(part[1]))
     kinds = [[resident.KINDS_OF_UNUSED[kind], size] for kind, size in memory.unused.items() if size]
     return {
         "when": "The change in each part" if view.signed else f"At {snapshot_label(view.end)}",
@@ -42,7 +41,7 @@ def division(view: View, page_thread: Sequence[int]) -> Json | None:
                 "bytes": size,
                 "kinds": kinds * (key == "allocator_unused"),
             }
-            for key, size in ranked
+            for key, size in memory.ranked_parts
             if size
         ],
         "pins": view.has("pinned_bytes"),

@@ -38,7 +38,7 @@ class _Point(NamedTuple):
 
 
 def _percent(view: View) -> float:
-    return DEFAULT_THRESHOLD if view.options.threshold is None else view.options.threshold
+    return view.options.threshold_or(DEFAULT_THRESHOLD)
 
 
 def _moment(view: View, metric: Metric, snapshot: Snapshot) -> View:
@@ -165,7 +165,7 @@ def _check(view: View) -> None:
 def write(view: View, out: TextIO) -> None:
     _check(view)
     points = _points(view)
-    command = names.printable(" ".join(view.profile.header.command))
+    command = view.command
     title = f"{moments.title(view)}, counting {view.counted}"
     out.write(f"desc: heapthr, {_text(title)}\ncmd: {_text(command)}\ntime_unit: ms\n")
     for number, point in enumerate(points):

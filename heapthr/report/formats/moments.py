@@ -97,7 +97,7 @@ def bins(view: View) -> list[tuple[int, int]]:
 
 
 def series(view: View, threads: Sequence[int] | None, column: str = "at_high") -> list[int]:
-    """As Timeline.series. The bins at a window's ends reach outside it, so are cut to its peak."""
+    """Timeline.series for a view. A window's end bins reach outside it, so its peak caps them."""
     levels = view.profile.timeline.series(threads, column)
     ceiling = view.ceiling(threads) if isinstance(view, Window) else None
     if ceiling is not None:

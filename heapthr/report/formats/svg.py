@@ -138,14 +138,14 @@ def _remarks(view: View, whole: Branch, percent: float) -> list[str]:
 
 def write(view: View, out: TextIO) -> None:
     script = web.read("svg.js")
-    percent = DEFAULT_THRESHOLD if view.options.threshold is None else view.options.threshold
+    percent = view.options.threshold_or(DEFAULT_THRESHOLD)
     minimum = tree.minimum(view, percent)
     whole, roots = _tree(view, minimum)
     boxes, remarks = list(_layout(whole, minimum)), _remarks(view, whole, percent)
     signed = moments.is_change(view, view.metric.key)
     top = 36 + _LINE_PX * (len(remarks) + 1)
     height = top + _ROW_PX * (max((depth for depth, _, _ in boxes), default=0) + 2)
-    command = names.printable(" ".join(view.profile.header.command))
+    command = view.command
     command = escape(command if len(command) <= 70 else command[:69] + "\u2026")
 
     out.write(

@@ -76,9 +76,8 @@ def _events(view: View) -> Iterator[_Event]:
     on_timeline = view.metric.key in moments.ON_TIMELINE
     metric = METRICS["live"] if on_timeline else view.metric
     series = f"{metric.name.removesuffix('-blocks')} {metric.unit}".replace("faults ", "page ")
-    everyone = "all threads" if view.whole_process else "selected threads"
     for owner, points in _timeline_tracks(view) if on_timeline else _snapshot_tracks(view):
-        name = f"heap of {names.thread_label(owner) if owner else everyone}:"
+        name = f"heap of {names.thread_label(owner) if owner else view.thread_scope}:"
         for number, (time_us, value) in enumerate(points):
             if number in (0, len(points) - 1) or value != points[number - 1][1]:
                 yield event("C", name, owner, time_us, **{series: value})
@@ -98,7 +97,7 @@ def write(view: View, out: TextIO) -> None:
     refusals.threshold(view)
     about = {
         "creator": names.printable(view.profile.header.creator),
-        "command": names.printable(" ".join(view.profile.header.command)),
+        "command": view.command,
         "selection": moments.title(view),
         "counted": view.counted,
         "notes": [names.printable(note.text) for note in view.notes],

@@ -104,7 +104,10 @@ def _make_processes(run: list[Image]) -> None:
 
 
 def _kind(process: Process, title: str | None) -> tuple[int, Hashable]:
-    """Its depth in the tree and its role, with nothing that a rebuild or another run changes."""
+    """The key by which processes form pools and match in a diff: depth in the tree, and role.
+
+    It holds nothing that a rebuild or another run would change.
+    """
     depth, elder = 0, process.parent
     if elder is not None:
         depth = elder.kind[0] + 1

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from ..profile.model import Profile, Snapshot
+from ..profile.model import Profile
 from ..profile.processes import Process
 from ..profile.schema import CHANGES, Table
 from ..query.metrics import PEAKS
@@ -26,7 +26,10 @@ _NOT_COPIED = (
 
 
 class Identity(NamedTuple):
-    """Equal in all writes of one image. A child has its parent's start, and pids are reused."""
+    """Tells images apart, and is equal in all writes of one.
+
+    No single field would do: a child has its parent's start time, and pids are reused.
+    """
 
     start_monotonic_us: int
     start_unix_us: int
@@ -34,12 +37,8 @@ class Identity(NamedTuple):
     fork_us: int | None
 
 
-def _fork_snapshot(profile: Profile) -> Snapshot | None:
-    return next((snapshot for snapshot in profile.snapshots if snapshot.name == "fork"), None)
-
-
 def identity(profile: Profile) -> Identity:
-    header, fork = profile.header, _fork_snapshot(profile)
+    header, fork = profile.header, profile.fork_snapshot
     return Identity(
         header.start_monotonic_us, header.start_unix_us, header.pid, fork and fork.time_us
     )
@@ -56,7 +55,7 @@ class Image:
     def __init__(self, profile: Profile, catalog: Catalog) -> None:
         self.name, self.header, self.notes = profile.name, profile.header, profile.notes
         self.counters, self.identity = profile.counters, identity(profile)
-        self.fork = _fork_snapshot(profile)
+        self.fork = profile.fork_snapshot
         self.birth_us = self.fork.time_us if self.fork else 0
         self.snapshots = profile.snapshots[self.fork.position + 1 if self.fork else 1 : -1]
         earlier = profile.snapshots[: self.fork.position] if self.fork else []

@@ -22,7 +22,7 @@ _Amounts = dict[tuple[int, str], int]  # By row and counter.
 
 class _Heir(NamedTuple):
     image: Image
-    history: History  # Of what it has from one origin.
+    history: History  # The history of the sites that it inherited from one origin.
 
 
 class _Copies:
@@ -91,7 +91,7 @@ def _amounts(history: History, old: int, new: int) -> Iterator[tuple[tuple[int, 
 
 
 def _shares(heirs: list[_Heir], since_us: int) -> Iterator[tuple[int, Image, tuple[int, str], int]]:
-    """Each change in what an heir answers for, in order of time."""
+    """Each change in the inherited amount that is charged to a descendant, in order of time."""
     events = []
     for rank, (image, history) in enumerate(heirs):
         first = max(1, history.at(since_us - image.offset_us))

@@ -116,7 +116,7 @@ def _join(
 
 
 def _header(images: list[Image], everyone: list[Image], builder: Builder, peak_us: int) -> Header:
-    """That of the first process, with the joint figures, and the ending of the last."""
+    """The joint header: the first process's, with the joint figures and the last one's ending."""
     first, last = everyone[0], max(images, key=lambda image: (not image.ended, image.until_us))
     sites = builder.tables["sites"]
     return first.header._replace(

@@ -106,6 +106,11 @@ class Profile:
         named = [snapshot.position for snapshot in self.snapshots[1:] if snapshot.name is not None]
         self.resident = resident.read(tables["resident_timeline"], tables["divisions"], named)
 
+    @property
+    def fork_snapshot(self) -> Snapshot | None:
+        """The snapshot that a forked child starts with; None in any other profile."""
+        return next((snapshot for snapshot in self.snapshots if snapshot.name == "fork"), None)
+
     def texts(self, table: str, column: str) -> list[str | None]:
         """A column of text."""
         strings = self.strings

@@ -42,7 +42,7 @@ def _checkpoint(view: View) -> str | None:
 
 def _forked(view: View) -> str | None:
     profile, forks = view.profile, view.profile.tables["forks"]
-    fork = next((snapshot for snapshot in profile.snapshots if snapshot.name == "fork"), None)
+    fork = profile.fork_snapshot
     if fork is None or not view.has("live_bytes") or not view.has("mapped_bytes"):
         return None
     live, mapped = (sum(profile.column_at(fork, key)) for key in ("live_bytes", "mapped_bytes"))

@@ -128,6 +128,10 @@ class Diff(View):
         self.threads = self.all_threads
         self._site_maps = self._match_sites(self._match_stacks())
 
+    @property
+    def sides(self) -> Sequence[View]:
+        return self.new, self.base
+
     def _match_threads(self) -> list[list[int]]:
         rows: dict[Hashable, int] = {}
         merged: list[Thread] = []

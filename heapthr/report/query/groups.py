@@ -28,7 +28,7 @@ _NO_OBJECT = "(no object)"
 
 class Group(NamedTuple):
     key: Hashable  # A thread's row, a size bucket, a known type's name; else of no meaning.
-    label: str  # Printable.
+    label: str  # Control characters are already escaped.
     rows: list[int]
     value: int  # Of the metric. For other counters, use view.sum(key, rows).
 

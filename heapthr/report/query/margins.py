@@ -35,7 +35,7 @@ _SMALL_BLOCK = 16  # The size that blocks are taken to have if none of them was 
 
 
 class Terms(NamedTuple):
-    """Of the formula in `Margins.from_variance`, which the HTML page applies to sums of its own."""
+    """The constants of `Margins.from_variance`, for the HTML page to apply to its own sums."""
 
     half: float  # Half the margin of a sum that drew no sample.
     deviations: float
@@ -50,9 +50,8 @@ def weight(size: int, sample_bytes: int) -> int:
 
 @lru_cache(maxsize=4)
 def of(view: View) -> Margins | None:
-    """None if the view's figures are exact."""
-    sides = (view.new, view.base) if isinstance(view, Diff) else (view,)
-    sampled = [side for side in sides if side.profile.header.sample_bytes]
+    """The view's sampling margins, or None if its figures are exact."""
+    sampled = [side for side in view.sides if side.profile.header.sample_bytes]
     return Margins(view, sampled) if sampled else None
 
 
@@ -81,7 +80,7 @@ class Margins:
         self._peak_deviations = math.sqrt(_DEVIATIONS**2 + 2 * math.log(turns))
 
     def variances(self, key: str) -> Sequence[int]:
-        """For every site."""
+        """The variance of a counter, for every site."""
         if key not in self._variances:
             view = self._view
             if isinstance(view, Diff):
@@ -111,14 +110,14 @@ class Margins:
         return Terms(half, _DEVIATIONS, self._peak_deviations * (key in PEAKS))
 
     def of_sites(self, key: str, rows: Sequence[int]) -> int:
-        """Of a counter's sum over some sites."""
+        """The margin of a counter's sum over some sites."""
         sizes = {self._view.site_block_size[row] for row in rows}
         size = sizes.pop() if len(sizes) == 1 else None
         variance = sum(map(self.variances(key).__getitem__, rows))
         return self.from_variance(key, variance, size)
 
     def of_threads(self, key: str, threads: Iterable[Thread]) -> int:
-        """Of a counter's sum over some threads. With `view.threads`, that of the total."""
+        """The margin of a counter's sum over some threads; for the total, pass `view.threads`."""
         if key not in self._of_threads:
             sums = self._of_threads[key] = [0] * len(self._view.all_threads)
             column = self.variances(key)
@@ -127,7 +126,7 @@ class Margins:
         return self.from_variance(key, sum(self._of_threads[key][t.row] for t in threads))
 
     def variance_of_rise(self, row: int, before: int, after: int) -> int:
-        """Of the change in a site's live bytes between any two moments. Not in a diff."""
+        """The variance of the change in a site's live bytes between two moments. Not for a diff."""
         freed: int = self._view.profile.tables["sites"]["freed_bytes"][row]
         changed = min(before + after, after - before + 2 * freed)
         return _per_unit(self._view, row, True) * max(0, changed)

@@ -155,7 +155,7 @@ def facts(view: View, group: ProcessGroup) -> list[str]:
 
 
 def pooled(threads: list[Thread], new: Profile, base: Profile) -> list[Thread]:
-    """For a diff, in which pids mean nothing: the threads, with one process for each kind."""
+    """The threads, with like processes merged into one, since pids mean nothing in a diff."""
     pools: dict[Hashable, Process] = {}
     for profile in (new, base):
         alike: dict[Hashable, list[Process]] = {}

@@ -17,7 +17,7 @@ from . import wrappers
 from .diff import Diff
 from .view import View
 
-_MOST_STACKS = 5000  # That are named; naming is slow.
+_MOST_STACKS = 5000  # Only the largest stacks are named: naming is slow.
 
 MEANINGS = {
     "live": "live blocks",
@@ -46,6 +46,11 @@ class Memory(NamedTuple):
     def resident_bytes(self) -> int:
         return sum(self.parts.values())
 
+    @property
+    def ranked_parts(self) -> list[tuple[str, int]]:
+        """Each part's key and bytes, the largest first."""
+        return sorted(self.parts.items(), key=lambda part: -abs(part[1]))
+
 
 class Pinner(NamedTuple):
     """The sites that have the same innermost callers."""
@@ -55,8 +60,8 @@ class Pinner(NamedTuple):
     pinned: int
     unused: dict[str, int]  # `pinned`, by the keys of KINDS_OF_UNUSED.
     live: int
-    pages: int  # That its live blocks touch.
-    fewest_pages: int | None  # That they would fit in; None for a change.
+    pages: int  # The pages that its live blocks touch.
+    fewest_pages: int | None  # The pages that they would fit in; None in a window or diff.
 
 
 def over_time(view: View) -> list[int] | None:

@@ -76,7 +76,7 @@ def require(view: View, metric: Metric) -> None:
     """Refuses a metric that the view has no record of."""
     if view.has(metric.key):
         return
-    for side in (view.new, view.base) if isinstance(view, Diff) else (view,):
+    for side in view.sides:
         name = side.profile.name
         if isinstance(side, Window):
             side.require(metric)

@@ -118,7 +118,7 @@ def callers(
 def add_margins(
     view: View, root: Branch, rows: Iterable[int], label: Label, start: Callable[[int], int] = int
 ) -> None:
-    """To a tree that `callers` has made of the metric, with these same arguments."""
+    """Adds sampling margins to a tree of the metric that `callers` made with these arguments."""
     sampled, key = margins.of(view), view.metric.key
     if sampled is None or key not in margins.ESTIMATED:
         return

@@ -81,6 +81,20 @@ class View:
         self._thread_totals: dict[str, list[int]] = {}
 
     @property
+    def sides(self) -> Sequence[View]:
+        """The views of single profiles behind this one: itself, or the two that a diff compares."""
+        return (self,)
+
+    @property
+    def command(self) -> str:
+        """The profiled command line, printable and without shell quoting."""
+        return printable(" ".join(self.profile.header.command))
+
+    @property
+    def thread_scope(self) -> str:
+        return "all threads" if self.whole_process else "selected threads"
+
+    @property
     def at_end(self) -> bool:
         """Whether this is the profile as it was written: no earlier moment, window or diff."""
         return not self.signed and self.end == self.profile.snapshots[-1]
@@ -236,7 +250,7 @@ class View:
         return None
 
     def process_peak(self) -> Peak:
-        """Of all threads and stacks, whichever are selected."""
+        """The peak of the whole process, whichever threads and stacks are selected."""
         return Peak(self.profile.header.peak_bytes, self.profile.header.peak_bytes)
 
     def peak_time_us(self, thread: Thread | None = None) -> int:

@@ -46,7 +46,7 @@ def frames_past(view: View, row: int) -> list[Frame]:
 
 
 def stack_label(view: View, row: int) -> str:
-    """Those frames as `grow (a.c:10) < load < main`."""
+    """A site's first frames past any wrappers, as `grow (a.c:10) < load < main`."""
     frames, full = frames_past(view, row), view.options.full_names
     texts = [names.function_label(frame, full) for frame in frames] or [names.NO_FRAMES]
     if frames and frames[0].line:

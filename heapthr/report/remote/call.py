@@ -22,5 +22,5 @@ def send(pid: int, command: str, wait_s: float | None) -> str:
         ) from None
     except ReportError:
         if vgdb.has_ended(pid):
-            raise processes.Ended(f"process {pid} ended before it answered.") from None
+            raise processes.Ended.before_answering(pid) from None
         raise

@@ -28,12 +28,6 @@ class _Parser(argparse.ArgumentParser):
         raise ReportError(f"{message}. See `{self.prog} --help`.")
 
 
-def _positive(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) > 0):
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
-    return int(text)
-
-
 def _seconds(text: str) -> float:
     microseconds = units.parse_time(text) or units.parse_time(text + "s") or 0
     if not 0 < microseconds <= _DAY_S * 10**6:
@@ -130,7 +124,7 @@ def _verb_parser(verb: str) -> _Parser:
     parser.set_defaults(verb=verb)
     add = parser.add_argument
     if "PID" in operands:
-        add("pid", metavar="PID", type=_positive, help="see `heapthr_control list`")
+        add("pid", metavar="PID", type=receive.positive_number, help="see `heapthr_control list`")
         add("--wait", metavar="SECONDS", type=_seconds, help="wait this long for a blocked program")
         add("--tree", action="store_true", help="the process and all of its descendants")
     if "NAME" in operands:
@@ -139,7 +133,7 @@ def _verb_parser(verb: str) -> _Parser:
         add("--json", action="store_true", help="print JSON")
     if verb == "top":
         add("--interval", metavar="SECONDS", type=_seconds, default=2, help="between tables [2]")
-        add("--count", metavar="N", type=_positive, help="print N tables, and end")
+        add("--count", metavar="N", type=receive.positive_number, help="print N tables, and end")
         add("--sort", choices=top.ORDERS, default="live", help="the order of threads [live]")
     if verb == "receive":
         receive.add_arguments(parser)

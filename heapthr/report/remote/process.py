@@ -21,6 +21,10 @@ _TITLE_FILE = re.compile(r"/memfd:heapthr-title:(.+) \(deleted\)", re.DOTALL)
 class Ended(ReportError):
     """The process is not there, or no longer."""
 
+    @classmethod
+    def before_answering(cls, pid: int) -> Ended:
+        return cls(f"process {pid} ended before it answered.")
+
 
 class Ids(NamedTuple):
     real: int
@@ -119,7 +123,7 @@ class Process:
 
 
 def _stat_fields(folder: Path) -> list[str]:
-    """Those after the name, which may hold anything."""
+    """The fields of /proc/PID/stat after the name, which may itself hold spaces and brackets."""
     return (folder / "stat").read_bytes().rpartition(b")")[2].decode().split()
 
 

@@ -45,7 +45,7 @@ class Pipes:
 
     @property
     def fifos(self) -> list[str]:
-        """As the process names them."""
+        """The paths of vgdb's two FIFOs, as seen from inside the process's root."""
         return [self.inside("-from-vgdb-to-"), self.inside("-to-vgdb-from-")]
 
     def are_there(self) -> bool:

@@ -55,7 +55,8 @@ def _size(text: str) -> int:
     return size
 
 
-def _count(text: str) -> int:
+def positive_number(text: str) -> int:
+    """The argparse type of a count or a pid."""
     if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) > 0):
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
     return int(text)
@@ -75,7 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for option, kind, default, metavar, text in [
         ("--max-size", _size, "1G", "SIZE", "refuse a larger profile"),
         ("--max-total", _size, "10G", "SIZE", "store no more than this in all"),
-        ("--max-files", _count, "1000", "N", "store the profiles of no more processes"),
+        ("--max-files", positive_number, "1000", "N", "store the profiles of no more processes"),
     ]:
         add(option, type=kind, default=default, metavar=metavar, help=f"{text} [%(default)s]")
 

@@ -71,7 +71,7 @@ def call(root: int, ask: Callable[[int], _Answer]) -> Answers[_Answer]:
         elif not isinstance(outcome, processes.Ended):
             answers.refused.append((member, outcome))
     if not answers.given and not answers.refused:
-        raise processes.Ended(f"process {root} ended before it answered.")
+        raise processes.Ended.before_answering(root)
     return answers
 
 

@@ -55,9 +55,9 @@ def call(pid: int, command: str, wait_s: float | None = None) -> str:
     except (Failed, Unanswered):
         raise
     except (ReportError, OSError):
-        # A program on its way out fails a call in many ways, none of which is the news.
+        # A program on its way out fails a call in many ways. Report only that it ended.
         if was_ours and _ends_within(pid, _EXIT_S):
-            raise processes.Ended(f"process {pid} ended before it answered.") from None
+            raise processes.Ended.before_answering(pid) from None
         raise
 
 

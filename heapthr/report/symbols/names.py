@@ -56,7 +56,7 @@ def title(text: str) -> str:
 
 
 def thread_name(thread: Thread) -> str:
-    """In a joint profile, with its process, which is all that a main thread needs."""
+    """A thread's name. A joint profile puts its process first, and for a main thread only that."""
     name = printable(thread.name)
     if thread.process is None:
         return name

@@ -28,8 +28,7 @@ _LEVELS = (
 
 
 def threshold(view: View) -> float:
-    given = view.options.threshold
-    return DEFAULT_THRESHOLD if given is None else given
+    return view.options.threshold_or(DEFAULT_THRESHOLD)
 
 
 def limit(view: View, values: Sequence[int], usual: int) -> int:

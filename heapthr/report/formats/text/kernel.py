@@ -8,7 +8,6 @@ from ...findings import kernel
 from ...query import groups, kernel_tree, tree
 from ...query.view import View
 from ...symbols import names
-from .figures import threshold
 from .page import BOLD, DIM, Heading, Page
 from .thread_groups import ThreadGroups
 
@@ -52,10 +51,10 @@ def advice(page: Page, view: View, thread_groups: ThreadGroups) -> None:
 
 
 def stacks(page: Page, view: View) -> None:
-    """Only a fork indents, as in the call trees."""
+    """Prints the tree of kernel functions. As in the call trees, only a branching indents."""
     if view.metric.key != kernel.TIME or not view.weight:
         return
-    percent = _LEAST_PERCENT if view.options.threshold is None else threshold(view)
+    percent = view.options.threshold_or(_LEAST_PERCENT)
     page.section("In the kernel", f"outermost function first; under {percent:g}% is left out")
     label = names.labeller(view.stacks, view.options.full_names, lines=False)
     root = kernel_tree.build(view, label)

@@ -66,7 +66,7 @@ def _parts(page: Page, view: View) -> None:
 
     shares, rows = not view.signed, []
     allocators = {division.allocator for division in resident.divisions(view)}
-    for key, size in sorted(memory.parts.items(), key=lambda part: -abs(part[1])):
+    for key, size in memory.ranked_parts:
         name = resident.MEANINGS[key]
         if key == "allocator_unused" and len(allocators) == 1 and view.base is None:
             name = name.replace("the allocator", min(allocators))

@@ -23,7 +23,7 @@ const sitesOfThreads = groupBy(data.sites.thread.keys(), (row) => data.sites.thr
 const marginOfThreads = (threads) =>
   marginOf(threads.flatMap((thread) => sitesOfThreads.get(thread) ?? []));
 
-// Of a row of threads, which under Thread peak shows its largest member.
+// The margin of a row of threads, which under Thread peak shows its largest member.
 const marginOfGroup = (threads, values) =>
   marginOfThreads(metric().key === THREAD_PEAK ? [largestOf(threads, values)] : threads);
 

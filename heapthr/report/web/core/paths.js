@@ -17,7 +17,7 @@ addField("zoom", {
     const step = (part) => (part[0] === "t" ? thread(part.slice(1)) : indexIn(data.names, part));
     return ifAllKnown(text.split(".").map(step));
   },
-  // As much of the path as the selection still has.
+  // The longest start of the path that still exists in the selection.
   settle(path) {
     if (!path.length) return path;
     const { stepOf, rows } = sitePaths();

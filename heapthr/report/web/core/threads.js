@@ -18,7 +18,7 @@ const PALETTE = [
 ];
 const OTHER_COLOUR = "#9aa3ad";
 
-// What the address calls each thread: its number, where that is its alone.
+// Each thread's name in the page's address: its number, unless another thread has the same.
 const threadIds = data.threads.map(({ number }, thread) =>
   number && data.threads.findIndex((other) => other.number === number) === thread
     ? String(number)
