@@ -12,14 +12,17 @@ _LEAST_UNUSED, _LEAST_UNUSED_SHARE = 2**20, 0.25
 
 
 def outline(view: View, heap_top: int) -> list[int]:
-    """The resident set for a graph of the heap. Empty where it would only flatten that, or isn't
-    comparable with the part that is drawn."""
+    """The resident set's line for a graph of the heap. Empty if it would only flatten the heap's
+    shape, or if the graph shows just some threads or stacks."""
     highs = resident.over_time(view)
     if not highs or not (view.whole_process and view.all_stacks):
         return []
     flattens = max(highs) > _FLATTENING_FACTOR * heap_top
-    is_the_story = max(highs) >= _LARGE_RESIDENT_SET and not view.profile.header.attached
-    return [] if flattens and not is_the_story else highs
+    # A large gap is worth the flattening, unless it may be only the blocks from before an attach,
+    # or pages that several processes share and that the sum counts in each.
+    is_comparable = not view.profile.header.attached and len(view.profile.processes) <= 1
+    gap_matters = is_comparable and max(highs) >= _LARGE_RESIDENT_SET
+    return [] if flattens and not gap_matters else highs
 
 
 def mostly_unused(view: View) -> resident.Memory | None:

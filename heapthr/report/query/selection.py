@@ -87,6 +87,12 @@ def require(view: View, metric: Metric) -> None:
                 f"{name} is a sample, and only a search of all blocks tells what is {metric.name}."
                 " Profile again with --leak-check=yes and no --sample, or use the metric live."
             )
+        if comes_from_search(metric.key) and side.profile.header.attached:
+            raise ReportError(
+                f"{name} is from an attach, and only a search of all blocks tells what is"
+                f" {metric.name}. Start the program with heapthr --native --leak-check=yes, or use"
+                " the metric live."
+            )
         if comes_from_search(metric.key) and not side.profile.snapshots[-1].searched:
             raise ReportError(
                 f"{name} has no leak search, so it can't tell what is {metric.name}. Profile again"

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from attaching import Program, attach, attached, attached_program
 from controlled import control
-from harness import TIMEOUT_S, Figures, build, execute, need, profile, tool_command
+from harness import TIMEOUT_S, Figures, build, execute, need, profile, report, tool_command
 from servers import Redis
 
 pytestmark = pytest.mark.native_only
@@ -104,6 +104,8 @@ def test_sampling_and_attaching_refuse_a_search(tmp_path):
         assert "older blocks" in attach(tmp_path, program.pid, "--leak-check=yes").stderr
         with attached(tmp_path, program.pid):
             assert "older blocks" in control("leak-check", program.pid, status=1)
+    [file] = tmp_path.glob(f"heapthr.out.{program.pid}*")
+    assert "Start the program with heapthr --native" in report("--metric=lost", file, status=2)
 
 
 @pytest.mark.parametrize("call", ["epoll_wait", "recv", "write", "sigtimedwait"])

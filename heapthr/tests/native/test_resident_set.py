@@ -4,6 +4,7 @@ The right figures are the kernel's, which programs/fragments.c prints, or follow
 """
 
 import os
+import sys
 
 import pytest
 from attaching import Program, attached
@@ -197,6 +198,15 @@ def test_a_forked_child_counts_the_pages_that_it_shares(tmp_path):
     assert child.sum_in("pin_session", "pinned_bytes") == approx(2000 * 39 * 600, 0.03)
     joint = Figures(tmp_path)
     assert joint.sum_in("pin_session", "pinned_bytes") == approx(2000 * 39 * 600, 0.03)
+
+
+def test_pages_that_processes_share_do_not_flatten_their_joint_graph(tmp_path):
+    script = "import mmap, os, time; m = mmap.mmap(-1, 64 << 20); child = os.fork()\n"
+    script += "m[::4096] = bytes(16384); time.sleep(0.3); child and os.wait()"
+    files = profile(tmp_path, sys.executable, "-S", "-c", script).files
+    assert "- resident set" in report(files[0])
+    assert max(Figures(*files)["resident_timeline"]["bytes"]) >= 64 * MIB
+    assert "- resident set" not in report(*files)
 
 
 def test_a_program_whose_main_thread_has_ended_is_still_measured(tmp_path):

@@ -73,7 +73,9 @@ def test_a_rust_table_has_its_root(tmp_path):
         [need("rustc"), "-O", "-g", PROGRAMS / "kept_table.rs", "-o", tmp_path / "table"]
     )
     assert done.returncode == 0, done.stderr
-    entries = profile(tmp_path, "--leak-check=yes", "./table").figures()["possibly_kept"]
+    run = profile(tmp_path, "--leak-check=yes", "./table")
+    assert "still reachable or possibly lost, and from where" in report(run.file)
+    entries = run.figures()["possibly_kept"]
     assert all("TABLE" in entry["root"]["name"] for entry in entries)
     assert sum(entry["blocks"] for entry in entries) == 100 + 1
 

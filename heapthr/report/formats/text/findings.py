@@ -127,9 +127,10 @@ def keepers(page: Page, whole: View) -> None:
         return
     shown = limit(view, [keeper.bytes for keeper in found], _SHOWN)
     shown = min(shown, _KEEPERS) if view.options.threshold is None else shown
-    when = f"at the search {snapshot_label(view.end)}" if view is not whole else ""
+    when = f" at the search {snapshot_label(view.end)}" if view is not whole else ""
+    doubt = " or possibly lost" * any(keeper.possibly_lost for keeper in found[:shown])
     page.section(
-        "Kept", f"{'newly' if view.signed else 'still'} reachable, and from where {when}".strip()
+        "Kept", f"{'newly' if view.signed else 'still'} reachable{doubt}{when}, and from where"
     )
     for keeper in found[:shown]:
         # One line where it can be, so that a search finds the whole sentence.
