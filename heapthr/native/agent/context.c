@@ -5,6 +5,7 @@
 
 #include "engine/control/verbs.h"
 #include "engine/track/pushed.h"
+#include "native/agent/pages.h"
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
 #include "native/request_events.h"

@@ -4,6 +4,7 @@
 #include "native/agent/fork.h"
 
 #include "native/agent/exit.h"
+#include "native/agent/pages.h"
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
 #include "native/agent/threads.h"

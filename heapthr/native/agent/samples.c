@@ -4,10 +4,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/samples.h"
 
-#include "native/agent/send.h"
+#include "native/agent/pages.h"
 
-#include <string.h>
-#include <sys/mman.h>
+
 
 enum { FIRST_BITS = 9, N_TABLES = 8, BUCKET_SIZE = 8 };
 
@@ -34,20 +33,14 @@ static Bucket* bucket_in(unsigned table, const void* block)
    return &tables[table][(uintptr_t)block * 0x9E3779B97F4A7C15u >> (64 - bits_of(table))];
 }
 
-static void clear(void* start, size_t szB)
-{
-   if (ht_system(SYS_madvise, start, szB, MADV_DONTNEED) < 0)
-      memset(start, 0, szB);
-}
-
 const uint8_t* ht_samples_start(bool is_inherited)
 {
    if (!filter)
       return filter = ht_agent_map(HT_SAMPLE_FILTER_szB);
    if (!is_inherited) {
-      clear(filter, HT_SAMPLE_FILTER_szB);
+      ht_agent_clear(filter, HT_SAMPLE_FILTER_szB);
       for (unsigned table = 0; table < N_TABLES && tables[table]; table++)
-         clear(tables[table], size_of(table));
+         ht_agent_clear(tables[table], size_of(table));
    }
    return filter;
 }

@@ -7,7 +7,6 @@
 #include "native/agent/search.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 /*--- Waiting for the collector ---*/
 
@@ -290,20 +289,4 @@ void ht_send_hurry(void)
       ht_send_wait();
    else if (shared)
       ht_ring_doorbell(shared);
-}
-
-/*--- Memory ---*/
-
-/* Pages that can be written can be read too. Hardly anyone else asks for this protection, so the
- * collector knows the agent's memory by it, and the kernel joins it to no other region. */
-void* ht_agent_map(size_t szB)
-{
-   const long start = ht_system(SYS_mmap, NULL, szB, PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-   return start < 0 ? NULL : (void*)start;
-}
-
-void ht_agent_unmap(void* start, size_t szB)
-{
-   ht_system(SYS_munmap, start, szB);
 }

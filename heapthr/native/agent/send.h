@@ -33,10 +33,6 @@ bool ht_send_has_spare_room(HtShared* shared);
 /* Ends the session if its collector has finished or died. */
 void ht_send_check_collector(HtShared* shared);
 
-/* Zeroed pages for the agent's own use, or NULL. They are not recorded. */
-void* ht_agent_map(size_t szB);
-void ht_agent_unmap(void* start, size_t szB);
-
 /*--- The quick way, for an event of one cell ---*/
 
 enum { HT_STAMPS_PER_MARK = 1024 };

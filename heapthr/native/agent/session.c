@@ -4,6 +4,7 @@
 #include "native/agent/session.h"
 
 #include "native/agent/fork.h"
+#include "native/agent/pages.h"
 #include "native/agent/patches.h"
 #include "native/agent/samples.h"
 #include "native/agent/send.h"

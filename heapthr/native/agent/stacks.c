@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/stacks.h"
 
+#include "native/agent/pages.h"
 #include "native/agent/send.h"
 #include "native/agent/unwinder/bounds.h"
 #include "native/agent/unwinder/learn.h"

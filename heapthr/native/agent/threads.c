@@ -5,10 +5,12 @@
 #include "native/agent/threads.h"
 
 #include "native/agent/filters.h"
+#include "native/agent/pages.h"
 #include "native/agent/record.h"
 #include "native/agent/search.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
@@ -251,7 +253,7 @@ bool ht_thread_is_alone(void)
    }
    for (int tries = 0; tries < 20; tries++) {
       struct stat tasks;
-      if (stat("/proc/self/task", &tasks) != 0)
+      if (ht_system(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) < 0)
          return false;
       if (tasks.st_nlink == 3) /* two, and one for each thread */
          return true;

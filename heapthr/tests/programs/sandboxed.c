@@ -62,6 +62,35 @@ static void forbid_trifles(void)
    CHECK(wait(&status) > 0 && status == 0);
 }
 
+/* Allocates a byte at each of 2^depth stacks. */
+static __attribute__((noinline)) void branch_out(int depth)
+{
+   static volatile int n_returns;
+   if (depth == 0) {
+      after(1);
+   } else {
+      branch_out(depth - 1);
+      branch_out(depth - 1);
+   }
+   n_returns++;
+}
+
+/* The native agent gives memory back as its table of stacks grows. */
+static void forbid_madvise(void)
+{
+   INSTALL(FORBID(madvise));
+   branch_out(12);
+}
+
+/* At exit, the native agent counts the threads in /proc. */
+static void forbid_stat(void)
+{
+#ifdef SYS_newfstatat
+   INSTALL(FORBID(newfstatat));
+#endif
+   after(4096);
+}
+
 /* It looks at an argument: files may be opened, but not for writing. */
 static void* forbid_writing(void* unused)
 {
@@ -139,6 +168,8 @@ static void wait_on_ring(void)
 int main(int argc, char** argv)
 {
    SCENARIO(forbid_trifles);
+   SCENARIO(forbid_madvise);
+   SCENARIO(forbid_stat);
    SCENARIO(forbid_writing_in_all);
    SCENARIO(forbid_writing_in_one_thread);
    SCENARIO(pid_namespaces);

@@ -35,6 +35,13 @@ def test_calls_that_a_filter_forbids_are_left_out(tmp_path):
     assert is_native() or "seccomp filter" in done.stderr
 
 
+@pytest.mark.parametrize("scenario", ["forbid_madvise", "forbid_stat"])
+def test_agent_does_without_the_calls_of_its_own_upkeep(tmp_path, scenario):
+    if not is_native():
+        pytest.skip("Valgrind's core needs these calls")
+    assert run(tmp_path, scenario).figures().sum_in("after", "live_bytes") == 4096
+
+
 def test_profile_is_written_before_a_filter_that_forbids_it(tmp_path):
     done = run(tmp_path, "forbid_writing_in_all")
     figures = done.figures()

@@ -4,12 +4,11 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/unwinder/numbers.h"
 
+#include "native/agent/pages.h"
 #include "native/agent/send.h"
 #include "native/agent/unwinder/objects.h"
 #include "native/agent/unwinder/tables.h"
 
-#include <string.h>
-#include <sys/mman.h>
 
 enum { FIRST_BITS = 12, MAX_BITS = 22 };
 
@@ -76,8 +75,8 @@ static void switch_to(uint32_t n_bits)
 {
    const uint32_t old = bits;
    __atomic_store_n(&bits, n_bits, __ATOMIC_RELEASE);
-   if (old != 0 && madvise(tables[old], sizeof(Entry) << old, MADV_DONTNEED) != 0)
-      memset(tables[old], 0, sizeof(Entry) << old);
+   if (old != 0)
+      ht_agent_clear(tables[old], sizeof(Entry) << old);
 }
 
 static bool grow(void)
