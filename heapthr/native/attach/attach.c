@@ -11,6 +11,7 @@
 #include "native/collector/executable.h"
 #include "native/collector/older_threads.h"
 #include "native/collector/watcher.h"
+#include "native/common/proc.h"
 #include "native/shared.h"
 #include <signal.h>
 #include <stdlib.h>

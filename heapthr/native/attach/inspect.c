@@ -3,6 +3,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/inspect.h"
 #include "engine/base/format.h"
+#include "native/common/maps.h"
+#include "native/common/proc.h"
 #include "native/shared.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -53,18 +55,18 @@ static const char* judge_state(int pid)
 
 static bool is_recorded(const HtTracee* tracee)
 {
-   HtMaps regions = ht_tracee_regions(tracee);
+   HtMaps regions = ht_maps_read(tracee->pid);
    bool found = false;
    for (size_t i = 0; i < regions.n; i++) {
       const uintptr_t shared = regions.at[i].start;
       uint32_t state, collector;
-      found |= ht_streq(regions.at[i].name, "/memfd:" HT_MEMFD_NAME " (deleted)") &&
+      found |= ht_streq(regions.at[i].name, "/memfd:" HT_MEMFD_NAME) &&
                ht_tracee_read(tracee, shared + offsetof(HtShared, state), &state, sizeof state) &&
                ht_tracee_read(tracee, shared + offsetof(HtShared, collector), &collector,
                               sizeof collector) &&
                state == HT_RECORDING && !(collector & FUTEX_OWNER_DIED);
    }
-   ht_free(regions.at);
+   ht_maps_free(&regions);
    return found;
 }
 

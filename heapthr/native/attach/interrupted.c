@@ -4,6 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/interrupted.h"
 #include "native/attach/stubs.h"
+#include "native/common/maps.h"
+#include "native/common/proc.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -125,10 +127,10 @@ static size_t skip_in_parts(HtTracee* tracee, uintptr_t address, size_t n, Frame
 
 static bool stack_has_room(HtTracee* tracee, uintptr_t sp, uintptr_t lowest)
 {
-   HtMaps regions = ht_tracee_regions(tracee);
-   const HtMapped* stack = ht_region_at(&regions, sp);
+   HtMaps regions = ht_maps_read(tracee->pid);
+   const HtKernelRegion* stack = ht_maps_at(&regions, sp);
    const bool has_room = stack && (stack->start <= lowest || strcmp(stack->name, "[stack]") == 0);
-   ht_free(regions.at);
+   ht_maps_free(&regions);
    return has_room;
 }
 

@@ -6,6 +6,8 @@
 #include "native/attach/interrupted.h"
 #include "native/attach/script.h"
 #include "native/attach/walk.h"
+#include "native/common/maps.h"
+#include "native/common/proc.h"
 #include "native/shared.h"
 #include <errno.h>
 #include <linux/futex.h>
@@ -82,9 +84,9 @@ static bool is_harmless_call(const Search* search, const HtHold* hold, const HtW
 static bool has_stack_room(const Search* search, const HtHold* hold)
 {
    const uintptr_t sp = hold->resumes.rsp;
-   const HtMapped* stack = ht_region_at(&search->regions, sp);
+   const HtKernelRegion* stack = ht_maps_at(&search->regions, sp);
    return stack && (strcmp(stack->name, "[stack]") == 0 ||
-                    (stack == ht_region_at(&search->regions, hold->registers.fs_base) &&
+                    (stack == ht_maps_at(&search->regions, hold->registers.fs_base) &&
                      sp - stack->start >= HT_SCRIPT_STACK_szB));
 }
 
@@ -137,8 +139,8 @@ static bool survey(Search* search)
         each < tracee->objects.at + tracee->objects.n; each++)
       if (each == loader || (each != search->libc && ht_dynamic_address(&each->dynamic, "malloc")))
          *ht_push(search->unsafe) = each;
-   ht_free(search->regions.at);
-   search->regions = ht_tracee_regions(tracee);
+   ht_maps_free(&search->regions);
+   search->regions = ht_maps_read(tracee->pid);
    return search->libc && loader;
 }
 
@@ -209,7 +211,7 @@ int ht_hold_at_safe_place(HtTracee* tracee, HtHold* hold, uint64_t deadline_us)
    }
    ht_walk_finish();
    ht_free(search.unsafe.at);
-   ht_free(search.regions.at);
+   ht_maps_free(&search.regions);
    ht_free(search.rejected.at);
    return error;
 }

@@ -1,100 +1,21 @@
-/* Reading /proc, and the loader's list of objects.
+/* The memory is /proc/PID/mem, and the objects come from the loader's list in it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/tracee.h"
-#include <dirent.h>
+
+#include "native/common/proc.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MOST_OBJECTS = 20000 };
 
-/*--- Files ---*/
-
-static int open_file(int lwp, const char* name, int flags)
-{
-   char path[64];
-   snprintf(path, sizeof path, "/proc/%d/%s", lwp, name);
-   return open(path, flags | O_CLOEXEC);
-}
-
-static size_t read_file(int lwp, const char* name, void* to, size_t room_szB)
-{
-   const int fd = open_file(lwp, name, O_RDONLY);
-   if (fd < 0)
-      return 0;
-   const ssize_t szB = read(fd, to, room_szB);
-   close(fd);
-   return szB < 0 ? 0 : (size_t)szB;
-}
-
-bool ht_lwp_file(int lwp, const char* name, char* text, size_t room_szB)
-{
-   const size_t szB = read_file(lwp, name, text, room_szB - 1);
-   text[szB] = '\0';
-   return szB > 0;
-}
-
-const char* ht_lwp_status(int lwp, const char* key)
-{
-   static char text[16384];
-   ht_lwp_file(lwp, "status", text, sizeof text);
-   char* rest = text;
-   for (const char* line; (line = strsep(&rest, "\n"));)
-      if (strncmp(line, key, strlen(key)) == 0)
-         return line + strlen(key) + strspn(line + strlen(key), " \t");
-   return "";
-}
-
-HtLwps ht_lwps_of(int pid)
-{
-   HtLwps lwps = {0};
-   DIR* folder = fdopendir(open_file(pid, "task", O_RDONLY | O_DIRECTORY));
-   if (!folder)
-      return lwps;
-   for (const struct dirent* entry; (entry = readdir(folder));)
-      if (entry->d_name[0] != '.')
-         *ht_push(lwps) = atoi(entry->d_name);
-   closedir(folder);
-   return lwps;
-}
-
-HtMaps ht_tracee_regions(const HtTracee* tracee)
-{
-   HtMaps regions = {0};
-   FILE* maps = fdopen(open_file(tracee->pid, "maps", O_RDONLY), "r");
-   if (!maps)
-      return regions;
-   char* line = NULL;
-   size_t room_szB = 0;
-   while (getline(&line, &room_szB, maps) > 0) {
-      HtMapped region = {0};
-      if (sscanf(line, "%" SCNxPTR "-%" SCNxPTR " %*s %*s %*s %*s %63[^\n]", &region.start,
-                 &region.end, region.name) >= 2)
-         *ht_push(regions) = region;
-   }
-   free(line);
-   fclose(maps);
-   return regions;
-}
-
-const HtMapped* ht_region_at(const HtMaps* regions, uintptr_t address)
-{
-   for (size_t i = 0; i < regions->n; i++)
-      if (address >= regions->at[i].start && address < regions->at[i].end)
-         return &regions->at[i];
-   return NULL;
-}
-
 /*--- Memory ---*/
 
 int ht_tracee_open(HtTracee* tracee, int pid)
 {
-   *tracee = (HtTracee){.pid = pid, .memory = open_file(pid, "mem", O_RDWR)};
+   *tracee = (HtTracee){.pid = pid, .memory = ht_lwp_open(pid, "mem", O_RDWR)};
    return tracee->memory < 0 ? errno : 0;
 }
 
@@ -162,7 +83,7 @@ static void add_object(HtTracee* tracee, uintptr_t address)
 static uintptr_t executable_header(int pid)
 {
    ElfW(auxv_t) entries[64];
-   const size_t n = read_file(pid, "auxv", entries, sizeof entries) / sizeof *entries;
+   const size_t n = ht_read_and_close(ht_lwp_open(pid, "auxv", O_RDONLY), entries, sizeof entries) / sizeof *entries;
    for (size_t i = 0; i < n; i++)
       if (entries[i].a_type == AT_PHDR)
          return entries[i].a_un.a_val & -(uintptr_t)getpagesize();

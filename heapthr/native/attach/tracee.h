@@ -1,4 +1,4 @@
-/* A process that we may trace, seen through /proc: its memory, its threads and its loaded objects.
+/* A process that we may trace, seen through /proc: its memory and its loaded objects.
  * Nothing here stops it, and nothing that it holds is trusted.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
@@ -43,26 +43,5 @@ const HtTraceeObject* ht_tracee_object_named(const HtTracee* tracee, const char*
 const ElfW(Phdr) * ht_object_segment(const HtTraceeObject* object, uint32_t type);
 /* The loaded segment that holds `address`, or NULL. */
 const ElfW(Phdr) * ht_object_segment_at(const HtTraceeObject* object, uintptr_t address);
-
-typedef struct {
-   uintptr_t start, end;
-   char name[64]; /* its beginning */
-} HtMapped;
-typedef HT_VECTOR(HtMapped) HtMaps;
-
-/* The caller frees `at`. */
-HtMaps ht_tracee_regions(const HtTracee* tracee);
-/* NULL if none holds `address`. */
-const HtMapped* ht_region_at(const HtMaps* regions, uintptr_t address);
-
-typedef HT_VECTOR(int) HtLwps;
-
-/* The threads of a process, oldest first. The caller frees `at`. */
-HtLwps ht_lwps_of(int pid);
-
-/* Reads the start of a file of /proc/LWP/, as a string. False if there is nothing. */
-bool ht_lwp_file(int lwp, const char* name, char* text, size_t room_szB);
-/* What follows `key`, such as "State:", in /proc/LWP/status, or "". Valid until the next call. */
-const char* ht_lwp_status(int lwp, const char* key);
 
 #endif

@@ -9,6 +9,7 @@
 #include "native/collector/collect.h"
 #include "native/collector/ring.h"
 #include "native/collector/watcher.h"
+#include "native/common/proc.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -33,12 +34,8 @@ static char* answer;
 /* A program that can change back to another user has that user's rights too. */
 static bool is_programs_user(uid_t user)
 {
-   const int fd = ht_process_open("status");
-   if (fd < 0)
-      return false;
-   char status[1024] = "", expected[64];
-   const bool was_read = read(fd, status, sizeof status - 1) > 0;
-   close(fd);
+   char status[1024], expected[64];
+   const bool was_read = ht_read_text_and_close(ht_process_open("status"), status, sizeof status);
    snprintf(expected, sizeof expected, "\nUid:\t%u\t%u\t%u\t", user, user, user);
    return was_read && strstr(status, expected);
 }

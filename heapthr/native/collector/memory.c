@@ -13,6 +13,8 @@
 #include "native/collector/search/stop.h"
 #include "native/shared.h"
 
+HtMaps ht_regions;
+
 /*--- A search ---*/
 
 const char* ht_memory_hold(void)
@@ -26,7 +28,8 @@ const char* ht_memory_hold(void)
    if (obstacle)
       return obstacle;
    ht_track_time(ht_monotonic_us() - ht_process()->start_monotonic_us);
-   if (ht_regions_read(ht_stop_live_lwp()))
+   ht_regions = ht_maps_read(ht_stop_live_lwp());
+   if (ht_regions.n > 0)
       return NULL;
    ht_stop_end();
    return "the program's mappings can't be read in /proc. Mount that, or leave out --native";
@@ -44,7 +47,7 @@ void ht_memory_close(void)
                                    "may count any block as lost. Disregard it.");
    ht_stop_end();
    ht_reads_close();
-   ht_regions_forget();
+   ht_maps_free(&ht_regions);
 }
 
 bool ht_memory_may_miss_swapped(void)

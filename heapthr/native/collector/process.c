@@ -3,12 +3,14 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/process.h"
 
+#include "engine/base/descriptors.h"
 #include "engine/base/format.h"
 #include "engine/frames/libraries.h"
 #include "engine/model/containers.h"
 #include "engine/track/family.h"
 #include "native/collector/ring.h"
 #include "native/collector/threads.h"
+#include "native/common/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,12 +30,7 @@ static HtHandles program = {.pidfd = -1, .folder = -1, .lock = -1};
 /* Reads a small file as a string. False if it is empty or can't be read. */
 static bool read_small(int folder, const char* name, char* text, size_t room)
 {
-   const int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
-   const ssize_t length = fd < 0 ? -1 : read(fd, text, room - 1);
-   if (fd >= 0)
-      close(fd);
-   text[HT_MAX(length, 0)] = '\0';
-   return length > 0;
+   return ht_read_text_and_close(openat(folder, name, O_RDONLY | O_CLOEXEC), text, room);
 }
 
 /*--- Handles ---*/
@@ -57,12 +54,9 @@ HtHandles ht_handles_open(int pid, int parent_pid)
 
 void ht_handles_close(HtHandles* handles)
 {
-   int* const fds[] = {&handles->pidfd, &handles->folder, &handles->lock};
-   for (size_t i = 0; i < HT_COUNT_OF(fds); i++) {
-      if (*fds[i] >= 0)
-         close(*fds[i]);
-      *fds[i] = -1;
-   }
+   ht_close(&handles->pidfd);
+   ht_close(&handles->folder);
+   ht_close(&handles->lock);
 }
 
 void ht_handles_watch_memory(HtHandles* handles, int memfd)
@@ -125,21 +119,19 @@ void ht_process_notice_title(void)
    const HtWords command = ht_native_process.command;
    char words[2 * HT_TITLE_szB];
    const int fd = HT_LOAD(ht_shared->started) ? ht_process_open("cmdline") : -1;
-   const ssize_t szB = fd < 0 ? -1 : read(fd, words, sizeof words);
-   if (fd >= 0)
-      close(fd);
-   if (szB <= 0 || ht_handles_memory_is_gone(&program))
+   const size_t szB = ht_read_and_close(fd, words, sizeof words);
+   if (szB == 0 || ht_handles_memory_is_gone(&program))
       return;
    static char first[sizeof words];
-   static ssize_t first_szB;
+   static size_t first_szB;
    if (first_szB == 0) {
       const char* name = ht_last_component(command.at[0]);
-      has_changed = !memmem(words, (size_t)szB, name, strlen(name) + 1);
-      memcpy(first, words, (size_t)(first_szB = szB));
+      has_changed = !memmem(words, szB, name, strlen(name) + 1);
+      memcpy(first, words, first_szB = szB);
    }
-   has_changed |= szB != first_szB || memcmp(first, words, (size_t)szB) != 0;
+   has_changed |= szB != first_szB || memcmp(first, words, szB) != 0;
    if (has_changed)
-      ht_track_title(words, (size_t)szB);
+      ht_track_title(words, szB);
 }
 
 /*--- For the engine ---*/
@@ -199,11 +191,9 @@ enum { STATE_FIELD = 3, FLAGS_FIELD = 9, THREADS_FIELD = 20, WAITS_FIELD = 35, S
 static long stat_field(int number)
 {
    char text[2048];
-   const char* space =
-      read_small(program.folder, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
-   for (int field = 2; space && field < number; field++)
-      space = strchr(space + 1, ' ');
-   return !space ? -1 : number == STATE_FIELD ? space[1] : atol(space + 1);
+   read_small(program.folder, "stat", text, sizeof text);
+   const char* field = ht_stat_field(text, number);
+   return !field ? -1 : number == STATE_FIELD ? *field : atol(field);
 }
 
 bool ht_process_has_ended(void)

@@ -6,8 +6,8 @@
 #include "native/collector/kernel/perf.h"
 
 #include "engine/model/containers.h"
-#include "native/attach/tracee.h"
 #include "native/collector/kernel/buffers.h"
+#include "native/common/proc.h"
 
 #include <asm/perf_regs.h>
 #include <errno.h>

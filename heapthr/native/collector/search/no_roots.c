@@ -10,8 +10,8 @@
 #include "engine/host/symbols.h"
 #include "engine/model/ranges.h"
 #include "engine/model/sites.h"
-#include "native/attach/tracee.h"
 #include "native/collector/search/glibc.h"
+#include "native/common/proc.h"
 #include "native/shared.h"
 
 #include <stdlib.h>
@@ -106,10 +106,8 @@ static uintptr_t first_break(int lwp)
 {
    enum { START_BRK_FIELD = 47 };
    char text[2048];
-   const char* space = ht_lwp_file(lwp, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
-   for (int field = 2; space && field < START_BRK_FIELD; field++)
-      space = strchr(space + 1, ' ');
-   return space ? strtoull(space, NULL, 10) : 0;
+   ht_lwp_file(lwp, "stat", text, sizeof text);
+   return strtoull(ht_stat_field(text, START_BRK_FIELD) ?: "0", NULL, 10);
 }
 
 static void exclude_break(uintptr_t start, uintptr_t end)

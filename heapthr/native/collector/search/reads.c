@@ -90,7 +90,7 @@ static uintptr_t words[MOST_PIECES_AT_ONCE * PIECE_szB / WORD_szB];
 /* Whole pieces are seldom read twice, and pass the cache by. Returns how far it has come. */
 static uintptr_t visit_whole_pieces(uintptr_t start, uintptr_t end, HtWordsVisitor* visit)
 {
-   const HtKernelRegion* region = ht_regions_from(start);
+   const HtKernelRegion* region = ht_maps_from(&ht_regions, start);
    if (!region || region->start > start)
       return region ? region->start : end;
    end = HT_MIN(end, region->end);

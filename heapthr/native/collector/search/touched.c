@@ -8,6 +8,7 @@
 #include "engine/base/format.h"
 #include "engine/base/page_map.h"
 #include "native/collector/symbols/program_files.h"
+#include "native/common/proc.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -98,9 +99,7 @@ static void add_shared(Stretch* stretch, uintptr_t first_page)
 
 void ht_touched_open(int lwp)
 {
-   char path[32];
-   ht_format_into(path, sizeof path, "/proc/%d/pagemap", lwp);
-   page_map = open(path, O_RDONLY | O_CLOEXEC);
+   page_map = ht_lwp_open(lwp, "pagemap", O_RDONLY);
    page_szB = ht_page_szB();
    stretches = ht_alloc("ht.search.stretches", N_STRETCHES * sizeof *stretches);
    find_shared();

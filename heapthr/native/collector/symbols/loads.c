@@ -188,15 +188,15 @@ static HtElfObject* confirmed(HtElfObject* object, const char* build_id)
  * the links in map_files. */
 static HtElfObject* open_by_mapping(const HtObjectEvent* event, const char* path, const char* id)
 {
-   HtProgramMapping mapping;
-   if (ht_program_mapping_at(event->start, &mapping) != HT_MAPPED || mapping.path[0] != '/')
+   HtKernelRegion mapping;
+   if (ht_program_mapping_at(event->start, &mapping) != HT_MAPPED || mapping.name[0] != '/')
       return ht_object_without_file(path, id);
    char link[64];
-   snprintf(link, sizeof link, "map_files/%" PRIx64 "-%" PRIx64, mapping.start, mapping.end);
+   snprintf(link, sizeof link, "map_files/%" PRIxPTR "-%" PRIxPTR, mapping.start, mapping.end);
    HtElfObject* object = confirmed(ht_object_of_file(ht_program_open_link(link)), id);
    if (!object && (id || !mapping.deleted))
-      object = confirmed(ht_object_of_file(ht_program_open(mapping.path)), id);
-   return object ? object : ht_object_without_file(mapping.path, id);
+      object = confirmed(ht_object_of_file(ht_program_open(mapping.name)), id);
+   return object ? object : ht_object_without_file(mapping.name, id);
 }
 
 /* Without a build ID, only the kernel can tell that a file was replaced before the recording began,

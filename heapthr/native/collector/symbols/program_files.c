@@ -6,11 +6,12 @@
 
 #include "engine/host/symbols.h"
 #include "engine/model/containers.h"
+#include "native/common/proc.h"
+#include "native/shared.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +19,6 @@
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #if __has_include(<linux/openat2.h>)
@@ -40,22 +40,9 @@ static int inner_pid; /* in the program's own namespace */
 static int first_root = -1;
 static User user = {.uid = (uid_t)-2, .gid = (gid_t)-2}; /* as last seen; at first, nobody */
 
-static int open_in_proc(const char* name, int flags)
-{
-   char path[PROC_PATH_szB];
-   snprintf(path, sizeof path, "/proc/%d/%s", (int)program, name);
-   return open(path, flags | O_CLOEXEC);
-}
-
-static FILE* read_in_proc(const char* name)
-{
-   const int fd = open_in_proc(name, O_RDONLY);
-   return fd < 0 ? NULL : fdopen(fd, "r");
-}
-
 static void read_status(void)
 {
-   FILE* status = read_in_proc("status");
+   FILE* status = fdopen(ht_lwp_open(program, "status", O_RDONLY), "r");
    if (!status)
       return;
    char* line = NULL;
@@ -101,7 +88,7 @@ void ht_program_files_start(pid_t pid)
 {
    inner_pid = program = pid;
    if (first_root < 0)
-      first_root = open_in_proc("root", O_PATH);
+      first_root = ht_lwp_open(program, "root", O_PATH);
    if (first_root < 0)
       first_root = open("/", O_PATH | O_CLOEXEC);
    read_status();
@@ -139,7 +126,7 @@ static int resolve(int root, const char* path)
 
 int ht_program_open_link(const char* name)
 {
-   const int place = open_in_proc(name, O_PATH);
+   const int place = ht_lwp_open(program, name, O_PATH);
    const User own = take_programs_rights();
    const int fd = open_regular(place);
    take_rights(&own);
@@ -171,7 +158,7 @@ char* ht_path_of_descriptor(int fd)
 
 static int open_absolute(const char* path)
 {
-   const int root = open_in_proc("root", O_PATH);
+   const int root = ht_lwp_open(program, "root", O_PATH);
    const User own = take_programs_rights();
    int fd = root < 0 ? -1 : open_regular(resolve(root, path));
    if (fd < 0)
@@ -214,74 +201,33 @@ int ht_symbols_open_perf_map(void)
 
 enum { TIME_SHARE = 20, FREE_READING_NS = 50000000 };
 
-static HT_VECTOR(HtProgramMapping) mappings;
+static HtMaps mappings;
 
-static int64_t now_ns(void)
-{
-   struct timespec now;
-   clock_gettime(CLOCK_MONOTONIC, &now);
-   return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
-static void add_mapping(char* line)
-{
-   HtProgramMapping mapping;
-   char rights[5];
-   int path_at = 0;
-   if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %*s %n", &mapping.start, &mapping.end,
-              rights, &path_at) != 3)
-      return;
-   char* deleted = strstr(line + path_at, " (deleted)\n");
-   mapping.executable = strchr(rights, 'x');
-   mapping.deleted = deleted;
-   mapping.path = strndup(line + path_at, deleted ? (size_t)(deleted - line - path_at)
-                                                  : strcspn(line + path_at, "\n"));
-   *ht_push(mappings) = mapping;
-}
-
-/* False if it is too soon, or the program has gone. */
+/* False if it is too soon, or the program has gone. The last list then stays. */
 static bool reread_mappings(void)
 {
    static int64_t paid_until_ns;
-   const int64_t start_ns = now_ns();
-   FILE* maps = paid_until_ns - start_ns < (int64_t)FREE_READING_NS * TIME_SHARE
-                   ? read_in_proc("maps")
-                   : NULL;
-   if (!maps)
+   const int64_t start_ns = (int64_t)ht_monotonic_ns();
+   if (paid_until_ns - start_ns >= (int64_t)FREE_READING_NS * TIME_SHARE)
       return false;
-   while (mappings.n > 0)
-      free((void*)(uintptr_t)mappings.at[--mappings.n].path);
-   char* line = NULL;
-   for (size_t room = 0; getline(&line, &room, maps) > 0;)
-      add_mapping(line);
-   free(line);
-   fclose(maps);
-   paid_until_ns = HT_MAX(paid_until_ns, start_ns) + (now_ns() - start_ns) * TIME_SHARE;
-   return mappings.n > 0;
+   const HtMaps fresh = ht_maps_read(program);
+   if (fresh.n == 0)
+      return false;
+   ht_maps_free(&mappings);
+   mappings = fresh;
+   const int64_t taken_ns = (int64_t)ht_monotonic_ns() - start_ns;
+   paid_until_ns = HT_MAX(paid_until_ns, start_ns) + taken_ns * TIME_SHARE;
+   return true;
 }
 
-static int compare_with_mapping(const void* key, const void* element)
+HtMappingAnswer ht_program_mapping_at(uint64_t address, HtKernelRegion* mapping)
 {
-   const uint64_t address = *(const uint64_t*)key;
-   const HtProgramMapping* mapping = element;
-   return address < mapping->start ? -1 : address >= mapping->end;
-}
-
-static const HtProgramMapping* known_mapping(uint64_t address)
-{
-   return mappings.n == 0 ? NULL
-                          : bsearch(&address, mappings.at, mappings.n, sizeof *mappings.at,
-                                    compare_with_mapping);
-}
-
-HtMappingAnswer ht_program_mapping_at(uint64_t address, HtProgramMapping* mapping)
-{
-   const HtProgramMapping* found = known_mapping(address);
+   const HtKernelRegion* found = ht_maps_at(&mappings, address);
    /* Generated code stays where it is, and has many addresses to ask about. */
-   if (!found || !found->executable || found->path[0] == '/') {
+   if (!found || !found->executable || found->name[0] == '/') {
       if (!reread_mappings())
          return HT_CANT_TELL;
-      found = known_mapping(address);
+      found = ht_maps_at(&mappings, address);
    }
    if (found)
       *mapping = *found;

@@ -6,6 +6,7 @@
 #define HT_COLLECTOR_SYMBOLS_PROGRAM_FILES_H
 
 #include "engine/host/port.h"
+#include "native/common/maps.h"
 
 #include <sys/types.h>
 
@@ -20,17 +21,10 @@ int ht_program_open_link(const char* name);
 /* The path of an open file, with no symbolic link in it. The caller frees it. */
 char* ht_path_of_descriptor(int fd);
 
-typedef struct {
-   uint64_t start, end;
-   bool executable;
-   bool deleted;
-   const char* path; /* may be empty */
-} HtProgramMapping;
-
 typedef enum { HT_MAPPED, HT_NOT_MAPPED, HT_CANT_TELL } HtMappingAnswer;
 
 /* Reads /proc/PID/maps, but for no more than a small share of the time. `mapping` holds until the
  * next call. */
-HtMappingAnswer ht_program_mapping_at(uint64_t address, HtProgramMapping* mapping);
+HtMappingAnswer ht_program_mapping_at(uint64_t address, HtKernelRegion* mapping);
 
 #endif

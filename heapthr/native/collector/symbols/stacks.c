@@ -47,7 +47,7 @@ static uint64_t n_received, n_mismatches;
 static HtRole role_at(HtObjectOffset where)
 {
    if (!where.object) {
-      HtProgramMapping mapping;
+      HtKernelRegion mapping;
       const HtMappingAnswer answer = ht_program_mapping_at(where.offset, &mapping);
       /* The agent could read it, so what isn't mapped by now may well have been code. */
       return answer == HT_MAPPED && !mapping.executable ? HT_ROLE_BEYOND : HT_ROLE_PLAIN;

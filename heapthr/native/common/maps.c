@@ -1,16 +1,16 @@
 /* Parsing /proc/LWP/maps.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "native/collector/search/regions.h"
+#include "native/common/maps.h"
 
 #include "engine/base/format.h"
+#include "native/common/proc.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-HtKernelRegions ht_regions;
 
 static bool is_device(const char* name)
 {
@@ -22,7 +22,7 @@ static bool is_device(const char* name)
           ht_starts_with(name, "[vvar");
 }
 
-static void add_region(char* line)
+static void add_region(HtMaps* maps, char* line)
 {
    static const char deleted[] = " (deleted)";
    HtKernelRegion region = {0};
@@ -33,52 +33,54 @@ static void add_region(char* line)
               &region.end, access, &region.offset, &name_at) != 4)
       return;
    char* name = line + (name_at ?: (int)strlen(line));
-   if (strlen(name) > strlen(deleted) && ht_streq(name + strlen(name) - strlen(deleted), deleted))
+   region.deleted = strlen(name) > strlen(deleted) && ht_streq(name + strlen(name) - strlen(deleted), deleted);
+   if (region.deleted)
       name[strlen(name) - strlen(deleted)] = '\0';
    region.name = ht_format("%s", name);
    region.readable = access[0] == 'r' && !is_device(name);
    region.writable = access[1] == 'w';
    region.executable = access[2] == 'x';
    region.shared = access[3] == 's';
-   *ht_push(ht_regions) = region;
+   *ht_push(*maps) = region;
 }
 
-bool ht_regions_read(int lwp)
+HtMaps ht_maps_read(int lwp)
 {
-   char path[32], *line = NULL;
-   size_t room_szB = 0;
-   snprintf(path, sizeof path, "/proc/%d/maps", lwp);
-   FILE* maps = fopen(path, "re");
-   if (!maps)
-      return false;
-   while (getline(&line, &room_szB, maps) > 0)
-      add_region(line);
+   HtMaps maps = {0};
+   FILE* file = fdopen(ht_lwp_open(lwp, "maps", O_RDONLY), "r");
+   if (!file)
+      return maps;
+   char* line = NULL;
+   for (size_t room_szB = 0; getline(&line, &room_szB, file) > 0;)
+      add_region(&maps, line);
    free(line);
-   fclose(maps);
-   return ht_regions.n > 0;
+   fclose(file);
+   return maps;
 }
 
-void ht_regions_forget(void)
+void ht_maps_free(HtMaps* maps)
 {
-   while (ht_regions.n > 0)
-      ht_free(ht_regions.at[--ht_regions.n].name);
+   for (size_t i = 0; i < maps->n; i++)
+      ht_free(maps->at[i].name);
+   ht_free(maps->at);
+   *maps = (HtMaps){0};
 }
 
-const HtKernelRegion* ht_regions_from(uintptr_t address)
+const HtKernelRegion* ht_maps_from(const HtMaps* maps, uintptr_t address)
 {
    size_t low = 0;
-   for (size_t high = ht_regions.n; low < high;) {
+   for (size_t high = maps->n; low < high;) {
       const size_t middle = low + (high - low) / 2;
-      if (ht_regions.at[middle].end <= address)
+      if (maps->at[middle].end <= address)
          low = middle + 1;
       else
          high = middle;
    }
-   return low < ht_regions.n ? &ht_regions.at[low] : NULL;
+   return low < maps->n ? &maps->at[low] : NULL;
 }
 
-const HtKernelRegion* ht_regions_at(uintptr_t address)
+const HtKernelRegion* ht_maps_at(const HtMaps* maps, uintptr_t address)
 {
-   const HtKernelRegion* region = ht_regions_from(address);
+   const HtKernelRegion* region = ht_maps_from(maps, address);
    return region && region->start <= address ? region : NULL;
 }
