@@ -46,22 +46,6 @@ static uintptr_t page_of(uintptr_t address)
    return address & -(uintptr_t)getpagesize();
 }
 
-static int protection_at(const Object* object, uintptr_t address)
-{
-   int protection = 0;
-   for (size_t i = 0; i < object->loaded.n_segments; i++) {
-      const ElfW(Phdr)* segment = &object->loaded.segments[i];
-      const uintptr_t start = object->dynamic.bias + segment->p_vaddr;
-      const uintptr_t end = start + segment->p_memsz;
-      if (segment->p_type == PT_GNU_RELRO && address >= page_of(start) && address < page_of(end))
-         return PROT_READ;
-      if (segment->p_type == PT_LOAD && address >= start && address < end)
-         protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                      (segment->p_flags & PF_X ? PROT_EXEC : 0);
-   }
-   return protection;
-}
-
 static void close_page(Object* object)
 {
    if (object->open_page)
@@ -71,7 +55,7 @@ static void close_page(Object* object)
 
 static bool open_page(Object* object, uintptr_t address)
 {
-   const int protection = protection_at(object, address);
+   const int protection = ht_protection_at(object->loaded.segments, object->loaded.n_segments, object->dynamic.bias, address);
    if (protection & PROT_WRITE || page_of(address) == object->open_page)
       return true;
    close_page(object);
@@ -99,19 +83,13 @@ static void turn(Object* object, uintptr_t* word, uintptr_t bias, const HtWrappe
 
 /*--- One object ---*/
 
-static bool read_own(const void* process, uintptr_t address, void* to, size_t szB)
-{
-   memcpy(to, (const void*)address, szB);
-   return true;
-}
-
 /* False for the agent itself. */
 static bool open_object(const struct link_map* map, Direction direction, Object* object)
 {
    *object = (Object){.direction = direction};
    if (map->l_ld == _DYNAMIC || !ht_loaded_at((uintptr_t)map->l_ld, &object->loaded))
       return false;
-   object->dynamic = ht_dynamic_read(read_own, NULL, map->l_addr, (uintptr_t)map->l_ld);
+   object->dynamic = ht_dynamic_read_own(map->l_addr, (uintptr_t)map->l_ld);
    return true;
 }
 

@@ -7,6 +7,7 @@
 #include "native/agent/rebind.h"
 
 #include "native/agent/allocators.h"
+#include "native/common/dynamic.h"
 
 #include <gnu/libc-version.h>
 #include <link.h>
@@ -16,43 +17,18 @@
 
 typedef struct dl_phdr_info Object;
 
-/* 0 if the object has no such entry. */
-static uintptr_t dynamic_value(const Object* object, Elf64_Sxword tag)
+static HtDynamic dynamic_of(const Object* object)
 {
-   for (int i = 0; i < object->dlpi_phnum; i++) {
-      if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
-         continue;
-      const Elf64_Dyn* entry = (void*)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
-      for (; entry->d_tag != DT_NULL; entry++)
-         if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-   }
-   return 0;
+   uintptr_t section = 0;
+   for (int i = 0; i < object->dlpi_phnum; i++)
+      if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+         section = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
+   return ht_dynamic_read_own(object->dlpi_addr, section);
 }
 
-/* The loader adds the bias to these, except where the section is read-only. */
-static void* dynamic_address(const Object* object, Elf64_Sxword tag)
-{
-   const uintptr_t value = dynamic_value(object, tag);
-   return (void*)(value && value < object->dlpi_addr ? value + object->dlpi_addr : value);
-}
-
-/* Of the page at `address`, or -1 outside the object. */
 static int protection_at(const Object* object, uintptr_t address)
 {
-   const uintptr_t page_mask = -(uintptr_t)getpagesize();
-   int protection = -1;
-   for (int i = 0; i < object->dlpi_phnum; i++) {
-      const Elf64_Phdr* segment = &object->dlpi_phdr[i];
-      const uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
-      if (segment->p_type == PT_GNU_RELRO && address >= (start & page_mask) &&
-          address < (end & page_mask))
-         return PROT_READ;
-      if (segment->p_type == PT_LOAD && address >= start && address < end)
-         protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                      (segment->p_flags & PF_X ? PROT_EXEC : 0);
-   }
-   return protection;
+   return ht_protection_at(object->dlpi_phdr, object->dlpi_phnum, object->dlpi_addr, address);
 }
 
 static void overwrite(const Object* object, void* place, const void* bytes, size_t szB)
@@ -66,12 +42,6 @@ static void overwrite(const Object* object, void* place, const void* bytes, size
       memcpy(place, bytes, szB);
       ht_system(SYS_mprotect, page, pages_szB, protection);
    }
-}
-
-static const char* name_of(const Object* object, size_t symbol)
-{
-   const Elf64_Sym* symbols = dynamic_address(object, DT_SYMTAB);
-   return (const char*)dynamic_address(object, DT_STRTAB) + symbols[symbol].st_name;
 }
 
 typedef struct {
@@ -89,58 +59,46 @@ static const HtWrapper* entry_named(const Entries* entries, const char* name)
 
 /*--- Symbols ---*/
 
-/* Only a hash table tells. In GNU's, the chain of the highest bucket ends with the last symbol. */
-static size_t count_symbols(const Object* object)
+/* Learns the real function behind the symbol, and makes the symbol name the wrapper. */
+static void redirect_symbol(const Object* object, Elf64_Sym* place, const HtWrapper* entry)
 {
-   const uint32_t* classic = dynamic_address(object, DT_HASH);
-   const uint32_t* gnu = dynamic_address(object, DT_GNU_HASH);
-   if (classic || !gnu)
-      return classic ? classic[1] : 0;
-   const uint32_t n_buckets = gnu[0], first = gnu[1];
-   const uint32_t* buckets = gnu + 4 + gnu[2] * (sizeof(Elf64_Addr) / sizeof *gnu);
-   uint32_t last = 0;
-   for (uint32_t i = 0; i < n_buckets; i++)
-      last = buckets[i] > last ? buckets[i] : last;
-   while (last >= first && !(buckets[n_buckets + last - first] & 1))
-      last++;
-   return last + 1;
+   Elf64_Sym symbol = *place;
+   void* real = (void*)(object->dlpi_addr + symbol.st_value);
+   *entry->real = ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC ? ((void* (*)(void))real)() : real;
+   symbol.st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol.st_info), STT_FUNC);
+   symbol.st_value = (uintptr_t)entry->wrapper - object->dlpi_addr;
+   if (entry->wrapper)
+      overwrite(object, place, &symbol, sizeof symbol);
 }
 
-static int rename_entries(Object* object, size_t szB, void* entries)
+static int redirect_symbols(Object* object, size_t szB, void* data)
 {
-   if (protection_at(object, (uintptr_t)((Entries*)entries)->inside) < 0)
+   const Entries* entries = data;
+   if (!protection_at(object, (uintptr_t)entries->inside))
       return 0;
-   Elf64_Sym* symbols = dynamic_address(object, DT_SYMTAB);
-   const char* names = dynamic_address(object, DT_STRTAB);
-   for (size_t i = 0, n = count_symbols(object); i < n; i++) {
-      Elf64_Sym symbol = symbols[i];
-      const HtWrapper* entry =
-         symbol.st_shndx != SHN_UNDEF ? entry_named(entries, names + symbol.st_name) : NULL;
-      if (!entry)
-         continue;
-      void* real = (void*)(object->dlpi_addr + symbol.st_value);
-      *entry->real =
-         ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC ? ((void* (*)(void))real)() : real;
-      symbol.st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol.st_info), STT_FUNC);
-      symbol.st_value = (uintptr_t)entry->wrapper - object->dlpi_addr;
-      if (entry->wrapper)
-         overwrite(object, &symbols[i], &symbol, sizeof symbol);
+   const HtDynamic dynamic = dynamic_of(object);
+   for (const HtWrapper* each = entries->start; each != entries->end; each++) {
+      const HtDefinitions found = ht_dynamic_find(&dynamic, each->name);
+      for (size_t i = 0; i < found.n; i++)
+         redirect_symbol(object, (Elf64_Sym*)found.entries[i], each);
    }
    return 1;
 }
 
 /*--- Bindings ---*/
 
-static void rebind_table(const Object* object, const Entries* entries, const Elf64_Rela* table,
-                         size_t szB)
+static void rebind_table(const Object* object, const HtDynamic* dynamic, const Entries* entries, uintptr_t start, size_t szB)
 {
+   const Elf64_Rela* table = (const Elf64_Rela*)start;
+   const Elf64_Sym* symbols = (const Elf64_Sym*)dynamic->symbols;
+   const char* names = (const char*)dynamic->strings;
    for (size_t i = 0; table && i < szB / sizeof *table; i++) {
       const size_t symbol = ELF64_R_SYM(table[i].r_info);
       void *place = (void*)(object->dlpi_addr + table[i].r_offset), *bound = NULL;
       if (symbol && table[i].r_offset % sizeof bound == 0)
          memcpy(&bound, place, sizeof bound);
       const HtWrapper* entry =
-         ht_is_allocator_code(bound) ? entry_named(entries, name_of(object, symbol)) : NULL;
+         ht_is_allocator_code(bound) ? entry_named(entries, names + symbols[symbol].st_name) : NULL;
       if (entry && entry->wrapper && bound == *entry->real)
          overwrite(object, place, &entry->wrapper, sizeof entry->wrapper);
    }
@@ -148,10 +106,9 @@ static void rebind_table(const Object* object, const Entries* entries, const Elf
 
 static int rebind_object(Object* object, size_t szB, void* entries)
 {
-   rebind_table(object, entries, dynamic_address(object, DT_RELA),
-                dynamic_value(object, DT_RELASZ));
-   rebind_table(object, entries, dynamic_address(object, DT_JMPREL),
-                dynamic_value(object, DT_PLTRELSZ));
+   const HtDynamic dynamic = dynamic_of(object);
+   rebind_table(object, &dynamic, entries, dynamic.relocations, dynamic.relocations_szB);
+   rebind_table(object, &dynamic, entries, dynamic.plt_relocations, dynamic.plt_relocations_szB);
    return 0;
 }
 
@@ -161,10 +118,10 @@ void ht_rebind_own_entries(void)
    {
       if (strcmp(each->name, "malloc") == 0 && ht_is_allocator_code(*each->real)) {
          Entries own = {__start_ht_own_entries, __stop_ht_own_entries, *each->real};
-         dl_iterate_phdr(rename_entries, &own);
+         dl_iterate_phdr(redirect_symbols, &own);
          dl_iterate_phdr(rebind_object, &own);
       }
    }
-   dl_iterate_phdr(rename_entries, &(Entries){__start_ht_libc_entries, __stop_ht_libc_entries,
+   dl_iterate_phdr(redirect_symbols, &(Entries){__start_ht_libc_entries, __stop_ht_libc_entries,
                                               gnu_get_libc_version()});
 }

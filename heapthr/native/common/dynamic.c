@@ -4,6 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/common/dynamic.h"
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { MOST_TAGS = 8192, LONGEST_CHAIN = 4096, HIDDEN_VERSION = 0x8000 };
 
@@ -37,6 +39,33 @@ HtDynamic ht_dynamic_read(HtReadMemory* read, const void* process, uintptr_t bia
    if (dynamic.soname)
       dynamic.soname += dynamic.strings;
    return dynamic;
+}
+
+static bool read_own(const void* process, uintptr_t address, void* to, size_t szB)
+{
+   memcpy(to, (const void*)address, szB);
+   return true;
+}
+
+HtDynamic ht_dynamic_read_own(uintptr_t bias, uintptr_t section)
+{
+   return ht_dynamic_read(read_own, NULL, bias, section);
+}
+
+int ht_protection_at(const ElfW(Phdr) * segments, size_t n, uintptr_t bias, uintptr_t address)
+{
+   const uintptr_t page_mask = -(uintptr_t)getpagesize();
+   int protection = 0;
+   for (const ElfW(Phdr)* segment = segments; segment < segments + n; segment++) {
+      const uintptr_t start = bias + segment->p_vaddr, end = start + segment->p_memsz;
+      if (segment->p_type == PT_GNU_RELRO && address >= (start & page_mask) &&
+          address < (end & page_mask))
+         return PROT_READ;
+      if (segment->p_type == PT_LOAD && address >= start && address < end)
+         protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                      (segment->p_flags & PF_X ? PROT_EXEC : 0);
+   }
+   return protection;
 }
 
 bool ht_dynamic_string_is(const HtDynamic* dynamic, uintptr_t address, const char* name)

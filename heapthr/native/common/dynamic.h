@@ -29,6 +29,13 @@ typedef struct {
 HtDynamic ht_dynamic_read(HtReadMemory* read, const void* process, uintptr_t bias,
                           uintptr_t section);
 
+/* The same for an object of this process. */
+HtDynamic ht_dynamic_read_own(uintptr_t bias, uintptr_t section);
+
+/* The PROT_ bits that the loader has left on the page at `address`, by an object's segment headers.
+ * 0 outside the object. */
+int ht_protection_at(const ElfW(Phdr) * segments, size_t n, uintptr_t bias, uintptr_t address);
+
 /* Whether the string at `address` is `name`, which has under 128 characters. */
 bool ht_dynamic_string_is(const HtDynamic* dynamic, uintptr_t address, const char* name);
 
