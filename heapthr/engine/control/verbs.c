@@ -66,8 +66,7 @@ static void tell_of_no_search(const HtVerbCall* call, const char* why)
    if (call->print)
       return;
    char* text = ht_format("The program asked for a leak search, and none was made: %s.", why);
-   ht_note_set("no-search", text);
-   ht_free(text);
+   ht_note_take("no-search", text);
 }
 
 static uintptr_t check_leaks(const HtVerbCall* call)

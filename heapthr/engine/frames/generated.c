@@ -184,8 +184,7 @@ static void refresh_unnamed_note(bool has_map)
       else
          ht_append(&text, "%s, and they get their names.", way_to_a_map());
    }
-   ht_note_set("generated-code", text);
-   ht_free(text);
+   ht_note_take("generated-code", text);
 }
 
 static void refresh_cgo_note(void)
@@ -197,8 +196,7 @@ static void refresh_cgo_note(void)
                        "stack, so the Go callers of runtime.asmcgocall are missing. Go's own heap "
                        "is not in malloc blocks; its pprof shows that.",
                        percent);
-   ht_note_set("cgo", text);
-   ht_free(text);
+   ht_note_take("cgo", text);
 }
 
 void ht_generated_code_refresh(void)

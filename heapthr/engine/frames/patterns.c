@@ -58,6 +58,5 @@ void ht_patterns_note_unmatched(void)
    explain_unmatched(&text, HT_IGNORE_FN,
                      "No such function calls an allocator in this process: check its name, and if "
                      "it allocates through a wrapper, name the wrapper with --alloc-fn.");
-   ht_note_set("unmatched", text);
-   ht_free(text);
+   ht_note_take("unmatched", text);
 }

@@ -68,7 +68,6 @@ void ht_unnamed_refresh_note(void)
                        percent, list);
       ht_free(list);
    }
-   ht_note_set("unnamed", text);
-   ht_free(text);
+   ht_note_take("unnamed", text);
    ht_free(bytes);
 }

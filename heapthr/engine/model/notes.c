@@ -26,6 +26,12 @@ void ht_note_set(const char* kind, const char* text)
       *ht_push(notes) = (HtNote){ht_text_of(kind), ht_copy_string(text)};
 }
 
+void ht_note_take(const char* kind, char* text)
+{
+   ht_note_set(kind, text);
+   ht_free(text);
+}
+
 uint32_t ht_note_count(void)
 {
    return (uint32_t)notes.n;

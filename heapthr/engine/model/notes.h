@@ -14,6 +14,8 @@ typedef struct {
 
 /* Replaces the note of this kind with a copy of `text`. NULL withdraws it. */
 void ht_note_set(const char* kind, const char* text);
+/* The same for a text from ht_format, which it frees. */
+void ht_note_take(const char* kind, char* text);
 
 uint32_t ht_note_count(void);
 const HtNote* ht_note(uint32_t number);

@@ -139,8 +139,7 @@ static void give_up(int error)
                      " another place, or raise --log-min-size.",
                      ht_error_text(error));
    ht_message("heapthr: %s\n", text);
-   ht_note_set("log-cut", text);
-   ht_free(text);
+   ht_note_take("log-cut", text);
    ht_close(&fd);
    fd = ENDED;
 }

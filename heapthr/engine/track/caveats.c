@@ -18,8 +18,7 @@ static void note_if(bool holds, const char* kind, const char* format, ...)
    va_start(arguments, format);
    char* text = holds ? ht_vformat(format, arguments) : NULL;
    va_end(arguments);
-   ht_note_set(kind, text);
-   ht_free(text);
+   ht_note_take(kind, text);
 }
 
 static bool saw_no_allocation(void)

@@ -204,8 +204,7 @@ void ht_mapped_note_refresh(void)
    }
    if (now.szB >= least_szB)
       say(" heapthr_print --metric=mapped shows who has mapped what.");
-   ht_note_set("mapped", note);
-   ht_free(note);
+   ht_note_take("mapped", note);
    note = NULL;
    ht_tally_clear(&now.libraries);
    ht_tally_clear(&most.libraries);

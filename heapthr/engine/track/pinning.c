@@ -274,8 +274,7 @@ static void note_failure(void)
                      (unsigned long long)ht_division(ht_division_count() - 1)->division.time_us /
                         1000,
                      cause);
-   ht_note_set("resident", text);
-   ht_free(text);
+   ht_note_take("resident", text);
 }
 
 void ht_pinning_measure(void)

@@ -112,8 +112,7 @@ static void set_note(const Gap* gap, bool is_now)
    else
       ht_append(&text, "heapthr_print --metric=pinned shows which blocks hold it in place%s.",
                 is_now ? "" : ", --at a named snapshot");
-   ht_note_set("resident-gap", text);
-   ht_free(text);
+   ht_note_take("resident-gap", text);
 }
 
 /* After an attach, the older blocks are unknown, and would all look like a gap. */

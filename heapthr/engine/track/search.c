@@ -15,8 +15,7 @@ static bool was_tried;
 static void note_that_none_was_made(const char* why)
 {
    char* text = ht_format("No leak search was made at the end: %s.", why);
-   ht_note_set("no-final-search", text);
-   ht_free(text);
+   ht_note_take("no-final-search", text);
 }
 
 void ht_track_search_was_missed(const char* why)

@@ -47,8 +47,7 @@ void ht_allocations_refresh_note(void)
       "before the attach. Such a block counts as live until its address is used again, so live "
       "bytes may read high. To see every free, start the program with heapthr --native.",
       (unsigned long long)n_unseen_frees);
-   ht_note_set("unseen-frees", text);
-   ht_free(text);
+   ht_note_take("unseen-frees", text);
 }
 
 /* A block is in the way if it is being resized, or if its free went unseen. */

@@ -12,6 +12,7 @@
 #include "native/collector/arguments.h"
 #include "native/collector/collect.h"
 #include "native/collector/kernel/kernel.h"
+#include "native/collector/recording_notes.h"
 #include "native/collector/ring.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
@@ -49,7 +50,7 @@ static char* exec_call(const Call* call)
       ht_track_exec_failed();
    in_exec = true;
    ht_kernel_flush();
-   ht_collect_refresh_notes();
+   ht_recording_notes_refresh();
    const HtWords lineage = ht_track_before_exec(ht_arguments.trace_children);
    return ht_arguments.trace_children ? ht_arguments_for_successor(lineage) : NULL;
 }

@@ -6,7 +6,6 @@
 #include "native/collector/collect.h"
 
 #include "engine/base/format.h"
-#include "engine/model/notes.h"
 #include "engine/model/settings.h"
 #include "engine/model/threads.h"
 #include "engine/store/checkpoints.h"
@@ -23,10 +22,10 @@
 #include "native/collector/control.h"
 #include "native/collector/dispatch.h"
 #include "native/collector/kernel/kernel.h"
+#include "native/collector/recording_notes.h"
 #include "native/collector/search/stop.h"
 #include "native/collector/symbols.h"
 #include "native/collector/threads.h"
-#include "native/collector/unrecorded.h"
 #include "native/collector/watcher.h"
 
 #include <fcntl.h>
@@ -37,8 +36,7 @@
 enum {
    NAP_US = 1000,
    AWAKE_US = 10000, /* without events, before it sleeps */
-   SLEEP_US = 100000,
-   LEAST_NOTED_WAIT_US = 100000
+   SLEEP_US = 100000
 };
 
 static struct Loop {
@@ -125,61 +123,6 @@ void ht_collect_move_to_child(HtHandles handles, HtShared* shared, const HtJoin*
    ht_sender_leave(survivor);
 }
 
-/*--- Notes ---*/
-
-static void set_note(const char* kind, char* text)
-{
-   ht_note_set(kind, text);
-   ht_free(text);
-}
-
-static unsigned long long ms_since_start(uint64_t monotonic_us)
-{
-   const uint64_t start_us = ht_process()->start_monotonic_us;
-   return (HT_MAX(HT_MIN(monotonic_us, ht_monotonic_us()), start_us) - start_us) / 1000;
-}
-
-static char* dropped_note(void)
-{
-   const unsigned long long blocks = HT_LOAD(ht_shared->dropped_blocks);
-   const unsigned long long others = HT_LOAD(ht_shared->dropped_others);
-   if (blocks == 0 && others == 0)
-      return NULL;
-   char* text = ht_format("The collector fell behind, and the program doesn't wait for it under "
-                          "--sample. %'llu samples were dropped, so the estimates are too low.",
-                          blocks);
-   if (others > 0)
-      ht_append(&text, " So were %'llu frees or other events, so freed memory may show as live.",
-                others);
-   ht_append(&text, " The margins leave that out. A larger --sample=SIZE sends less.");
-   return text;
-}
-
-void ht_collect_refresh_notes(void)
-{
-   const unsigned long long waited_us = HT_LOAD(ht_shared->waited_us);
-   if (__atomic_exchange_n(&ht_shared->has_spawned, 0, __ATOMIC_RELAXED))
-      ht_track_child_not_followed();
-   ht_process_notice_title();
-   ht_kernel_refresh();
-   ht_unrecorded_refresh_note();
-   ht_allocations_refresh_note();
-   const uint32_t lost = HT_LOAD(ht_shared->lost_children);
-   set_note("waited",
-            waited_us < LEAST_NOTED_WAIT_US
-               ? NULL
-               : ht_format("The program's threads waited for the collector for %'llu ms in "
-                           "all, so it ran slower than it would have. No event was lost.",
-                           waited_us / 1000));
-   set_note("dropped", dropped_note());
-   set_note("lost-children",
-            !lost ? NULL
-                  : ht_format("%'u forked children have no profile, since they could not reach the "
-                              "collector: they were out of descriptors or memory, or in another "
-                              "network namespace. Without --native, they are recorded.",
-                              lost));
-}
-
 /*--- Ending ---*/
 
 static void drop_stderr(void)
@@ -218,7 +161,7 @@ void ht_collect_finish(HtWriteReason reason, int signal)
    if (ht_record_count() == 0)
       ht_sender_enter(1);
    ht_kernel_flush();
-   ht_collect_refresh_notes();
+   ht_recording_notes_refresh();
    if (reason != HT_WRITE_EXEC)
       ht_track_search_was_missed(
          reason == HT_WRITE_CHECKPOINT ? "the recording ended before the program did"
@@ -256,9 +199,7 @@ static __attribute__((noreturn)) void finish_cut(uint64_t when_us, const char* w
 {
    HT_STORE(ht_shared->state, HT_CUT);
    drain();
-   set_note("cut", ht_format("The recording was cut after %'llu ms, and the program ran on "
-                             "unrecorded: %s.",
-                             ms_since_start(when_us), why));
+   ht_recording_notes_cut(when_us, why);
    ht_collect_finish(HT_WRITE_CHECKPOINT, 0);
 }
 
@@ -295,7 +236,7 @@ static void look_around(void)
    loop.stderr_differs = differs;
    loop.has_ended |= ht_process_has_ended() || ht_handles_memory_is_gone(ht_process_handles());
    ht_stop_release_late();
-   ht_collect_refresh_notes();
+   ht_recording_notes_refresh();
 }
 
 static void end_if_due(void)

@@ -25,9 +25,6 @@ __attribute__((noreturn)) void ht_collect_stop(HtWriteReason reason, int signal)
 /* The last write and the summary. Lets the program go on, and ends the collector. */
 __attribute__((noreturn)) void ht_collect_finish(HtWriteReason reason, int signal);
 
-/* Brings the notes on the recording itself up to date. */
-void ht_collect_refresh_notes(void);
-
 /* In a forked collector: leaves the parent, and records the child from now on. */
 void ht_collect_move_to_child(HtHandles handles, HtShared* shared, const HtJoin* join);
 

@@ -6,7 +6,7 @@
 #include "engine/control/verbs.h"
 #include "engine/model/threads.h"
 #include "engine/track/track.h"
-#include "native/collector/collect.h"
+#include "native/collector/recording_notes.h"
 #include "native/collector/ring.h"
 #include "native/collector/watcher.h"
 #include "native/common/proc.h"
@@ -87,7 +87,7 @@ static void run(int fd, const char* command)
 {
    answer = ht_format("%s", "");
    ht_track_time(ht_monotonic_us() - ht_process()->start_monotonic_us);
-   ht_collect_refresh_notes();
+   ht_recording_notes_refresh();
    if (ht_record_count() == 0)
       add_to_answer("error: the program has not begun to be recorded\n");
    else if (!ht_verb_run_line(HT_NO_SLOT, command, add_to_answer))

@@ -128,8 +128,7 @@ static void note_allocator(const char* evidence, const char* name, const char* h
                           "the native recorder can't see. Link the allocator as a shared library, "
                           "or start the program under the Valgrind recorder%s.",
                           evidence, name, how);
-   ht_note_set("bypass", text);
-   ht_free(text);
+   ht_note_take("bypass", text);
 }
 
 void ht_executable_note_allocator(const char* path)

@@ -9,9 +9,9 @@
 #include "engine/model/notes.h"
 #include "engine/model/threads.h"
 #include "engine/track/pushed.h"
-#include "native/collector/collect.h"
 #include "native/collector/dispatch.h"
 #include "native/collector/older_threads.h"
+#include "native/collector/recording_notes.h"
 #include "native/collector/threads.h"
 #include "native/request_events.h"
 
@@ -72,7 +72,7 @@ static void run_verb(HtSlot slot, HtVerbId verb, uint64_t value, const char* pay
    char text[HT_REQUEST_NAME_szB];
    *(char*)mempcpy(text, payload, strnlen(payload, sizeof text - 1)) = '\0';
    if (verb == HT_VERB_WRITE)
-      ht_collect_refresh_notes();
+      ht_recording_notes_refresh();
    if (verb == HT_VERB_THREAD_NAME && value)
       ht_request_name_lwp(ht_lwp_from_program((uint32_t)value), unless_empty(text));
    else

@@ -24,12 +24,6 @@ static uint64_t now_ns, swept_ns;
 
 /*--- Notes ---*/
 
-static void set_note(const char* kind, char* text)
-{
-   ht_note_set(kind, text);
-   ht_free(text);
-}
-
 static const char* way_out_of(int error)
 {
    switch (error) {
@@ -63,7 +57,7 @@ static void note_sight(int error)
               "sysctl kernel.perf_event_paranoid to 1, or run as root."
             : "For all of it, set the sysctl kernel.kptr_restrict to 0, and "
               "kernel.perf_event_paranoid to 1.");
-   set_note("kernel", text);
+   ht_note_take("kernel", text);
 }
 
 static void note_unseen_blocks(void)
@@ -81,7 +75,7 @@ static void note_unseen_blocks(void)
 static void note_loss(void)
 {
    const unsigned long long n_lost = ht_perf_lost();
-   set_note("kernel-lost",
+   ht_note_take("kernel-lost",
             !n_lost ? NULL
                     : ht_format("The kernel dropped samples, at least %'llu, so faults and kernel "
                                 "time are too low. The collector got too little processor time, or "
