@@ -38,11 +38,11 @@ static Context* own(void)
 
 bool ht_context_open(void)
 {
-   if (HT_SELDOM(ht_self.unwinding || !ht_self.slot))
+   if (HT_UNLIKELY(ht_self.unwinding || !ht_self.slot))
       return false;
    ht_self.unwinding = true;
    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-   if (HT_SELDOM(!ht_self.has_context)) {
+   if (HT_UNLIKELY(!ht_self.has_context)) {
       *own() = (Context){.frames = own()->frames, .room = own()->room};
       ht_self.has_context = true;
    }
@@ -98,7 +98,7 @@ static uint32_t line_from(uintptr_t word)
 uintptr_t ht_context_enter(uint32_t function, uintptr_t line, uintptr_t key, void* wrapper_frame)
 {
    Context* context = own();
-   if (HT_SELDOM(context->n_excess || (context->n == context->room && !grow(context))))
+   if (HT_UNLIKELY(context->n_excess || (context->n == context->room && !grow(context))))
       return context->n + ++context->n_excess;
    const Frame* caller = innermost(context);
    context->frames[context->n] =
@@ -116,7 +116,7 @@ bool ht_context_leave(uintptr_t key, uint32_t* function)
    Context* context = own();
    const Frame* frame = innermost(context);
    *function = 0;
-   if (HT_SELDOM(context->n_excess)) {
+   if (HT_UNLIKELY(context->n_excess)) {
       context->n_excess--;
       return true;
    }

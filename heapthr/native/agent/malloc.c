@@ -18,7 +18,7 @@ static struct {
 
 HT_INLINE bool is_early(const void* block)
 {
-   return HT_SELDOM((uintptr_t)block - (uintptr_t)early.bytes < sizeof early.bytes);
+   return HT_UNLIKELY((uintptr_t)block - (uintptr_t)early.bytes < sizeof early.bytes);
 }
 
 static void* early_malloc(size_t szB)

@@ -11,13 +11,13 @@ enum { LEAST_TIMED_szB = 256 << 10 };
 /* A signal handler that interrupts the unwinder must leave the thread's memos alone. */
 uint32_t ht_stack_at(void* frame)
 {
-   if (HT_SELDOM(ht_self.muted))
+   if (HT_UNLIKELY(ht_self.muted))
       return 0;
-   if (HT_SELDOM(ht_self.unwinding))
+   if (HT_UNLIKELY(ht_self.unwinding))
       return ht_stack_number(NULL, frame, false);
    ht_self.unwinding = true;
    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-   const bool in_script = HT_SELDOM(ht_self.context) && ht_context_send();
+   const bool in_script = HT_UNLIKELY(ht_self.context) && ht_context_send();
    const uint32_t stack = ht_stack_number(ht_self.stacks, frame, in_script);
    __atomic_signal_fence(__ATOMIC_SEQ_CST);
    ht_self.unwinding = false;
@@ -53,13 +53,13 @@ void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame)
          ht_record_no_resize(NULL, true, frame);
       return;
    }
-   if (HT_SELDOM(ht_self.muted) && kind == HT_EVENT_ALLOCATE)
+   if (HT_UNLIKELY(ht_self.muted) && kind == HT_EVENT_ALLOCATE)
       return;
    const uint32_t stack = ht_stack_at(frame);
    HtShared* shared = ht_session();
-   if (HT_SELDOM(szB >= LEAST_TIMED_szB))
+   if (HT_UNLIKELY(szB >= LEAST_TIMED_szB))
       send_large(kind, block, szB, stack);
-   else if (HT_USUALLY(shared))
+   else if (HT_LIKELY(shared))
       ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, (uint32_t)szB));
 }
 

@@ -25,7 +25,7 @@ void ht_record_no_resize(void* old, bool is_freed, void* frame);
 /* As ht_record_block, for a block whose first `unset_szB` bytes may hold old pointers. */
 HT_INLINE void ht_record_new_block(void* block, size_t szB, size_t unset_szB, void* frame)
 {
-   if (HT_USUALLY(!ht_settings.clears_blocks)) {
+   if (HT_LIKELY(!ht_settings.clears_blocks)) {
       ht_record_block(HT_EVENT_ALLOCATE, block, szB, frame);
       return;
    }
@@ -37,7 +37,7 @@ HT_INLINE void ht_record_new_block(void* block, size_t szB, size_t unset_szB, vo
 /* Where to record a call from `caller`, or NULL. */
 HT_INLINE HtShared* ht_recorder_of(const void* caller)
 {
-   if (HT_SELDOM(ht_self.in_allocator) && ht_is_allocator_code(caller))
+   if (HT_UNLIKELY(ht_self.in_allocator) && ht_is_allocator_code(caller))
       return NULL;
    return ht_session();
 }
@@ -62,7 +62,7 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
    if (!ht_recorder_of(HT_CALLER))                              \
       return call;                                              \
    void* new_block = HT_IN_ALLOCATOR(call);                     \
-   if (HT_USUALLY(new_block) && !ht_sampler_skips(szB))         \
+   if (HT_LIKELY(new_block) && !ht_sampler_skips(szB))         \
       ht_record_new_block(new_block, szB, unset_szB, HT_FRAME); \
    return new_block
 
@@ -105,15 +105,15 @@ HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
    const bool was_sent =                                                                          \
       block && ht_record_release(shared, HT_EVENT_RESIZING, block, HT_FRAME, NULL);               \
    const bool clears = ht_settings.clears_blocks;                                                 \
-   const size_t old_room_szB = HT_SELDOM(clears) ? room_szB : 0;                                  \
+   const size_t old_room_szB = HT_UNLIKELY(clears) ? room_szB : 0;                                  \
    void* new_block = HT_IN_ALLOCATOR(call);                                                       \
-   if (HT_SELDOM(clears) && new_block)                                                            \
+   if (HT_UNLIKELY(clears) && new_block)                                                            \
       ht_stale_clear_resized(new_block, szB, old_room_szB);                                       \
    if (new_block && !ht_sampler_skips(szB))                                                       \
       ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
    else if (was_sent)                                                                             \
       ht_record_no_resize(block, new_block || (null_frees), HT_FRAME);                            \
-   if (HT_SELDOM(clears))                                                                         \
+   if (HT_UNLIKELY(clears))                                                                         \
       ht_stale_scrub();                                                                           \
    return new_block
 
@@ -124,7 +124,7 @@ HT_INLINE bool ht_record_release(HtShared* shared, HtEventKind kind, void* block
    uint32_t stack = 0;
    if (kind == HT_EVENT_FREE) {
       ht_stacks_notice_free(block, caller);
-      if (HT_SELDOM(ht_settings.stacks_of_frees))
+      if (HT_UNLIKELY(ht_settings.stacks_of_frees))
          stack = ht_stack_at(frame);
    }
    if (ht_settings.sample_szB && (ht_samples_lack(block) || !ht_samples_remove(block)))

@@ -32,7 +32,7 @@ static void send_surely(uint32_t request, uint64_t value, const char* payload, s
 static size_t fetch(char* to, uintptr_t from, size_t room, bool is_frequent, bool of_frame)
 {
    const ssize_t length = ht_copy_program_string(to, from, room, is_frequent);
-   if (HT_SELDOM(length < 0))
+   if (HT_UNLIKELY(length < 0))
       ht_send(HT_EVENT_REQUEST, HT_REQUEST_BAD_NAME, of_frame, NULL, 0);
    return length < 0 ? 0 : (size_t)length;
 }
@@ -261,7 +261,7 @@ static size_t serve(const size_t* words, void* frame)
    case HT_USERREQ_IS_RECORDED:
       return 1;
    }
-   if (HT_SELDOM(!ht_context_open()))
+   if (HT_UNLIKELY(!ht_context_open()))
       return idle_answer(words[0]);
    const size_t answer = change_context(words, frame);
    ht_context_close();

@@ -71,12 +71,12 @@ HT_INLINE uint64_t ht_take_stamp(HtShared* shared)
 
 HT_INLINE void ht_send_cell(HtShared* shared, HtCell cell)
 {
-   if (HT_SELDOM(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED))) {
+   if (HT_UNLIKELY(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED))) {
       ht_send_attentively(shared, cell);
       return;
    }
    const uint64_t stamp = ht_take_stamp(shared);
-   if (HT_USUALLY(stamp < HT_LOAD(shared->limit) && stamp % HT_STAMPS_PER_MARK != 0))
+   if (HT_LIKELY(stamp < HT_LOAD(shared->limit) && stamp % HT_STAMPS_PER_MARK != 0))
       ht_publish(shared, stamp, cell);
    else
       ht_send_finish(shared, stamp, cell);

@@ -5,12 +5,11 @@
 #ifndef HT_AGENT_SESSION_H
 #define HT_AGENT_SESSION_H
 
+#include "engine/host/port.h"
 #include "native/shared.h"
 
 #define HT_EXPORT __attribute__((visibility("default")))
 #define HT_INLINE static inline __attribute__((always_inline))
-#define HT_USUALLY(x) __builtin_expect(!!(x), 1)
-#define HT_SELDOM(x) __builtin_expect(!!(x), 0)
 
 /* The kernel zeroes the gate in every child that doesn't share its parent's memory, however the
  * child was made. So no child can write to its parent's ring. */
@@ -54,7 +53,7 @@ HtShared* ht_session_enter(void);
 HT_INLINE HtShared* ht_session(void)
 {
    const HtGate* gate = ht_gate;
-   return HT_USUALLY(HT_LOAD(gate->session) == ht_self.session) ? HT_LOAD(gate->shared)
+   return HT_LIKELY(HT_LOAD(gate->session) == ht_self.session) ? HT_LOAD(gate->shared)
                                                                 : ht_session_enter();
 }
 
