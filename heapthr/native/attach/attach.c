@@ -74,6 +74,9 @@ void ht_attach(const char* agent)
    static HtTarget target;
    const int pid = ht_arguments.attach_pid;
    const HtHandles program = ht_handles_open(pid, atoi(ht_lwp_status(pid, "PPid:")));
+   if (ht_handles_proc_is_foreign(&program))
+      refuse_if("/proc is that of another pid namespace. Mount this one's own, as unshare "
+                "--mount-proc does, or attach from the outer namespace.");
    refuse_if(ht_inspect(&target, pid, agent));
 
    ht_native_process.attached = true;

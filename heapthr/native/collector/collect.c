@@ -58,7 +58,7 @@ HtShared* ht_collect_map(HtHandles* handles, int memfd)
 void ht_collect_start_engine(void)
 {
    ht_block_map_init(ht_clo.lifetimes);
-   ht_symbols_start(ht_process_pid(), ht_clo.num_callers, ht_arguments.show_below_main);
+   ht_symbols_start(ht_process_handles()->proc_pid, ht_clo.num_callers, ht_arguments.show_below_main);
    ht_track_start();
 }
 
@@ -115,7 +115,7 @@ void ht_collect_move_to_child(HtHandles handles, HtShared* shared, const HtJoin*
    munmap(ht_shared, sizeof *ht_shared);
    ht_process_replace(handles);
    serve(shared);
-   ht_symbols_forked(handles.pid);
+   ht_symbols_forked(handles.proc_pid);
    ht_allocations_after_fork();
    ht_calls_after_fork();
    const HtSlot survivor = ht_sender_enter(join->slot);

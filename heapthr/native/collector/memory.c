@@ -24,6 +24,9 @@ const char* ht_memory_hold(void)
              "Start the program with heapthr --native";
    if (ht_clo.sample_szB)
       return "under --sample, heapthr knows only a few of the blocks. Leave that option out";
+   if (ht_handles_proc_is_foreign(ht_process_handles()))
+      return "/proc is that of another pid namespace. Mount the program's own, as unshare "
+             "--mount-proc does, or leave out --native";
    const char* obstacle = ht_stop_program();
    if (obstacle)
       return obstacle;

@@ -47,9 +47,9 @@ static int pid_in_proc(int pid, int pidfd)
 HtHandles ht_handles_open(int pid, int parent_pid)
 {
    const int pidfd = (int)HT_MAX(ht_call(SYS_pidfd_open, pid, 0), -1);
-   char path[32];
-   ht_format_into(path, sizeof path, "/proc/%d", pid_in_proc(pid, pidfd));
-   return (HtHandles){pid, parent_pid, pidfd, open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), -1};
+   const int proc_pid = pid_in_proc(pid, pidfd);
+   const int folder = ht_lwp_open(proc_pid, ".", O_PATH | O_DIRECTORY);
+   return (HtHandles){pid, parent_pid, pidfd, folder, -1, proc_pid};
 }
 
 void ht_handles_close(HtHandles* handles)

@@ -15,10 +15,18 @@ typedef struct {
    int pidfd;  /* readable once it has ended */
    int folder; /* in /proc */
    int lock;   /* see ht_handles_watch_memory */
+   /* Its number in /proc. That differs from `pid` if /proc is of an outer pid namespace. */
+   int proc_pid;
 } HtHandles;
 
 HtHandles ht_handles_open(int pid, int parent_pid);
 void ht_handles_close(HtHandles* handles);
+
+/* Whether /proc is of an outer pid namespace. ptrace's numbers then name other processes there. */
+static inline bool ht_handles_proc_is_foreign(const HtHandles* handles)
+{
+   return handles->proc_pid > 0 && handles->proc_pid != handles->pid;
+}
 
 /* Locks the open file behind `memfd`, which the process maps. The lock lasts until the process has
  * lost the mapping and all have closed the descriptor, which tells of an exec with no rights over

@@ -10,6 +10,7 @@
 
 #include <sys/types.h>
 
+/* For this and the next, `pid` is the program's number in /proc. */
 void ht_symbols_start(pid_t pid, uint32_t num_callers, bool show_below_main);
 /* This copy of the collector now serves a forked child. */
 void ht_symbols_forked(pid_t pid);

@@ -103,6 +103,22 @@ def test_program_that_would_adopt_the_collector_has_no_extra_child(tmp_path, rol
     assert kept(tmp_path.iterdir()) == [1000, 1_001_000]
 
 
+def test_proc_of_an_outer_pid_namespace_is_not_taken_for_the_programs(tmp_path):
+    prefix = [need("unshare"), "--map-root-user", "--pid", "--fork"]
+    if execute([*prefix, "true"]).returncode != 0:
+        missing("the right to make a pid namespace")
+    options = ["--heapthr-out-file=out", "--leak-check=yes"]
+    command = tool_command(*options, build("sandboxed.c"), "keep_a_little")
+    done = execute([*prefix, *command], cwd=tmp_path, env=tool_environment())
+    assert "/proc is that of another pid namespace" in done.stderr
+    assert Figures(tmp_path / "out").sum_in("after", "live_bytes") == 1000
+    assert "unnamed" not in Records(tmp_path / "out").notes
+    # In the namespace, pid 1 is heapthr itself.
+    done = execute([*prefix, *tool_command("--attach=1")], cwd=tmp_path, env=tool_environment())
+    assert done.returncode == 1
+    assert "/proc is that of another pid namespace" in done.stderr
+
+
 @pytest.mark.parametrize("preload", [{}, {"LD_PRELOAD": "libm.so.6"}], ids=["none", "own"])
 def test_environment_and_descriptors_are_as_without_it(tmp_path, preload):
     command = [need("sh"), "-c", "env | sort; ls /proc/self/fd"]
