@@ -181,7 +181,7 @@ typedef struct {
    bool check_unwind;
    bool stacks_of_frees;
    bool times_of_all; /* a mark of the clock before every event */
-   bool kernel;       /* one after each delay; and a forked child waits for its collector */
+   bool kernel;       /* --kernel=yes: marks after delays; a forked child awaits its collector */
    bool trace_children;
    bool may_search;    /* for lost blocks: not after an attach, or under --sample */
    bool clears_blocks; /* under --leak-check=yes */
@@ -189,7 +189,7 @@ typedef struct {
    uint8_t failure_status; /* to exit with if the collector gives no verdict on leaks; or 0 */
 } HtSettings;
 
-/* Bits of `attention`, which a thread looks at before it takes a stamp. */
+/* Bits of `attention`, which a thread looks at before it takes a stamp. A mark of the clock is an HT_EVENT_TIME, and the doorbell is the futex that wakes the collector. */
 enum {
    HT_WANTS_TIME = 1,         /* the next sender clears it, and sends a mark of the clock */
    HT_ALWAYS_TIME = 2,        /* as `times_of_all` */
@@ -233,7 +233,7 @@ typedef struct {
    char join_socket[HT_SOCKET_NAME_szB];
    uint64_t join_secret; /* anyone can reach the socket; 0 until it is open */
 
-   HT_OWN_LINE uint64_t head;
+   HT_OWN_LINE uint64_t head; /* the next stamp */
 
    /* What every sender reads. A stamp below `limit` can be used without a further look. */
    HT_OWN_LINE uint64_t limit;
@@ -241,18 +241,18 @@ typedef struct {
 
    /* The cell of a stamp below `room` is free, unless it is retired. */
    HT_OWN_LINE uint64_t room;
-   uint32_t room_news; /* a futex for senders that wait */
-   uint32_t has_waiters;
+   uint32_t room_news; /* a futex for senders that wait; counts their wake-ups */
+   uint32_t has_waiters; /* on `room_news` */
    uint32_t doorbell; /* a futex for the collector: set to 1, to wake it */
-   uint32_t pulse;
+   uint32_t pulse; /* the collector keeps changing it while it is alive */
    uint32_t paused;    /* a futex; set while a leak search waits for events to settle */
    uint32_t program;   /* its pid, as the collector sees it */
    uint32_t state;     /* an HtState */
    uint32_t collector; /* a robust futex, in which the kernel marks the collector's death */
 
-   /* What the agent tells outside the ring. */
+   /* What the agent tells outside the ring. A bare exec is one of a forked child that has done next to nothing else, and so gets no profile. */
    uint32_t started;        /* it was loaded, and has begun */
-   uint32_t execs_bare;     /* this forked child is in an exec, and did next to nothing before */
+   uint32_t execs_bare;     /* the process is in a bare exec */
    uint32_t failed_fork;    /* the number of the latest fork that made no child */
    uint32_t lost_children;  /* forked children that couldn't reach the collector */
    uint32_t has_spawned;    /* it has started a program that isn't traced, with no fork */

@@ -21,12 +21,12 @@
 #define HT_SYSTEM_PADDED(number, a, b, c, d, e, f, ...) \
    ht_system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 long ht_system_call(long number, long a, long b, long c, long d, long e, long f);
-/* If this is set and says no, ht_system fails with EPERM, and makes no call. */
+/* The agent sets this once the program has a seccomp filter. If it says no, ht_system fails with EPERM, and makes no call. So the agent must make no system call through libc's functions. */
 extern bool (*ht_system_allows)(long number, const uintptr_t arguments[6]);
 
 /* A memfd of sealed size that holds a blank HtShared and is closed on exec, or a negated errno. */
 int ht_shared_create(void);
-/* Makes an empty memfd into such a one. Returns 0, or a negated errno. */
+/* Sizes, fills and seals an empty memfd in the same way. Returns 0, or a negated errno. */
 int ht_shared_init(int fd);
 /* NULL unless `fd` is such a memfd, of this version of the protocol. */
 HtShared* ht_shared_map(int fd);

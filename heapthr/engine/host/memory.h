@@ -41,6 +41,7 @@ bool ht_memory_residence(uintptr_t first_page, size_t n_pages, uint8_t* present)
  * NULL, or why that can't be done and the way out, with no full stop at the end. The events that it
  * reports may include other requests. */
 const char* ht_memory_hold(void);
+/* After a hold that has succeeded, these two enclose the search's reads. */
 void ht_memory_open(void);
 void ht_memory_close(void);
 

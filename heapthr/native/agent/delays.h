@@ -10,7 +10,7 @@
 
 #include "native/agent/session.h"
 
-/* Since its last call. */
+/* Whether enough time for that has passed since the calling thread last asked. */
 HT_INLINE bool ht_thread_was_delayed(void)
 {
 #if defined(__x86_64__)

@@ -106,12 +106,12 @@ void ht_fork_join(void)
  * but asking it would mean waiting for a collector that this child doesn't need. */
 bool ht_fork_is_bare(HtShared* shared)
 {
-   enum { MOST_CHORES_szB = 64 << 10, MOST_CELLS = HT_RING_CELLS / 4 };
+   enum { MOST_BARE_szB = 64 << 10, MOST_CELLS = HT_RING_CELLS / 4 };
    const uint64_t head = HT_LOAD(shared->head);
    if (!is_child || head > MOST_CELLS)
       return false;
-   /* Chores may well draw a sample, but hardly four. */
-   const uint32_t least_szB = HT_MIN(ht_settings.sample_szB, MOST_CHORES_szB / 4);
+   /* Under --sample, that little may well include one sample, but hardly four. */
+   const uint32_t least_szB = HT_MIN(ht_settings.sample_szB, MOST_BARE_szB / 4);
    uint64_t szB = 0;
    for (uint64_t stamp = 0; stamp < head; stamp++) {
       const HtCell cell = shared->ring[stamp];
@@ -121,9 +121,9 @@ bool ht_fork_is_bare(HtShared* shared)
          return false;
       if (kind == HT_EVENT_ALLOCATE || kind == HT_EVENT_RESIZED)
          szB +=
-            cell.last & HT_HAS_PAYLOAD ? MOST_CHORES_szB : HT_MAX(ht_cell_size(cell), least_szB);
+            cell.last & HT_HAS_PAYLOAD ? MOST_BARE_szB : HT_MAX(ht_cell_size(cell), least_szB);
    }
-   return szB < MOST_CHORES_szB;
+   return szB < MOST_BARE_szB;
 }
 
 /*--- Around the call ---*/

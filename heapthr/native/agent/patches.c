@@ -70,7 +70,7 @@ static bool open_page(Object* object, uintptr_t address)
    return true;
 }
 
-/* Turns the word, if it leads the other way. It holds an address less `bias`. */
+/* Changes a word from the real function to the wrapper, or back, as `direction` says. Any other value stays. The word holds an address less `bias`. */
 static void turn(Object* object, uintptr_t* word, uintptr_t bias, const HtWrapper* wrapper)
 {
    const uintptr_t ends[] = {(uintptr_t)*wrapper->real - bias, (uintptr_t)wrapper->wrapper - bias};

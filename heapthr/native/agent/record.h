@@ -1,7 +1,7 @@
 /* What every wrapper of an allocator does around the real call. This is the hot path.
  *
  * An allocator's entries may call each other, and so come back to a wrapper. Such a call is passed
- * on unrecorded. It is told from that of a signal handler or a new-handler by where it comes from.
+ * on unrecorded. Its return address is in the allocator, unlike that of a call from a signal handler or a new-handler.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_AGENT_RECORD_H
@@ -75,7 +75,7 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
       ht_record_new_block(*(place), szB, szB, HT_FRAME); \
    return error
 
-/* The loader's frees tell of objects, whichever blocks they are of. */
+/* Whether --sample lets a free go by with no event. Never one of the loader's, which may mean that an object has come or gone: see stacks.h. */
 HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
 {
    return ht_samples_lack(block) && !ht_stacks_is_loader(caller);

@@ -16,7 +16,7 @@
 
 /*--- Memory that is no root ---*/
 
-/* From before the session, when the process has one thread. */
+/* Ranges from before the session, to be sent once it has begun. The process has one thread then. */
 static HtNoRoot untold[64];
 static uint32_t n_untold;
 

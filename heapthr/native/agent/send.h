@@ -37,8 +37,9 @@ void ht_send_check_collector(HtShared* shared);
 
 enum { HT_STAMPS_PER_MARK = 1024 };
 
-/* All of ht_send_cell, for when `attention` is set. Under --sample it always is. */
+/* The slow path of ht_send_cell, for when a bit of `attention` is set. Under --sample one always is. */
 void ht_send_attentively(HtShared* shared, HtCell cell);
+/* Publishes a cell whose stamp is taken: waits for room, and sends a mark if one is due. */
 void ht_send_finish(HtShared* shared, uint64_t stamp, HtCell cell);
 
 HT_INLINE void ht_publish(HtShared* shared, uint64_t stamp, HtCell cell)

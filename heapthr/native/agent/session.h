@@ -11,7 +11,7 @@
 #define HT_EXPORT __attribute__((visibility("default")))
 #define HT_INLINE static inline __attribute__((always_inline))
 
-/* The kernel zeroes the gate in every child that doesn't share its parent's memory, however the
+/* The gate is the page through which every wrapper finds the session. The kernel zeroes it in every child that doesn't share its parent's memory, however the
  * child was made. So no child can write to its parent's ring. */
 typedef struct {
    uint32_t session; /* counts from 2; 0 before the first, and in a new child */
@@ -31,15 +31,15 @@ typedef struct {
 
 /* Small, since a library that is loaded late gets little static thread-local storage. */
 typedef struct {
-   uint32_t session; /* the latest that knows of this thread; 1 if none does */
+   uint32_t session; /* the latest session that knows of this thread; 1 if none does */
    uint16_t slot;    /* 0 until it has one */
    bool in_allocator, unwinding;
    uint8_t muted; /* while above 0, the thread's allocations are the agent's, and aren't recorded */
    bool in_daemon;
    bool has_context;   /* it has used context.h in this session */
-   uint8_t context;    /* what that must do before the next stack */
+   uint8_t context;    /* the bits of context.h: what to send before the next stack */
    uint32_t fork;      /* the number of the fork that it is in */
-   uint32_t last_tick; /* of delays.h */
+   uint32_t last_tick; /* the processor's counter at its last event: see delays.h */
    void* stacks;       /* its memory for stacks.h, or NULL */
    HtSampler sampler;
 } HtAgentThread;

@@ -5,7 +5,7 @@
  * (stubs.h). After the last step the stub gives the thread back its signal mask and all its
  * registers. So the thread never depends on us: if we die, it finishes the script, and goes on.
  *
- * At a meeting, a step of its own, the thread waits for us for a few milliseconds. We may then read
+ * A meeting is a step at which the thread waits for us for a few milliseconds. We may then read
  * and change cells. From the last meeting we return the thread ourselves, which is better in one
  * way: a signal that came meanwhile interrupts its system call, instead of coming just before it.
  *

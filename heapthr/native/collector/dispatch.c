@@ -18,7 +18,7 @@
 
 uint32_t ht_event_stack;
 
-/* The event in hand's, with a zero after it. */
+/* The payload of the event that is being handled, with a zero after it. */
 static union {
    char text[HT_MOST_PAYLOAD_szB + 1];
    HtThreadBirth birth;

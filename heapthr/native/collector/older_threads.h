@@ -1,5 +1,5 @@
 /* The threads that were running before an attach. They are in the profile from its start, in order
- * of age, even if they never allocate. Each waits in some slot until it tells the agent's.
+ * of age, even if they never allocate. Each has a provisional slot until its first event tells which slot the agent has given it.
  *
  * Without an attach, nothing here has any effect.
  *

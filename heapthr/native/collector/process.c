@@ -227,7 +227,7 @@ static int status_from_pidfd(void)
    return is_told && (info.mask & WANTS_STATUS) ? info.status : -1;
 }
 
-/* Until then /proc has it. Without the right to see it, that reads as 0, as does another field. */
+/* /proc has the status until the parent has waited. Without the right to see it, it reads as 0; WAITS_FIELD then does too, which tells that from a true 0. */
 int ht_process_wait_status(void)
 {
    for (int tries = 0; tries < 20; tries++) {

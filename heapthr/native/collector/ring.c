@@ -98,8 +98,8 @@ static bool holds_up_others(void)
    return false;
 }
 
-/* The cells of an event's payload go with its first. */
-static void mind_gap(void)
+/* Times the gap at `next`, and makes it a hole once it has held up other events for too long. The cells of an event's payload are retired with its first. */
+static void watch_gap(void)
 {
    const uint64_t now_us = ht_monotonic_us();
    if (ring.gap.stamp != ring.next || ring.gap.head <= ring.next) {
@@ -212,7 +212,7 @@ static bool copy_batch(HtBatch* batch, bool is_final)
    if (ring.holes.n == 0 || add_late_events(batch))
       ring.next = stamp;
    if (batch->n == 0 && ring.n_retired < MOST_RETIRED)
-      mind_gap();
+      watch_gap();
    make_room(n < HT_FULL_BATCH);
    return batch->n > 0;
 }

@@ -23,7 +23,7 @@ void ht_symbols_event(HtEventKind kind, uint32_t number, uint64_t value, const v
 char* ht_symbols_rule_reply(const void* payload, size_t szB);
 char* ht_symbols_main_reply(const void* payload, size_t szB);
 
-/* Open to the hot path. */
+/* Public only so that ht_symbols_stack can be inlined. */
 extern struct HtStackNumbers {
    HtStack* at; /* by the agent's number */
    size_t n, room;

@@ -23,13 +23,13 @@ enum {
 typedef struct {
    uintptr_t address; /* any in the object; 0 until it is used */
    uint64_t salt;
-   uint32_t announced; /* in which round */
+   uint32_t announced; /* the `round_now` in which it was last sent */
 } Object;
 
 /* Apart from the rest, so that a search reads few cache lines. NULL in a free slot. */
 static const struct link_map* handles[(1 << SLOT_BITS) + WINDOW];
 static Object objects[HT_COUNT_OF(handles)];
-static uint32_t round_now = 1;
+static uint32_t round_now = 1; /* goes up when all objects must be sent again */
 
 static uint32_t n_unloads;
 static uintptr_t salted_start = UINTPTR_MAX, salted_end; /* around all objects that have a salt */

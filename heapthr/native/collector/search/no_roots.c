@@ -17,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static HtRanges told;      /* by the agent */
+static HtRanges told;      /* the ranges that the agent has said are no roots */
 static HtRanges own_break; /* what the program has taken with sbrk, between malloc's parts */
 
 /*--- Between searches ---*/
