@@ -189,7 +189,8 @@ typedef struct {
    uint8_t failure_status; /* to exit with if the collector gives no verdict on leaks; or 0 */
 } HtSettings;
 
-/* Bits of `attention`, which a thread looks at before it takes a stamp. A mark of the clock is an HT_EVENT_TIME, and the doorbell is the futex that wakes the collector. */
+/* Bits of `attention`, which a thread looks at before it takes a stamp. A mark of the clock is an
+ * HT_EVENT_TIME, and the doorbell is the futex that wakes the collector. */
 enum {
    HT_WANTS_TIME = 1,         /* the next sender clears it, and sends a mark of the clock */
    HT_ALWAYS_TIME = 2,        /* as `times_of_all` */
@@ -241,16 +242,17 @@ typedef struct {
 
    /* The cell of a stamp below `room` is free, unless it is retired. */
    HT_OWN_LINE uint64_t room;
-   uint32_t room_news; /* a futex for senders that wait; counts their wake-ups */
+   uint32_t room_news;   /* a futex for senders that wait; counts their wake-ups */
    uint32_t has_waiters; /* on `room_news` */
-   uint32_t doorbell; /* a futex for the collector: set to 1, to wake it */
-   uint32_t pulse; /* the collector keeps changing it while it is alive */
-   uint32_t paused;    /* a futex; set while a leak search waits for events to settle */
-   uint32_t program;   /* its pid, as the collector sees it */
-   uint32_t state;     /* an HtState */
-   uint32_t collector; /* a robust futex, in which the kernel marks the collector's death */
+   uint32_t doorbell;    /* a futex for the collector: set to 1, to wake it */
+   uint32_t pulse;       /* the collector keeps changing it while it is alive */
+   uint32_t paused;      /* a futex; set while a leak search waits for events to settle */
+   uint32_t program;     /* its pid, as the collector sees it */
+   uint32_t state;       /* an HtState */
+   uint32_t collector;   /* a robust futex, in which the kernel marks the collector's death */
 
-   /* What the agent tells outside the ring. A bare exec is one of a forked child that has done next to nothing else, and so gets no profile. */
+   /* What the agent tells outside the ring. A bare exec is one of a forked child that has done next
+    * to nothing else, and so gets no profile. */
    uint32_t started;        /* it was loaded, and has begun */
    uint32_t execs_bare;     /* the process is in a bare exec */
    uint32_t failed_fork;    /* the number of the latest fork that made no child */

@@ -21,7 +21,8 @@
 #define HT_SYSTEM_PADDED(number, a, b, c, d, e, f, ...) \
    ht_system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 long ht_system_call(long number, long a, long b, long c, long d, long e, long f);
-/* The agent sets this once the program has a seccomp filter. If it says no, ht_system fails with EPERM, and makes no call. So the agent must make no system call through libc's functions. */
+/* The agent sets this once the program has a seccomp filter. If it says no, ht_system fails with
+ * EPERM, and makes no call. So the agent must make no system call through libc's functions. */
 extern bool (*ht_system_allows)(long number, const uintptr_t arguments[6]);
 
 /* A memfd of sealed size that holds a blank HtShared and is closed on exec, or a negated errno. */

@@ -12,8 +12,9 @@
 /* Bits of ht_self.context. */
 enum { HT_LABEL_UNSENT = 1, HT_FRAMES_UNSENT = 2, HT_IN_SCRIPT = 4 };
 
-/* Call the functions below between these two, but for ht_context_send. ht_context_open fails if the thread can have no
- * context, or if a signal handler has interrupted it in the unwinder or in another change. */
+/* Call the functions below between these two, but for ht_context_send. ht_context_open fails if the
+ * thread can have no context, or if a signal handler has interrupted it in the unwinder or in
+ * another change. */
 bool ht_context_open(void);
 void ht_context_close(void);
 

@@ -50,7 +50,8 @@ int ht_exit_now(void)
    return finish(false);
 }
 
-/* Frees the buffers of libc and libstdc++, which would look like leaks, unless another thread might still use them. */
+/* Frees the buffers of libc and libstdc++, which would look like leaks, unless another thread might
+ * still use them. */
 static void at_exit(int status, void* unused)
 {
    if (ht_session_of_process() && ht_thread_is_alone()) {

@@ -120,8 +120,7 @@ bool ht_fork_is_bare(HtShared* shared)
           (kind == HT_EVENT_MAPPING && ht_cell_value(cell) != HT_UNMAP))
          return false;
       if (kind == HT_EVENT_ALLOCATE || kind == HT_EVENT_RESIZED)
-         szB +=
-            cell.last & HT_HAS_PAYLOAD ? MOST_BARE_szB : HT_MAX(ht_cell_size(cell), least_szB);
+         szB += cell.last & HT_HAS_PAYLOAD ? MOST_BARE_szB : HT_MAX(ht_cell_size(cell), least_szB);
    }
    return szB < MOST_BARE_szB;
 }

@@ -72,7 +72,8 @@ HT_WRAPPER(void*, mmap64, (void* at, size_t szB, int protection, int flags, int 
                     fd);
 }
 
-/* Like a free, an unmapping is sent before the call. So arguments that the kernel would refuse must be recognised here. */
+/* Like a free, an unmapping is sent before the call. So arguments that the kernel would refuse must
+ * be recognised here. */
 HT_WRAPPER(int, munmap, (void* start, size_t szB))
 {
    ht_wrappers_resolve();

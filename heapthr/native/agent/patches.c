@@ -55,7 +55,8 @@ static void close_page(Object* object)
 
 static bool open_page(Object* object, uintptr_t address)
 {
-   const int protection = ht_protection_at(object->loaded.segments, object->loaded.n_segments, object->dynamic.bias, address);
+   const int protection = ht_protection_at(object->loaded.segments, object->loaded.n_segments,
+                                           object->dynamic.bias, address);
    if (protection & PROT_WRITE || page_of(address) == object->open_page)
       return true;
    close_page(object);
@@ -70,7 +71,8 @@ static bool open_page(Object* object, uintptr_t address)
    return true;
 }
 
-/* Changes a word from the real function to the wrapper, or back, as `direction` says. Any other value stays. The word holds an address less `bias`. */
+/* Changes a word from the real function to the wrapper, or back, as `direction` says. Any other
+ * value stays. The word holds an address less `bias`. */
 static void turn(Object* object, uintptr_t* word, uintptr_t bias, const HtWrapper* wrapper)
 {
    const uintptr_t ends[] = {(uintptr_t)*wrapper->real - bias, (uintptr_t)wrapper->wrapper - bias};

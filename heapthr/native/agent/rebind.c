@@ -87,7 +87,8 @@ static int redirect_symbols(Object* object, size_t szB, void* data)
 
 /*--- Bindings ---*/
 
-static void rebind_table(const Object* object, const HtDynamic* dynamic, const Entries* entries, uintptr_t start, size_t szB)
+static void rebind_table(const Object* object, const HtDynamic* dynamic, const Entries* entries,
+                         uintptr_t start, size_t szB)
 {
    const Elf64_Rela* table = (const Elf64_Rela*)start;
    const Elf64_Sym* symbols = (const Elf64_Sym*)dynamic->symbols;
@@ -123,5 +124,5 @@ void ht_rebind_own_entries(void)
       }
    }
    dl_iterate_phdr(redirect_symbols, &(Entries){__start_ht_libc_entries, __stop_ht_libc_entries,
-                                              gnu_get_libc_version()});
+                                                gnu_get_libc_version()});
 }

@@ -4,7 +4,8 @@
 #ifndef HT_AGENT_REBIND_H
 #define HT_AGENT_REBIND_H
 
-/* For a program that is starting, and has one thread. Also makes libc's table of symbols name the wrappers of libc_entries.c. */
+/* For a program that is starting, and has one thread. Also makes libc's table of symbols name the
+ * wrappers of libc_entries.c. */
 void ht_rebind_own_entries(void);
 
 #endif

@@ -1,7 +1,8 @@
 /* What every wrapper of an allocator does around the real call. This is the hot path.
  *
  * An allocator's entries may call each other, and so come back to a wrapper. Such a call is passed
- * on unrecorded. Its return address is in the allocator, unlike that of a call from a signal handler or a new-handler.
+ * on unrecorded. Its return address is in the allocator, unlike that of a call from a signal
+ * handler or a new-handler.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_AGENT_RECORD_H
@@ -62,7 +63,7 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
    if (!ht_recorder_of(HT_CALLER))                              \
       return call;                                              \
    void* new_block = HT_IN_ALLOCATOR(call);                     \
-   if (HT_LIKELY(new_block) && !ht_sampler_skips(szB))         \
+   if (HT_LIKELY(new_block) && !ht_sampler_skips(szB))          \
       ht_record_new_block(new_block, szB, unset_szB, HT_FRAME); \
    return new_block
 
@@ -75,7 +76,8 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
       ht_record_new_block(*(place), szB, szB, HT_FRAME); \
    return error
 
-/* Whether --sample lets a free go by with no event. Never one of the loader's, which may mean that an object has come or gone: see stacks.h. */
+/* Whether --sample lets a free go by with no event. Never one of the loader's, which may mean that
+ * an object has come or gone: see stacks.h. */
 HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
 {
    return ht_samples_lack(block) && !ht_stacks_is_loader(caller);
@@ -105,15 +107,15 @@ HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
    const bool was_sent =                                                                          \
       block && ht_record_release(shared, HT_EVENT_RESIZING, block, HT_FRAME, NULL);               \
    const bool clears = ht_settings.clears_blocks;                                                 \
-   const size_t old_room_szB = HT_UNLIKELY(clears) ? room_szB : 0;                                  \
+   const size_t old_room_szB = HT_UNLIKELY(clears) ? room_szB : 0;                                \
    void* new_block = HT_IN_ALLOCATOR(call);                                                       \
-   if (HT_UNLIKELY(clears) && new_block)                                                            \
+   if (HT_UNLIKELY(clears) && new_block)                                                          \
       ht_stale_clear_resized(new_block, szB, old_room_szB);                                       \
    if (new_block && !ht_sampler_skips(szB))                                                       \
       ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
    else if (was_sent)                                                                             \
       ht_record_no_resize(block, new_block || (null_frees), HT_FRAME);                            \
-   if (HT_UNLIKELY(clears))                                                                         \
+   if (HT_UNLIKELY(clears))                                                                       \
       ht_stale_scrub();                                                                           \
    return new_block
 

@@ -6,8 +6,6 @@
 
 #include "native/agent/pages.h"
 
-
-
 enum { FIRST_BITS = 9, N_TABLES = 8, BUCKET_SIZE = 8 };
 
 /* One cache line. */

@@ -37,7 +37,8 @@ void ht_send_check_collector(HtShared* shared);
 
 enum { HT_STAMPS_PER_MARK = 1024 };
 
-/* The slow path of ht_send_cell, for when a bit of `attention` is set. Under --sample one always is. */
+/* The slow path of ht_send_cell, for when a bit of `attention` is set. Under --sample one always
+ * is. */
 void ht_send_attentively(HtShared* shared, HtCell cell);
 /* Publishes a cell whose stamp is taken: waits for room, and sends a mark if one is due. */
 void ht_send_finish(HtShared* shared, uint64_t stamp, HtCell cell);

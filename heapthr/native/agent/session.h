@@ -11,8 +11,9 @@
 #define HT_EXPORT __attribute__((visibility("default")))
 #define HT_INLINE static inline __attribute__((always_inline))
 
-/* The gate is the page through which every wrapper finds the session. The kernel zeroes it in every child that doesn't share its parent's memory, however the
- * child was made. So no child can write to its parent's ring. */
+/* The gate is the page through which every wrapper finds the session. The kernel zeroes it in every
+ * child that doesn't share its parent's memory, however the child was made. So no child can write
+ * to its parent's ring. */
 typedef struct {
    uint32_t session; /* counts from 2; 0 before the first, and in a new child */
    int pid;
@@ -54,7 +55,7 @@ HT_INLINE HtShared* ht_session(void)
 {
    const HtGate* gate = ht_gate;
    return HT_LIKELY(HT_LOAD(gate->session) == ht_self.session) ? HT_LOAD(gate->shared)
-                                                                : ht_session_enter();
+                                                               : ht_session_enter();
 }
 
 /* As ht_session, but NULL in a child of vfork, and in one of a raw clone that has sent nothing. */

@@ -10,8 +10,8 @@
 #include "native/collector/collect.h"
 #include "native/collector/executable.h"
 #include "native/collector/older_threads.h"
+#include "native/collector/proc.h"
 #include "native/collector/watcher.h"
-#include "native/common/proc.h"
 #include "native/shared.h"
 #include <signal.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/inspect.h"
 #include "engine/base/format.h"
-#include "native/common/maps.h"
-#include "native/common/proc.h"
+#include "native/collector/maps.h"
+#include "native/collector/proc.h"
 #include "native/shared.h"
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/interrupted.h"
 #include "native/attach/stubs.h"
-#include "native/common/maps.h"
-#include "native/common/proc.h"
+#include "native/collector/maps.h"
+#include "native/collector/proc.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

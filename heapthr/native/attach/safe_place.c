@@ -6,8 +6,8 @@
 #include "native/attach/interrupted.h"
 #include "native/attach/script.h"
 #include "native/attach/walk.h"
-#include "native/common/maps.h"
-#include "native/common/proc.h"
+#include "native/collector/maps.h"
+#include "native/collector/proc.h"
 #include "native/shared.h"
 #include <errno.h>
 #include <linux/futex.h>

@@ -6,7 +6,7 @@
 #include "engine/base/seccomp.h"
 #include "native/attach/hold.h"
 #include "native/attach/interrupted.h"
-#include "native/common/proc.h"
+#include "native/collector/proc.h"
 #include "native/shared.h"
 #include <errno.h>
 #include <fcntl.h>

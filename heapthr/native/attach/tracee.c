@@ -3,7 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/tracee.h"
 
-#include "native/common/proc.h"
+#include "native/collector/proc.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -83,7 +83,8 @@ static void add_object(HtTracee* tracee, uintptr_t address)
 static uintptr_t executable_header(int pid)
 {
    ElfW(auxv_t) entries[64];
-   const size_t n = ht_read_and_close(ht_lwp_open(pid, "auxv", O_RDONLY), entries, sizeof entries) / sizeof *entries;
+   const size_t n = ht_read_and_close(ht_lwp_open(pid, "auxv", O_RDONLY), entries, sizeof entries) /
+                    sizeof *entries;
    for (size_t i = 0; i < n; i++)
       if (entries[i].a_type == AT_PHDR)
          return entries[i].a_un.a_val & -(uintptr_t)getpagesize();

@@ -58,7 +58,8 @@ HtShared* ht_collect_map(HtHandles* handles, int memfd)
 void ht_collect_start_engine(void)
 {
    ht_block_map_init(ht_clo.lifetimes);
-   ht_symbols_start(ht_process_handles()->proc_pid, ht_clo.num_callers, ht_arguments.show_below_main);
+   ht_symbols_start(ht_process_handles()->proc_pid, ht_clo.num_callers,
+                    ht_arguments.show_below_main);
    ht_track_start();
 }
 

@@ -6,10 +6,10 @@
 #include "engine/control/verbs.h"
 #include "engine/model/threads.h"
 #include "engine/track/track.h"
+#include "native/collector/proc.h"
 #include "native/collector/recording_notes.h"
 #include "native/collector/ring.h"
 #include "native/collector/watcher.h"
-#include "native/common/proc.h"
 
 #include <stdio.h>
 #include <string.h>

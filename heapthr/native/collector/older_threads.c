@@ -5,7 +5,7 @@
 #include "engine/host/process.h"
 #include "engine/model/threads.h"
 #include "engine/track/track.h"
-#include "native/common/proc.h"
+#include "native/collector/proc.h"
 #include <stdlib.h>
 #include <string.h>
 

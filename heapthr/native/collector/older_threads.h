@@ -1,5 +1,6 @@
 /* The threads that were running before an attach. They are in the profile from its start, in order
- * of age, even if they never allocate. Each has a provisional slot until its first event tells which slot the agent has given it.
+ * of age, even if they never allocate. Each has a provisional slot until its first event tells
+ * which slot the agent has given it.
  *
  * Without an attach, nothing here has any effect.
  *

@@ -8,9 +8,9 @@
 #include "engine/frames/libraries.h"
 #include "engine/model/containers.h"
 #include "engine/track/family.h"
+#include "native/collector/proc.h"
 #include "native/collector/ring.h"
 #include "native/collector/threads.h"
-#include "native/common/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -227,7 +227,8 @@ static int status_from_pidfd(void)
    return is_told && (info.mask & WANTS_STATUS) ? info.status : -1;
 }
 
-/* /proc has the status until the parent has waited. Without the right to see it, it reads as 0; WAITS_FIELD then does too, which tells that from a true 0. */
+/* /proc has the status until the parent has waited. Without the right to see it, it reads as 0;
+ * WAITS_FIELD then does too, which tells that from a true 0. */
 int ht_process_wait_status(void)
 {
    for (int tries = 0; tries < 20; tries++) {

@@ -47,18 +47,19 @@ void ht_recording_notes_refresh(void)
    ht_allocations_refresh_note();
    const uint32_t lost = HT_LOAD(ht_shared->lost_children);
    ht_note_take("waited",
-            waited_us < LEAST_NOTED_WAIT_US
-               ? NULL
-               : ht_format("The program's threads waited for the collector for %'llu ms in "
-                           "all, so it ran slower than it would have. No event was lost.",
-                           waited_us / 1000));
+                waited_us < LEAST_NOTED_WAIT_US
+                   ? NULL
+                   : ht_format("The program's threads waited for the collector for %'llu ms in "
+                               "all, so it ran slower than it would have. No event was lost.",
+                               waited_us / 1000));
    ht_note_take("dropped", dropped_note());
-   ht_note_take("lost-children",
-            !lost ? NULL
-                  : ht_format("%'u forked children have no profile, since they could not reach the "
-                              "collector: they were out of descriptors or memory, or in another "
-                              "network namespace. Without --native, they are recorded.",
-                              lost));
+   ht_note_take(
+      "lost-children",
+      !lost ? NULL
+            : ht_format("%'u forked children have no profile, since they could not reach the "
+                        "collector: they were out of descriptors or memory, or in another "
+                        "network namespace. Without --native, they are recorded.",
+                        lost));
 }
 
 void ht_recording_notes_cut(uint64_t when_us, const char* why)

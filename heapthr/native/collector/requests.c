@@ -17,7 +17,8 @@
 
 #include <string.h>
 
-/* The agent has already matched pops with pushes by the program's keys. So one key serves all frames here, and need only differ from the key that ht_pushed_pop looks for. */
+/* The agent has already matched pops with pushes by the program's keys. So one key serves all
+ * frames here, and need only differ from the key that ht_pushed_pop looks for. */
 enum { FRAME_KEY = 1, MOST_NOTES = 64 };
 
 static HT_VECTOR(HtScriptFunction) functions; /* by the agent's number; 0 if it is undefined */

@@ -98,7 +98,8 @@ static bool holds_up_others(void)
    return false;
 }
 
-/* Times the gap at `next`, and makes it a hole once it has held up other events for too long. The cells of an event's payload are retired with its first. */
+/* Times the gap at `next`, and makes it a hole once it has held up other events for too long. The
+ * cells of an event's payload are retired with its first. */
 static void watch_gap(void)
 {
    const uint64_t now_us = ht_monotonic_us();

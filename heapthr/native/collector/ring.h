@@ -6,7 +6,8 @@
 
 #include "native/shared.h"
 
-/* The memory that is shared with the program. Nothing in it can be trusted, or be relied on to stay as it was read. */
+/* The memory that is shared with the program. Nothing in it can be trusted, or be relied on to stay
+ * as it was read. */
 extern HtShared* ht_shared;
 
 enum { HT_MOST_CELLS_OF_EVENT = 2 + HT_MOST_PAYLOAD_szB / HT_CELL_PAYLOAD_szB };

@@ -9,7 +9,6 @@
 #include "native/agent/unwinder/objects.h"
 #include "native/agent/unwinder/tables.h"
 
-
 enum { FIRST_BITS = 12, MAX_BITS = 22 };
 
 typedef struct {

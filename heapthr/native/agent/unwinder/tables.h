@@ -8,7 +8,8 @@
 
 #include "engine/host/port.h"
 
-/* The tables are valid while the two are equal. Expiry raises `wanted`, and emptying the tables sets `held` to that. */
+/* The tables are valid while the two are equal. Expiry raises `wanted`, and emptying the tables
+ * sets `held` to that. */
 extern struct HtTableVersions {
    uint32_t wanted, held;
 } ht_table_versions;

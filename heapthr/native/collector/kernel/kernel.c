@@ -76,11 +76,12 @@ static void note_loss(void)
 {
    const unsigned long long n_lost = ht_perf_lost();
    ht_note_take("kernel-lost",
-            !n_lost ? NULL
-                    : ht_format("The kernel dropped samples, at least %'llu, so faults and kernel "
-                                "time are too low. The collector got too little processor time, or "
-                                "its buffers were small: ulimit -l bounds them.",
-                                n_lost));
+                !n_lost
+                   ? NULL
+                   : ht_format("The kernel dropped samples, at least %'llu, so faults and kernel "
+                               "time are too low. The collector got too little processor time, or "
+                               "its buffers were small: ulimit -l bounds them.",
+                               n_lost));
 }
 
 /*--- Time ---*/

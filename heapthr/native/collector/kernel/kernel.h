@@ -16,7 +16,8 @@
 /* Before the program goes on; and again in a forked collector. */
 void ht_kernel_start(void);
 
-/* Fetches the kernel's new samples. Call it after taking events or reading the clock, and before passing those times to ht_kernel_time, so that no earlier sample is missing. */
+/* Fetches the kernel's new samples. Call it after taking events or reading the clock, and before
+ * passing those times to ht_kernel_time, so that no earlier sample is missing. */
 void ht_kernel_fetch(void);
 /* Charges the samples up to this time of the monotonic clock. The backlog must be settled. */
 void ht_kernel_time(uint64_t time_ns);

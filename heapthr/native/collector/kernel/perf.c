@@ -7,7 +7,7 @@
 
 #include "engine/model/containers.h"
 #include "native/collector/kernel/buffers.h"
-#include "native/common/proc.h"
+#include "native/collector/proc.h"
 
 #include <asm/perf_regs.h>
 #include <errno.h>

@@ -10,8 +10,8 @@
 #include "engine/host/symbols.h"
 #include "engine/model/ranges.h"
 #include "engine/model/sites.h"
+#include "native/collector/proc.h"
 #include "native/collector/search/glibc.h"
-#include "native/common/proc.h"
 #include "native/shared.h"
 
 #include <stdlib.h>

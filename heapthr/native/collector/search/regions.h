@@ -5,7 +5,7 @@
 #define HT_COLLECTOR_SEARCH_REGIONS_H
 
 #include "engine/host/memory.h"
-#include "native/common/maps.h"
+#include "native/collector/maps.h"
 
 /* Empty outside a search. memory.c fills it. */
 extern HtMaps ht_regions;

@@ -11,7 +11,7 @@
 #include "native/collector/allocations.h"
 #include "native/collector/collect.h"
 #include "native/collector/dispatch.h"
-#include "native/common/proc.h"
+#include "native/collector/proc.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -7,8 +7,8 @@
 
 #include "engine/base/format.h"
 #include "engine/base/page_map.h"
+#include "native/collector/proc.h"
 #include "native/collector/symbols/program_files.h"
-#include "native/common/proc.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 
 #include "engine/host/symbols.h"
 #include "engine/model/containers.h"
-#include "native/common/proc.h"
+#include "native/collector/proc.h"
 #include "native/shared.h"
 
 #include <errno.h>

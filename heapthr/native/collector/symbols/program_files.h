@@ -6,7 +6,7 @@
 #define HT_COLLECTOR_SYMBOLS_PROGRAM_FILES_H
 
 #include "engine/host/port.h"
-#include "native/common/maps.h"
+#include "native/collector/maps.h"
 
 #include <sys/types.h>
 

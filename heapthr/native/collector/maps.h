@@ -1,8 +1,8 @@
-/* A process's regions, as /proc/LWP/maps lists them. Not for the agent, since this allocates.
+/* A process's regions, as /proc/LWP/maps lists them.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_NATIVE_COMMON_MAPS_H
-#define HT_NATIVE_COMMON_MAPS_H
+#ifndef HT_COLLECTOR_MAPS_H
+#define HT_COLLECTOR_MAPS_H
 
 #include "engine/model/containers.h"
 

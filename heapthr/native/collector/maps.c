@@ -1,10 +1,10 @@
 /* Parsing /proc/LWP/maps.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "native/common/maps.h"
+#include "native/collector/maps.h"
 
 #include "engine/base/format.h"
-#include "native/common/proc.h"
+#include "native/collector/proc.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -33,7 +33,8 @@ static void add_region(HtMaps* maps, char* line)
               &region.end, access, &region.offset, &name_at) != 4)
       return;
    char* name = line + (name_at ?: (int)strlen(line));
-   region.deleted = strlen(name) > strlen(deleted) && ht_streq(name + strlen(name) - strlen(deleted), deleted);
+   region.deleted =
+      strlen(name) > strlen(deleted) && ht_streq(name + strlen(name) - strlen(deleted), deleted);
    if (region.deleted)
       name[strlen(name) - strlen(deleted)] = '\0';
    region.name = ht_format("%s", name);

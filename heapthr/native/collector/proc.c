@@ -1,7 +1,7 @@
 /* The kernel makes each of these files whole in one read.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#include "native/common/proc.h"
+#include "native/collector/proc.h"
 
 #include <dirent.h>
 #include <fcntl.h>
