@@ -72,7 +72,7 @@ def test_allocator_in_the_program_is_counted_or_noted(tmp_path):
     figures = profile(tmp_path, linked_with("static jemalloc"), "plain").figures()
     notes = [note["text"] for note in figures["notes"] if note["kind"] == "bypass"]
     if is_native():
-        assert "run without --native" in notes[0]
+        assert "under the Valgrind recorder" in notes[0]
     else:
         assert (figures.sum_in("plain", "live_bytes"), notes) == (1200, [])
 
