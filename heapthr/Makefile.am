@@ -105,7 +105,7 @@ CFLAGS_NATIVE = -std=gnu11 -O2 -g -fno-strict-aliasing $(HT_WARNINGS) $(LTO_CFLA
 heapthr_agent_so_SOURCES = $(HT_AGENT_FILES) engine/base/seccomp.c $(HT_UNWIND_FILES)
 heapthr_agent_so_CPPFLAGS = $(CPPFLAGS_NATIVE)
 heapthr_agent_so_CFLAGS = $(CFLAGS_NATIVE) -fpic -fvisibility=hidden -fno-plt
-heapthr_agent_so_LDFLAGS = -shared -static-libgcc -Wl,--exclude-libs,ALL,-z,now,-z,nodelete \
+heapthr_agent_so_LDFLAGS = -shared -static-libgcc -Wl,--exclude-libs,ALL,-z,defs,-z,now,-z,nodelete \
 	-Wl,-soname,heapthr_agent.so
 heapthr_agent_so_LDADD = -ldl
 

@@ -22,7 +22,7 @@ void ht_stale_prepare(void)
    if (!ht_settings.clears_blocks)
       return;
    void* function = dlsym(RTLD_NEXT, "malloc_usable_size");
-   if (dladdr(function, &of_size) && dladdr(dlsym(RTLD_NEXT, "malloc"), &of_malloc) &&
+   if (dladdr(function, &of_size) && dladdr(ht_real_function("malloc"), &of_malloc) &&
        of_size.dli_fbase == of_malloc.dli_fbase)
       usable_szB_of = (size_t(*)(void*))function;
 }

@@ -41,7 +41,7 @@ static Span segment_of(const void* code)
    return span;
 }
 
-static void* real_function(const char* name)
+void* ht_real_function(const char* name)
 {
    HT_EACH_WRAPPER(each)
    {
@@ -54,7 +54,7 @@ static void* real_function(const char* name)
 void ht_wrappers_adopt(void)
 {
    agent_code = segment_of((void*)ht_wrappers_adopt);
-   allocator_code = segment_of(real_function("malloc"));
+   allocator_code = segment_of(ht_real_function("malloc"));
    if (holds(allocator_code, (void*)dl_iterate_phdr))
       allocator_code = (Span){0};
    HT_STORE(is_resolved, true);

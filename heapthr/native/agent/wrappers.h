@@ -40,6 +40,9 @@ void ht_wrappers_resolve(void);
 /* For an attach, which has set the real functions by itself. */
 void ht_wrappers_adopt(void);
 
+/* The real function behind a wrapper. dlsym may give another wrapper: see patches.h. */
+void* ht_real_function(const char* name);
+
 /* Whether this is code of the agent, or of an allocator other than libc's. */
 bool ht_is_allocator_code(const void* code);
 

@@ -17,7 +17,7 @@
 
 #if defined(__x86_64__)
 
-enum { PERIOD_US = 500000, NAP_US = 200 };
+enum { PERIOD_US = 500000, NAP_US = 200, MOST_NAPS = 100 };
 
 /* A wait in which a thread was stopped in vain. Each stop may restart its timeout. */
 typedef struct {
@@ -170,6 +170,13 @@ static int try_thread(Search* search, HtHold* hold, int lwp, uint64_t deadline_u
    return ht_hold_release(hold) ? EAGAIN : ETIMEDOUT;
 }
 
+/* A thread that was just let go looks as if it ran, and would be stopped again in the same wait. */
+static void let_return_to_wait(int lwp)
+{
+   for (int naps = 0; naps < MOST_NAPS && *ht_lwp_status(lwp, "State:") == 'R'; naps++)
+      usleep(NAP_US);
+}
+
 static int try_all(Search* search, HtHold* hold, uint64_t deadline_us)
 {
    HtLwps lwps = ht_lwps_of(search->tracee->pid);
@@ -186,6 +193,8 @@ static int try_all(Search* search, HtHold* hold, uint64_t deadline_us)
                                   ht_interrupted_will_restart(&hold->resumes);
          if (wait)
             *ht_push(search->rejected) = (Rejected){wait, is_for_good};
+         if (wait && error == EAGAIN)
+            let_return_to_wait(lwps.at[i]);
       }
    }
    ht_free(lwps.at);

@@ -255,6 +255,9 @@ void ht_ring_relieve(void)
    while (!ring.was_served && may_queue(MOST_QUEUED) && head() - ring.next > HT_RING_CELLS / 8 &&
           queue_batch())
       continue;
+   /* Or all the events during a long write would seem to have come at its start. */
+   if (!ring.was_served)
+      __atomic_fetch_or(&ht_shared->attention, HT_WANTS_TIME, __ATOMIC_RELAXED);
    ring.was_served = false;
    pthread_mutex_unlock(&lock);
 }

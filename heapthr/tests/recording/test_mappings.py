@@ -149,7 +149,7 @@ def test_arenas_example(tmp_path):
     assert all(rows <= figures.thread(n)["live_bytes"] < rows + MIB for n in range(2, 10))
 
 
-def test_resident_is_what_was_written(run):
+def test_resident_is_what_was_written(run, recorder):
     done = run("touched_in_part", "--resident=yes")
 
     def resident(*options):
@@ -157,7 +157,9 @@ def test_resident_is_what_was_written(run):
         names = ["map_plain", "large_block", "small_block"]
         return [figures.sum_in(name, "resident_bytes") for name in names]
 
-    assert resident("--at=untouched") == [0, 0, 0]
+    # glibc's header of 16 bytes makes the rest of the block's first page resident.
+    first_page = 4096 - 16 if recorder == "native" else 0
+    assert resident("--at=untouched") == [0, first_page, 0]
     mapped, block, small = resident("--at=touched")
     assert (mapped, small) == (10 * MIB, 0)
     assert 4 * MIB <= block <= 6 * MIB  # the kernel may use huge pages

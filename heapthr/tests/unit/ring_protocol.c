@@ -4,6 +4,8 @@
  * Every event must arrive once and whole, and after each event that its sender knew to be sent.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/model/settings.h"
+#include "native/agent/search.h"
 #include "native/agent/send.h"
 #include "native/collector/ring.h"
 
@@ -19,6 +21,7 @@ static HtShared shared;
 static HtGate gate = {.session = 2, .shared = &shared};
 HtGate* ht_gate = &gate;
 HtSettings ht_settings;
+__typeof__(ht_clo) ht_clo;
 __thread HtAgentThread ht_self = {.session = 2};
 
 static uint32_t n_sent[STALLER + 1], n_taken[STALLER + 1];
@@ -32,6 +35,11 @@ HtShared* ht_session_enter(void)
 void ht_session_end(HtShared* ended)
 {
    assert(!"a sender gave up");
+}
+
+void ht_search_admit_collector(HtShared* asking)
+{
+   assert(!"nobody asked for a search");
 }
 
 static size_t fill(char* payload, uint32_t serial)

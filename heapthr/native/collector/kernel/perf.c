@@ -5,6 +5,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/kernel/perf.h"
 
+#include "engine/host/process.h"
 #include "engine/model/containers.h"
 #include "native/collector/kernel/buffers.h"
 #include "native/collector/proc.h"
@@ -160,7 +161,8 @@ HtSight ht_perf_open(int pid, int* error)
    *error = EPERM;
    if (is_punished())
       return HT_SEES_NOTHING;
-   HtLwps lwps = ht_lwps_of(pid);
+   /* Only after an attach are there other threads yet. */
+   HtLwps lwps = ht_process()->attached ? ht_lwps_of(pid) : (HtLwps){0};
    if (lwps.n == 0)
       *ht_push(lwps) = pid;
    HtSight sight = ht_chains_can_be_named() ? HT_SEES_KERNEL_STACKS : HT_SEES_ALL_FAULTS;
