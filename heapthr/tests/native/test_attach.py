@@ -72,6 +72,7 @@ def test_older_blocks_are_no_bad_frees_and_reports_say_what_they_cover(tmp_path)
         assert "Older blocks are not counted" in " ".join(re.sub(r"==\d+==", "", text).split())
 
 
+@pytest.mark.slow
 def test_heapthr_control_works_meanwhile(tmp_path):
     with Program(attached_program()) as program, attached(tmp_path, program.pid) as recording:
         program.ask("grow")

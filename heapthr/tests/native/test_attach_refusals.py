@@ -137,6 +137,7 @@ def sleeps_of(pid):
     return int(re.search(r"^voluntary_ctxt_switches:\s(\d+)", status, re.MULTILINE)[1])
 
 
+@pytest.mark.slow
 def test_no_thread_at_a_safe_place(tmp_path):
     with Program(attached_program(), "in_loader") as program:
         wait_for_status(program.pid, r"State:\sS")

@@ -12,7 +12,7 @@ import pytest
 from harness import SOURCE, build, execute, need, profile, report
 from records import Records
 
-pytestmark = pytest.mark.native_only
+pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 
 OPTIONS = [
     [],
@@ -78,7 +78,6 @@ def sanitized_collector(folder):
     return folder
 
 
-@pytest.mark.slow
 def test_collector_under_asan_and_ubsan(tmp_path):
     settings = {"HEAPTHR_LIB": str(sanitized_collector(tmp_path)), "ASAN_OPTIONS": "detect_leaks=0"}
     for seed in range(*map(int, os.environ.get("HEAPTHR_FUZZ_SEEDS", "0:8").split(":"))):

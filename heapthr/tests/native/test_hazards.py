@@ -10,7 +10,7 @@ import pytest
 from harness import TIMEOUT_S, Figures, build, execute, profile, tool_command, tool_environment
 from records import Records
 
-pytestmark = pytest.mark.native_only
+pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 
 
 def library(*flags):
@@ -106,7 +106,6 @@ def test_kill_in_the_middle_of_events_loses_no_call_that_had_returned(tmp_path):
     assert returned <= figures.sum_in("keep", "allocs") <= returned + 8
 
 
-@pytest.mark.slow
 def test_program_that_is_stopped_in_the_middle_of_events_is_still_exact(tmp_path):
     command = tool_command("-q", build("hazards.c"), "stop_in_events")
     with subprocess.Popen(

@@ -28,7 +28,7 @@ from harness import (
     tool_command,
 )
 
-pytestmark = pytest.mark.native_only
+pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
@@ -220,7 +220,6 @@ def test_sampling_counts_large_blocks_exactly_and_small_ones_apart(recorded):
 
 
 @privileged
-@pytest.mark.slow
 def test_lost_samples_are_noted(tmp_path):
     command = tool_command("--kernel=yes", build("kernel_work.c"), "flood")
     with Program(*command, cwd=tmp_path) as program:

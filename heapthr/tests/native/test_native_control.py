@@ -13,7 +13,7 @@ from attaching import Program, attached, attached_program
 from controlled import Server, control, needs_root, status_of
 from harness import TIMEOUT_S, Figures
 
-pytestmark = pytest.mark.native_only
+pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 NOBODY, DAEMON = 65534, 1
 
 

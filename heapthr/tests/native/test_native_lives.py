@@ -155,6 +155,7 @@ def test_a_leak_gate_fails_when_the_collector_is_killed(tmp_path):
     assert errors.count("no leak search was made") == 1
 
 
+@pytest.mark.slow
 def test_recording_is_cut_when_the_collector_stands_still(tmp_path):
     with running(tmp_path, build("native_lives.c"), "wait_then_churn") as process:
         assert process.stdout.readline() == "ready\n"

@@ -6,7 +6,7 @@ import pytest
 from attaching import Program, attached
 from harness import PROGRAMS, SOURCE, Figures, build, execute, need, profile
 
-pytestmark = pytest.mark.native_only
+pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86-64 code")
 
 

@@ -16,7 +16,7 @@ from controlled import control
 from harness import TIMEOUT_S, Figures, build, execute, need, profile, report, tool_command
 from servers import Redis
 
-pytestmark = pytest.mark.native_only
+pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 
 LARGE = 4 << 20
 ALLOCATORS = ["", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
@@ -144,7 +144,6 @@ def test_no_signal_is_lost(tmp_path):
         program.finish(by_signal=True)
 
 
-@pytest.mark.slow
 def test_the_program_outlives_a_collector_that_is_killed_in_a_search(tmp_path):
     command = tool_command("-q", build("native_search.c"), "large")
     with Program(*command, cwd=tmp_path) as program:
@@ -155,7 +154,6 @@ def test_the_program_outlives_a_collector_that_is_killed_in_a_search(tmp_path):
         program.finish()
 
 
-@pytest.mark.slow
 def test_redis_is_searched_while_it_serves(tmp_path):
     with Redis(tmp_path, tool_command("--leak-check=yes")) as server:
         server.store_and_check(0)

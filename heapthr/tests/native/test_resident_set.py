@@ -20,11 +20,10 @@ from harness import (
 )
 from pytest import approx
 
-pytestmark = pytest.mark.native_only
+pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 
 MIB = 2**20
 PAGE = os.sysconf("SC_PAGE_SIZE")
-SLOW = pytest.mark.slow
 RESIDENT = "--resident=yes"
 
 
@@ -118,9 +117,7 @@ def test_gaps_are_told_from_free_pages_and_locality_from_the_fewest_pages(tmp_pa
 
 
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc"])
-@pytest.mark.parametrize(
-    "scene", ["sparse", *(pytest.param(name, marks=SLOW) for name in ("arenas", "small"))]
-)
+@pytest.mark.parametrize("scene", ["sparse", "arenas", "small"])
 def test_a_trim_and_then_allocating_together_recover_what_is_predicted(tmp_path, allocator, scene):
     predicted = predictions(tmp_path, allocator, scene)
     before, trimmed = alone(allocator, scene), alone(allocator, scene, "trim")
@@ -137,13 +134,11 @@ def test_one_arena_recovers_what_is_predicted(tmp_path):
     assert predictions(tmp_path, "glibc", "arenas")["arena-max"] == approx(recovered, 0.1)
 
 
-@SLOW
 def test_one_arena_is_not_advised_where_it_would_recover_nothing(tmp_path):
     assert alone("glibc", "holes") - alone("glibc", "holes", MALLOC_ARENA_MAX="1") < MIB
     assert "arena-max" not in predictions(tmp_path, "glibc", "holes")
 
 
-@SLOW
 def test_the_free_ends_of_thread_heaps_need_a_threshold_and_no_trim(tmp_path):
     predicted, before = predictions(tmp_path, "glibc", "tops"), alone("glibc", "tops")
     assert "trim" not in predicted and before - alone("glibc", "tops", "trim") < 2 * MIB
@@ -151,7 +146,6 @@ def test_the_free_ends_of_thread_heaps_need_a_threshold_and_no_trim(tmp_path):
     assert predicted["trim-threshold"] == approx(recovered, 0.1)
 
 
-@SLOW
 def test_windows_diffs_narrowed_and_joint_reports(tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
     first.mkdir(), second.mkdir()
@@ -190,7 +184,6 @@ def test_a_killed_program_keeps_its_last_measurement_and_says_so(tmp_path):
     assert "as they were after" in notes_of(figures)["resident"]
 
 
-@SLOW
 def test_a_forked_child_counts_the_pages_that_it_shares(tmp_path):
     done = profile(tmp_path, RESIDENT, program(), "sparse", "fork")
     [child] = [f for f in map(Figures, done.files) if "forked" in notes_of(f)]

@@ -99,6 +99,7 @@ def test_separate_threads(tmp_path, choice, n_parts, n_thread_lines):
     assert [cost for name, cost in inclusive.items() if name.startswith("thread 8 ")] == [7000]
 
 
+@pytest.mark.slow
 def test_too_many_calls_are_folded_and_keep_their_bytes(tmp_path):
     done = profile(tmp_path, "--separate-threads=yes", build("wide_graph.c"), "calls", 45)
     part = parts(done.file)[2]

@@ -55,6 +55,7 @@ def test_busy_program_is_written_by_the_clock(tmp_path):
         assert "checkpoint" in report(file)
 
 
+@pytest.mark.slow
 def test_program_that_stays_level_is_still_written(tmp_path):
     done = profile(tmp_path, build("going_idle.c"), "spin_until_written_again")
     assert Records(done.file).header["time_us"] >= 2_000_000
@@ -104,11 +105,13 @@ def test_idle_threads_are_not_looked_at_for_each_blocking_call(tmp_path):
     assert int(done.stdout) < 1000 * 15  # a look at each of the 100 would make it over 100 a turn
 
 
+@pytest.mark.slow
 def test_checkpoints_can_be_turned_off(tmp_path):
     done = profile(tmp_path, "--checkpoints=no", build("going_idle.c"), "idle_and_look")
     assert done.figures().sum_in("keep", "live_bytes") == 3_000_000
 
 
+@pytest.mark.slow
 def test_file_is_absent_or_whole_after_100_kills(tmp_path):
     done = profile(tmp_path, *quietly(), build("going_idle.c"), "kill_writers")
     assert len(done.files) > 10

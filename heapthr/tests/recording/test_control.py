@@ -11,6 +11,8 @@ import pytest
 from controlled import Server, control, remove_fallback, status_of
 from harness import CONTROL, TIMEOUT_S, VALGRIND, Figures, build, execute, need
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.both_recorders
 def test_a_session(tmp_path, recorder):

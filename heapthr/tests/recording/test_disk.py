@@ -20,7 +20,7 @@ from harness import (
     tool_environment,
 )
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 OUT = "--heapthr-out-file=out/profile"
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can do that")

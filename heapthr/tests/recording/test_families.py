@@ -7,7 +7,7 @@ import pytest
 from controlled import control
 from harness import TIMEOUT_S, Figures, build, need, profile, report, tool_command, tool_environment
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 MB, MIB = 1_000_000, 1 << 20
 
@@ -120,7 +120,6 @@ def test_the_summary_tells_of_children_that_were_not_followed(tmp_path):
     assert "--trace-children" not in profile(tmp_path, build("families.c"), "in_turn").stderr
 
 
-@pytest.mark.slow
 def test_multiprocessing_gets_the_hint(tmp_path):
     script = (
         "import multiprocessing as m; p = m.get_context('spawn').Process(); p.start(); p.join()"
@@ -128,7 +127,6 @@ def test_multiprocessing_gets_the_hint(tmp_path):
     assert "--trace-children=yes" in profile(tmp_path, need("python3"), "-c", script).stderr
 
 
-@pytest.mark.slow
 def test_control_of_a_tree(tmp_path):
     command = tool_command("-q", build("families.c"), "serve")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -8,6 +8,8 @@ import sys
 import pytest
 from harness import SOURCE, build, execute, need, profile, program_environment, report
 
+pytestmark = pytest.mark.slow
+
 RECIPES = SOURCE / "examples" / "gates"
 
 
@@ -24,7 +26,6 @@ def replace(file, old, new):
     file.write_text(text.replace(old, new))
 
 
-@pytest.mark.slow
 def test_a_limit_for_each_googletest_case(tmp_path):
     source = shutil.copytree(RECIPES / "gtest", tmp_path / "source")
     headers = f"-DCMAKE_INCLUDE_PATH={SOURCE / 'client'}"
@@ -41,7 +42,6 @@ def test_a_limit_for_each_googletest_case(tmp_path):
     assert re.search(r"9\.00 MiB +load \(rows_test\.cpp", output)
 
 
-@pytest.mark.slow
 def test_a_limit_for_each_pytest_test(tmp_path):
     folder = shutil.copytree(RECIPES / "pytest", tmp_path / "tests")
     replace(folder / "test_rows.py", "load(9)", "load(11)")
@@ -53,7 +53,6 @@ def test_a_limit_for_each_pytest_test(tmp_path):
     assert re.search(r"11\.0 MiB +load \(test_rows\.py", output)
 
 
-@pytest.mark.slow
 def test_a_comparison_with_the_main_branch(tmp_path):
     source = tmp_path / "app.c"
     source.write_text(

@@ -167,6 +167,7 @@ def test_hard_memory_neither_faults_nor_is_paged_in(tmp_path):
     indirect=["recorder"],
 )
 @pytest.mark.valgrind_only("but for one ending: native/test_native_search.py has the others")
+@pytest.mark.slow
 def test_search_holds_however_the_process_ends(tmp_path, recorder, ending):
     options = [f"--leak-check={'no' if ending == 'no-page-map' else 'yes'}"]
     if recorder == "valgrind":

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from harness import build, profile, profile_once
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 
 def stacks(figures):

@@ -3,7 +3,7 @@
 import pytest
 from harness import build, execute, is_native, missing, need, profile
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 LIBRARIES = {
     "jemalloc": ("libjemalloc.so", "-DJEMALLOC"),

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from harness import PROGRAMS, build, execute, need, profile, report
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 
 def thread_pools(run):
@@ -29,10 +29,10 @@ def test_std_threads_are_pooled_by_the_function_that_they_were_given(tmp_path):
     "flags",
     [
         "-Cstrip=debuginfo",
-        pytest.param("-g", marks=pytest.mark.slow),
-        pytest.param("-O", marks=pytest.mark.slow),
-        pytest.param("-g -O -Csymbol-mangling-version=v0", marks=pytest.mark.slow),
-        pytest.param("-Cstrip=debuginfo -Csymbol-mangling-version=v0", marks=pytest.mark.slow),
+        "-g",
+        "-O",
+        "-g -O -Csymbol-mangling-version=v0",
+        "-Cstrip=debuginfo -Csymbol-mangling-version=v0",
     ],
 )
 def test_rust_s_library_is_skipped_with_and_without_lines(tmp_path, flags):

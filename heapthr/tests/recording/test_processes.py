@@ -5,7 +5,7 @@ import signal
 import pytest
 from harness import Figures, build, is_native, profile, report
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 
 @pytest.fixture
@@ -66,7 +66,6 @@ def test_spawned_programs_leave_no_copy_of_the_parent(run):
 
 
 @pytest.mark.parametrize("name", ["heapthr.out.%p", "plain"])
-@pytest.mark.slow
 def test_traced_spawned_programs_leave_their_own_profiles(run, name):
     done = run("spawn_children", "--trace-children=yes", f"--heapthr-out-file={name}")
     assert sorted(kept_by_name(done).values()) == [0, 0, 0, 1000]

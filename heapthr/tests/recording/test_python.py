@@ -19,6 +19,8 @@ from harness import (
     program_environment,
 )
 
+pytestmark = pytest.mark.slow
+
 SCENES = PROGRAMS / "python_scenes.py"
 TABLES = SOURCE / "examples" / "tables.py"
 LINES = {
@@ -61,10 +63,8 @@ def holding(figures, size, counter="live_bytes"):
     "variable",
     [
         None,
-        *(
-            pytest.param(f"HEAPTHR_{name}_PYTHON", marks=pytest.mark.slow)
-            for name in ("OLD", "ARROW")
-        ),
+        "HEAPTHR_OLD_PYTHON",
+        "HEAPTHR_ARROW_PYTHON",
     ],
 )
 @pytest.mark.both_recorders
@@ -193,7 +193,6 @@ def test_what_is_no_python_is_refused(tmp_path, python, cause):
     assert "--python=PATH" in done.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.both_recorders
 def test_arrow_walk_through_leads_to_the_line_and_the_thread(tmp_path):
     python = python_from("HEAPTHR_ARROW_PYTHON")
@@ -209,7 +208,6 @@ def test_arrow_walk_through_leads_to_the_line_and_the_thread(tmp_path):
     assert "libarrow" in top["frames"][0]["object"]
 
 
-@pytest.mark.slow
 @pytest.mark.both_recorders
 def test_arrow_walk_through_with_the_default_pool_names_the_switch(tmp_path):
     done = launch(tmp_path, f"--python={python_from('HEAPTHR_ARROW_PYTHON')}", TABLES)
@@ -217,9 +215,7 @@ def test_arrow_walk_through_with_the_default_pool_names_the_switch(tmp_path):
     assert "ARROW_DEFAULT_MEMORY_POOL=system" in done.stderr
 
 
-@pytest.mark.parametrize(
-    "variable", [None, pytest.param("HEAPTHR_ARROW_PYTHON", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("variable", [None, "HEAPTHR_ARROW_PYTHON"])
 @pytest.mark.both_recorders
 def test_each_greenlet_has_its_own_callers(tmp_path, variable):
     python = python_from(variable) if variable else need("python3")
@@ -241,7 +237,6 @@ def test_each_greenlet_has_its_own_callers(tmp_path, variable):
         assert callers_of(10, 501_000) == ["fetch", "big_job"]
 
 
-@pytest.mark.slow
 @pytest.mark.both_recorders
 def test_an_event_may_have_any_object_for_its_code(tmp_path):
     code = (

@@ -17,7 +17,7 @@ from harness import (
 )
 from memcached import Memcached
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 
 def numbers_after(pattern, text):
@@ -46,10 +46,7 @@ COMMANDS = {
 }
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(name, marks=[pytest.mark.slow] * (name != "sort")) for name in COMMANDS],
-)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_totals_equal_memcheck_and_peak_equals_dhat(tmp_path, name):
     command = COMMANDS[name](tmp_path)
 
@@ -85,7 +82,6 @@ def test_xz_with_two_threads(tmp_path):
     assert_threads_have_own_lwps(done.figures(), 3)
 
 
-@pytest.mark.slow
 def test_cpython_with_four_threads(tmp_path):
     done = profile(
         tmp_path, need("python3"), WORKLOADS / "objects.py", env={"PYTHONMALLOC": "malloc"}

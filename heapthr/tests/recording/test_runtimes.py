@@ -10,6 +10,7 @@ from records import Records
 
 pytestmark = [
     pytest.mark.both_recorders,
+    pytest.mark.slow,
     pytest.mark.skipif(platform.machine() != "x86_64", reason="needs amd64"),
 ]
 
@@ -44,7 +45,6 @@ def test_names_from_a_map_that_comes_late_are_stored(tmp_path):
     assert stacks[3_000_000] == ["void Second.run(int)", "main"]
 
 
-@pytest.mark.slow
 @pytest.mark.native_only
 def test_java(tmp_path):
     execute([need("javac"), "-d", tmp_path, PROGRAMS / "OffHeap.java"])
@@ -58,7 +58,6 @@ def test_java(tmp_path):
     assert 20_000_000 <= bytes_under(done.figures(), "OffHeap.reserve") < 21_000_000
 
 
-@pytest.mark.slow
 @pytest.mark.native_only
 def test_node(tmp_path):
     script = tmp_path / "keep.js"
@@ -74,7 +73,6 @@ def test_node(tmp_path):
     assert 20_000_000 <= bytes_under(done.figures(), "reserve") < 21_000_000
 
 
-@pytest.mark.slow
 def test_a_stack_that_ends_at_cgo_says_so(tmp_path):
     program = tmp_path / "through_cgo"
     cache = Path(os.environ["HEAPTHR_WORK"]) / "go"

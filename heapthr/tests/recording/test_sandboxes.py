@@ -16,7 +16,7 @@ from harness import (
 )
 from records import Records
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 NOT_ALLOWED = 77
 
 
@@ -35,10 +35,9 @@ def test_calls_that_a_filter_forbids_are_left_out(tmp_path):
     assert is_native() or "seccomp filter" in done.stderr
 
 
+@pytest.mark.native_only
 @pytest.mark.parametrize("scenario", ["forbid_madvise", "forbid_stat"])
 def test_agent_does_without_the_calls_of_its_own_upkeep(tmp_path, scenario):
-    if not is_native():
-        pytest.skip("Valgrind's core needs these calls")
     assert run(tmp_path, scenario).figures().sum_in("after", "live_bytes") == 4096
 
 
@@ -65,7 +64,6 @@ def test_processes_with_one_pid_in_several_namespaces_keep_their_own_files(tmp_p
     assert len({Records(file).header["pid"] for file in done.files}) == 7
 
 
-@pytest.mark.slow
 def test_programs_that_start_in_several_namespaces_keep_their_own_files(tmp_path):
     private = [need("unshare"), "--pid", "--fork", "--mount-proc"]
     if execute([*private, "true"]).returncode != 0:

@@ -6,7 +6,7 @@ import pytest
 from controlled import control
 from harness import TIMEOUT_S, Figures, build, report, tool_command, tool_environment
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

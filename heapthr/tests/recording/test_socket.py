@@ -11,7 +11,7 @@ import pytest
 from harness import CONTROL, TIMEOUT_S, Figures, build, execute, need, profile
 from records import Records
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 
 @contextlib.contextmanager
@@ -107,7 +107,6 @@ def test_receiver_that_is_away(tmp_path):
     assert str(fallback(tmp_path)) in done.stderr
 
 
-@pytest.mark.slow
 def test_receiver_that_stalls(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         done = run(tmp_path, deaf.getsockname()[1], build("wide_graph.c"), "calls", 10)

@@ -7,7 +7,7 @@ import signal
 import pytest
 from harness import PROGRAMS, VALGRIND, build, execute, profile, report
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 CLASSES = ("definitely lost", "indirectly lost", "possibly lost", "still reachable", "suppressed")
 FULL = ("--leak-check=full", "--error-exitcode=9")
@@ -121,14 +121,12 @@ def test_a_suppressed_leak_passes_both_gates_and_is_reported(tmp_path):
         ("", "possible", 9),
         ("", "reachable", OWN_STATUS),
         ("--errors-for-leak-kinds=all", "reachable", 9),
-        pytest.param("", "_exit", 9, marks=pytest.mark.slow),
-        pytest.param("", "child", OWN_STATUS, marks=pytest.mark.slow),
-        pytest.param("", "abort", -signal.SIGABRT, marks=pytest.mark.slow),
-        pytest.param(
-            "--errors-for-leak-kinds=definite", "possible", OWN_STATUS, marks=pytest.mark.slow
-        ),
-        pytest.param("--leak-check=summary", "definite", OWN_STATUS, marks=pytest.mark.slow),
-        pytest.param("--error-exitcode=0", "definite", OWN_STATUS, marks=pytest.mark.slow),
+        ("", "_exit", 9),
+        ("", "child", OWN_STATUS),
+        ("", "abort", -signal.SIGABRT),
+        ("--errors-for-leak-kinds=definite", "possible", OWN_STATUS),
+        ("--leak-check=summary", "definite", OWN_STATUS),
+        ("--error-exitcode=0", "definite", OWN_STATUS),
     ],
 )
 def test_exit_status_is_memchecks(tmp_path, options, scenario, status):
@@ -141,7 +139,6 @@ def test_exit_status_is_memchecks(tmp_path, options, scenario, status):
         assert "main (suppressed.cpp:" in run.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.valgrind_only("memcheck.h's requests need Valgrind")
 @pytest.mark.parametrize(("scenario", "status"), [("mended", 9), ("quick", OWN_STATUS)])
 def test_a_full_search_by_the_program_counts_its_errors(tmp_path, scenario, status):
@@ -163,7 +160,6 @@ def test_each_tool_accepts_what_the_other_generates(tmp_path):
         assert summary(run.stderr)["suppressed"] == ((1 << 17) - (1 << 3), 14)
 
 
-@pytest.mark.slow
 def test_valgrinds_default_suppressions_apply(tmp_path):
     library = build("dynamic_tls.c", "-shared", "-fPIC", "-DLIBRARY")
     arguments = ("--leak-check=full", build("dynamic_tls.c"), library)

@@ -8,7 +8,7 @@ import pytest
 from harness import PROGRAMS, build, execute, need, profile
 from records import Records
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 SOURCE = PROGRAMS / "named_frames.c"
 

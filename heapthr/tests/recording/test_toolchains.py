@@ -3,7 +3,7 @@
 import pytest
 from harness import PROGRAMS, VALGRIND, build, execute, is_native, need, profile
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 LEVELS = ["-O0", "-O1", "-O2", "-O3 -flto"]
 

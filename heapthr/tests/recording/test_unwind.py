@@ -9,7 +9,7 @@ from functools import cached_property
 import pytest
 from harness import WORKLOADS, Run, build, execute, is_native, need, profile
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 ROUNDS = 200  # as in programs/unwind.h
 KEEP_CALLS = "-fno-optimize-sibling-calls"
@@ -201,7 +201,6 @@ def test_thousands_of_deep_stacks(tmp_path):
     ],
     ids=lambda command: command[0],
 )
-@pytest.mark.slow
 def test_real_programs(tmp_path, command):
     result = checked(tmp_path, need(command[0]), *command[1:], env={"PYTHONMALLOC": "malloc"})
     result.assert_mostly_remembered(0.85)

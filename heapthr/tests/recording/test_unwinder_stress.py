@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 from harness import Figures, build, execute, need, profile
 
-pytestmark = pytest.mark.native_only
+pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 
 
 def plugin(name, size, *flags):

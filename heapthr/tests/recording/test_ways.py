@@ -7,7 +7,7 @@ import pytest
 from harness import PROGRAMS, SOURCE, Figures, build, execute, need, profile, report
 from records import Records
 
-pytestmark = pytest.mark.both_recorders
+pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
 
 def members_by_size(figures, kind="kept"):
@@ -23,7 +23,7 @@ def members_by_size(figures, kind="kept"):
 
 @pytest.mark.parametrize(
     "compiling",
-    [("g++", "-O2"), pytest.param(("g++", "-O0"), marks=pytest.mark.slow)],
+    [("g++", "-O2"), ("g++", "-O0")],
     ids=" ".join,
 )
 def test_members_on_the_way_are_named(tmp_path, compiling):
@@ -80,7 +80,6 @@ def test_a_rust_table_has_its_root(tmp_path):
     assert sum(entry["blocks"] for entry in entries) == 100 + 1
 
 
-@pytest.mark.slow
 def test_a_python_attribute_is_reached_through_the_lines_that_made_it(tmp_path, recorder):
     script = PROGRAMS / "python_kept.py"
     launcher = [SOURCE / "scripts" / "heapthr", "--leak-check=yes", "--heapthr-out-file=out"]
@@ -95,7 +94,6 @@ def test_a_python_attribute_is_reached_through_the_lines_that_made_it(tmp_path, 
     assert [step["origin"] for step in entry["path"][-2:]] == origins
 
 
-@pytest.mark.slow
 def test_the_default_report_leads_to_the_member_the_label_and_the_moment(tmp_path):
     run = profile(tmp_path, "--leak-check=yes", build(SOURCE / "examples" / "tenants.cpp", "-O2"))
     text = " ".join(report(run.file).split())

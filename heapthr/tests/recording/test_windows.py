@@ -225,6 +225,7 @@ def nonzero(values):
     return {key: value for key, value in values.items() if value}
 
 
+@pytest.mark.slow
 def test_random_windows_equal_a_replay_of_the_program(tmp_path):
     run = profile(tmp_path, "--lifetimes=yes", "--snapshot-interval=2ms", build("random_windows.c"))
     states, named = replay(run.stdout)

@@ -149,6 +149,7 @@ def test_a_small_late_leak_is_found_among_thousands_of_larger_level_sites(tmp_pa
     assert "leak" in section(show(made.write(tmp_path)), "Growing sites")
 
 
+@pytest.mark.slow
 def test_misses_and_false_alarms_stay_rare(tmp_path):
     outcomes = histories.judge(histories.REPORTED_SEEDS, tmp_path)
     assert histories.wrong_share([o for o in outcomes if o.start is not None]) < 0.05

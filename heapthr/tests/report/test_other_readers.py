@@ -14,6 +14,8 @@ from viewer_samples import HOSTILE, SECOND, hostile, server
 
 GO_PROFILES = """package main
 import ("os"; "runtime/pprof")
+
+pytestmark = pytest.mark.slow
 func main() {
     for name, debug := range map[string]int{"heap.pb.gz": 0, "heap.txt": 1} {
         file, _ := os.Create(name)
@@ -50,7 +52,6 @@ def test_memray_s_file_is_named(tmp_path, options):
     assert "memray's output" in refusal(tmp_path / "out")
 
 
-@pytest.mark.slow
 def test_pprof_s_files_are_named(tmp_path):
     (tmp_path / "main.go").write_text(GO_PROFILES)
     run(tmp_path, need("go"), "run", "main.go")

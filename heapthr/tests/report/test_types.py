@@ -10,6 +10,8 @@ import pytest
 from harness import build, missing, need, profile
 from synthetic import Synthetic, figures, refusal, show
 
+pytestmark = pytest.mark.slow
+
 BUCKETS = "(hash table buckets)"
 # From programs/typed_blocks.cpp. A function that only ends in a call may leave no frame.
 TYPES = {

@@ -15,11 +15,12 @@ from controlled import Server, control, needs_root, remove_fallback, status_of
 from harness import CONTROL, TIMEOUT_S, VALGRIND, Figures, execute, need
 from memcached import Memcached
 
+pytestmark = pytest.mark.slow
+
 # Root may trace anything, until it gives that right up.
 NO_PTRACE = [need("setpriv"), "--bounding-set=-sys_ptrace"] if os.geteuid() == 0 else []
 
 
-@pytest.mark.slow
 def test_blocked_calls_neither_fail_nor_lose_their_time_limit(tmp_path):
     with Server(tmp_path) as server:
         server.do("wait", 3)
@@ -59,7 +60,6 @@ def test_a_daemon_answers_and_callers_take_turns(tmp_path):
         assert names == ["snapshot", "snapshot.2", "snapshot.3"]
 
 
-@pytest.mark.slow
 def test_without_ptrace_a_blocked_program_is_refused_and_waiting_works(tmp_path):
     with Server(tmp_path, "--checkpoints=no") as server:
         server.do("undumpable")

@@ -5,6 +5,8 @@ import signal
 import pytest
 from harness import Figures, build, missing, profile, report
 
+pytestmark = pytest.mark.slow
+
 MIB = 1 << 20
 
 

@@ -23,6 +23,7 @@ def test_model_equals_a_naive_reference(tmp_path):
         assert done.stdout == "model agrees\n", f"seed {seed}: {done.stderr}"
 
 
+@pytest.mark.slow
 def test_pieces_count_each_byte_once_and_make_no_false_peak(tmp_path):
     pieces = compile_with_model(tmp_path, "pieces_random")
     for seed in range(1, 9):
@@ -38,6 +39,7 @@ def test_a_forked_childs_own_figures_equal_a_naive_reference(tmp_path):
         assert done.stdout == "own blocks agree\n", f"seed {seed}: {done.stderr}"
 
 
+@pytest.mark.slow
 def test_timed_snapshots_stay_level_and_even_for_a_day(tmp_path):
     day = compile_with_model(tmp_path, "snapshots_of_a_day")
     for sites, bound in [(10, 100), (40_000, 6)]:
