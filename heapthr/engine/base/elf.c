@@ -4,6 +4,7 @@
 
 #include "engine/base/elf.h"
 
+#include "engine/base/elf_notes.h"
 #include "engine/base/format.h"
 #include "engine/host/memory.h"
 
@@ -27,37 +28,27 @@ static bool read_segment(uintptr_t header, size_t index, SegmentHeader* segment)
                          sizeof *segment);
 }
 
-static bool build_id_among(uintptr_t notes, size_t szB, uint64_t alignment, char* digits)
+/* A linker puts the build ID among the first few notes. */
+static bool build_id_among(uintptr_t notes, size_t szB, size_t alignment, char* digits)
 {
-   const uint64_t mask = alignment - 1;
-   Elf32_Nhdr note;
-   for (uint64_t at = 0;
-        at + sizeof note <= szB && ht_memory_read(&note, notes + at, sizeof note);) {
-      const uint64_t content = (at + sizeof note + note.n_namesz + mask) & ~mask;
-      char name[sizeof "GNU"];
-      uint8_t id[HT_LONGEST_BUILD_ID_szB];
-      if (content + note.n_descsz > szB)
-         break;
-      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof name && note.n_descsz > 0 &&
-          note.n_descsz <= sizeof id &&
-          ht_memory_read(name, notes + at + sizeof note, sizeof name) &&
-          ht_memcmp(name, "GNU", sizeof name) == 0 &&
-          ht_memory_read(id, notes + content, note.n_descsz)) {
-         for (uint32_t i = 0; i < note.n_descsz; i++)
-            ht_format_into(digits + 2 * i, 3, "%02x", id[i]);
-         return true;
-      }
-      at = (content + note.n_descsz + mask) & ~mask;
-   }
-   return false;
+   static uint64_t copy[512];
+   szB = HT_MIN(szB, sizeof copy);
+   if (!ht_memory_read(copy, notes, szB))
+      return false;
+   const HtBuildId id = ht_build_id_among((const uint8_t*)copy, szB, alignment);
+   if (id.szB == 0 || id.szB > HT_LONGEST_BUILD_ID_szB)
+      return false;
+   for (size_t i = 0; i < id.szB; i++)
+      ht_format_into(digits + 2 * i, 3, "%02x", id.bytes[i]);
+   return true;
 }
 
 bool ht_elf_build_id(uintptr_t header, uintptr_t bias, char digits[HT_BUILD_ID_DIGITS_szB])
 {
    SegmentHeader segment;
    for (size_t i = 0; read_segment(header, i, &segment); i++)
-      if (segment.p_type == PT_NOTE && build_id_among(segment.p_vaddr + bias, segment.p_filesz,
-                                                      segment.p_align == 8 ? 8 : 4, digits))
+      if (segment.p_type == PT_NOTE &&
+          build_id_among(segment.p_vaddr + bias, segment.p_filesz, segment.p_align, digits))
          return true;
    return false;
 }

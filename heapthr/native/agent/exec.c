@@ -10,6 +10,7 @@
 #include "native/agent/send.h"
 #include "native/agent/wrappers.h"
 #include "native/common/obstacles.h"
+#include "native/common/path_search.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,22 +53,19 @@ static bool can_run(int folder, const char* path)
    return !path[0] || ht_system(SYS_faccessat, folder, path, X_OK) == 0;
 }
 
-/* Searches as execvp does. */
+static bool judge_if_runnable(const char* path, void* obstacle)
+{
+   if (!can_run(AT_FDCWD, path))
+      return false;
+   *(HtObstacle*)obstacle = ht_obstacle_in(AT_FDCWD, path);
+   return true;
+}
+
 static HtObstacle obstacle_on_path(const char* name)
 {
-   const size_t name_szB = strnlen(name, NAME_MAX + 1) + 1;
-   for (const char* folder = ht_environment_value(environ, "PATH") ?: "/bin:/usr/bin";; folder++) {
-      const size_t length = strcspn(folder, ":");
-      if (length < PATH_MAX && name_szB <= NAME_MAX + 1) {
-         char path[length + 1 + name_szB];
-         memcpy(mempcpy(mempcpy(path, folder, length), "/", length > 0), name, name_szB);
-         if (can_run(AT_FDCWD, path))
-            return ht_obstacle_in(AT_FDCWD, path);
-      }
-      folder += length;
-      if (!*folder)
-         return HT_NO_OBSTACLE;
-   }
+   HtObstacle obstacle = HT_NO_OBSTACLE;
+   ht_search_path(ht_environment_value(environ, "PATH"), name, judge_if_runnable, &obstacle);
+   return obstacle;
 }
 
 static HtObstacle obstacle_of(const Exec* exec)

@@ -3,7 +3,7 @@
  *    inspect.h      what the process is, and whether the agent can go in
  *    seccomp.h      whether its filters allow what the agent does
  *    safe_place.h   finds a thread to borrow, by hold.h and walk.h
- *    inject.h       has that thread load the agent, by script.h and stubs.h
+ *    inject.h       has that thread load the agent, by routine.h and stubs.h
  *
  * Tracing ends there. The agent patches the program's calls (agent/patches.h), and removes the
  * patches when it finds that the collector has finished or died.

@@ -1,4 +1,4 @@
-/* One script does it all, in one borrowed thread (script.h).
+/* One routine does it all, in one borrowed thread (routine.h).
  *
  * 1. It takes the loader's lock, if that comes free soon, and makes two empty files.
  * 2. At the first meeting we take copies of their descriptors. One becomes the shared memory. The
@@ -13,7 +13,7 @@
 #include "native/attach/inject.h"
 #include "engine/base/format.h"
 #include "native/attach/safe_place.h"
-#include "native/attach/script.h"
+#include "native/attach/routine.h"
 #include "native/attach/seccomp.h"
 #include "native/attach/stubs.h"
 #include "native/shared.h"
@@ -43,9 +43,9 @@ typedef struct {
    HtPrepare* prepare;
    HtShared* shared;
 
-   HtScript script;
+   HtRoutine routine;
    uintptr_t first_meeting, second_meeting, copy_path, message;
-   HtScriptCell errno_at, dlerror_at, is_busy, memfd, copy_fd, goes, entry, outcome;
+   HtRoutineCell errno_at, dlerror_at, is_busy, memfd, copy_fd, goes, entry, outcome;
 } Injection;
 
 /*--- The program's view of files ---*/
@@ -84,11 +84,11 @@ static const char* file_for_copy(const HtTarget* target)
    return ht_format("%s/%llx-" HT_AGENT_NAME, folder, (unsigned long long)ht_monotonic_us());
 }
 
-/*--- The script ---*/
+/*--- The routine ---*/
 
-#define CELL(value) ht_script_cell(&in->script, (uint64_t)(value))
-#define TEXT(text) CELL(ht_script_data(&in->script, text, strlen(text) + 1))
-#define STEP(...) ht_script_step(&in->script, (HtStep){__VA_ARGS__})
+#define CELL(value) ht_routine_cell(&in->routine, (uint64_t)(value))
+#define TEXT(text) CELL(ht_routine_data(&in->routine, text, strlen(text) + 1))
+#define STEP(...) ht_routine_step(&in->routine, (HtStep){__VA_ARGS__})
 
 /* Under the loader's lock, a slow dlopen of another thread can't prolong the pause. */
 static void write_opening(Injection* in)
@@ -97,12 +97,12 @@ static void write_opening(Injection* in)
    clock_gettime(CLOCK_REALTIME, &limit);
    limit.tv_sec += (limit.tv_nsec + LOCK_NS) / 1000000000;
    limit.tv_nsec = (limit.tv_nsec + LOCK_NS) % 1000000000;
-   const HtScriptCell create = CELL(SYS_memfd_create),
-                      flags = CELL(MFD_CLOEXEC | MFD_ALLOW_SEALING);
+   const HtRoutineCell create = CELL(SYS_memfd_create),
+                       flags = CELL(MFD_CLOEXEC | MFD_ALLOW_SEALING);
    STEP(.result = in->errno_at = CELL(0), .function = CELL(in->target->errno_location));
    STEP(.result = in->is_busy = CELL(0), .function = CELL(in->target->timed_lock),
         .arguments = {CELL(in->target->loader_lock),
-                      CELL(ht_script_data(&in->script, &limit, sizeof limit))});
+                      CELL(ht_routine_data(&in->routine, &limit, sizeof limit))});
    STEP(.result = in->memfd = CELL(-1), .function = create,
         .arguments = {TEXT(HT_MEMFD_NAME), flags});
    in->copy_fd = CELL(-1);
@@ -117,13 +117,13 @@ static void write_opening(Injection* in)
 static void write_loading(Injection* in)
 {
    const HtTarget* target = in->target;
-   const HtScriptCell goes = in->goes, entry = in->entry = CELL(0), handle = CELL(0),
-                      error = CELL(0);
-   const HtScriptCell dlopen = CELL(target->dlopen), dlerror = CELL(target->dlerror);
-   const HtScriptCell now = CELL(RTLD_NOW);
+   const HtRoutineCell goes = in->goes, entry = in->entry = CELL(0), handle = CELL(0),
+                       error = CELL(0);
+   const HtRoutineCell dlopen = CELL(target->dlopen), dlerror = CELL(target->dlerror);
+   const HtRoutineCell now = CELL(RTLD_NOW);
    const char* name = first_name(in);
-   in->copy_path = ht_script_data(&in->script, NULL, TEXT_szB);
-   in->message = ht_script_data(&in->script, NULL, TEXT_szB);
+   in->copy_path = ht_routine_data(&in->routine, NULL, TEXT_szB);
+   in->message = ht_routine_data(&in->routine, NULL, TEXT_szB);
    if (name)
       STEP(.when = goes, .result = handle, .function = dlopen, .arguments = {TEXT(name), now});
    if (!target->has_agent)
@@ -139,15 +139,15 @@ static void write_loading(Injection* in)
    STEP(.when = error, .function = dlerror); /* frees the message */
 }
 
-static void write_script(Injection* in, uintptr_t copy_function)
+static void write_routine(Injection* in, uintptr_t copy_function)
 {
    write_opening(in);
-   in->first_meeting = ht_script_meeting(&in->script);
+   in->first_meeting = ht_routine_meeting(&in->routine);
 
-   const HtScriptCell goes = in->goes = CELL(0), copy = CELL(copy_function);
-   const HtScriptCell old_errno = CELL(CELL(0)), errno_szB = CELL(sizeof errno);
-   const HtScriptCell old_message = CELL(CELL(0)), message = in->dlerror_at = CELL(0);
-   const HtScriptCell pointer_szB = CELL(in->target->dlerror_offset ? sizeof(void*) : 0);
+   const HtRoutineCell goes = in->goes = CELL(0), copy = CELL(copy_function);
+   const HtRoutineCell old_errno = CELL(CELL(0)), errno_szB = CELL(sizeof errno);
+   const HtRoutineCell old_message = CELL(CELL(0)), message = in->dlerror_at = CELL(0);
+   const HtRoutineCell pointer_szB = CELL(in->target->dlerror_offset ? sizeof(void*) : 0);
    STEP(.when = goes, .function = copy, .arguments = {old_errno, in->errno_at, errno_szB});
    STEP(.when = goes, .function = copy, .arguments = {old_message, message, pointer_szB});
    STEP(.when = goes, .function = copy, .arguments = {message, CELL(CELL(0)), pointer_szB});
@@ -161,16 +161,16 @@ static void write_script(Injection* in, uintptr_t copy_function)
    STEP(.function = CELL(SYS_close), .arguments = {in->copy_fd});
    if (in->file)
       STEP(.function = CELL(SYS_unlink), .arguments = {TEXT(in->file)});
-   in->second_meeting = ht_script_meeting(&in->script);
+   in->second_meeting = ht_routine_meeting(&in->routine);
 }
 
 /*--- The meetings ---*/
 
-/* Our copy of a descriptor that the script has made, or a negated errno. */
-static int take_descriptor(const Injection* in, HtScriptCell cell)
+/* Our copy of a descriptor that the routine has made, or a negated errno. */
+static int take_descriptor(const Injection* in, HtRoutineCell cell)
 {
    struct stat file;
-   const int theirs = (int)ht_script_get(&in->script, cell);
+   const int theirs = (int)ht_routine_get(&in->routine, cell);
    const int fd = theirs < 0 ? theirs : (int)ht_system(SYS_pidfd_getfd, in->pidfd, theirs, 0);
    if (fd < 0 || (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0))
       return fd;
@@ -192,14 +192,14 @@ static void hand_over_copy(const Injection* in)
       ht_format_into(path, sizeof path, "%s", in->file);
    else
       ht_format_into(path, sizeof path, "/proc/thread-self/fd/../fd/%d",
-                     (int)ht_script_get(&in->script, in->copy_fd));
+                     (int)ht_routine_get(&in->routine, in->copy_fd));
    ht_tracee_write(&in->target->tracee, in->copy_path, path, strlen(path) + 1);
 }
 
 static bool has_loader_to_itself(const Injection* in)
 {
    pthread_mutex_t lock;
-   return (int)ht_script_get(&in->script, in->is_busy) == 0 &&
+   return (int)ht_routine_get(&in->routine, in->is_busy) == 0 &&
           ht_tracee_read(&in->target->tracee, in->target->loader_lock, &lock, sizeof lock) &&
           lock.__data.__count == 1;
 }
@@ -217,16 +217,17 @@ static const char* let_go_on(Injection* in)
       return "the shared memory can't be made. Check ulimit -f and ulimit -v.";
    if (!in->target->has_agent)
       hand_over_copy(in);
-   ht_script_set(&in->script, in->dlerror_at,
-                 ht_script_get(&in->script, in->errno_at) + (uint64_t)in->target->dlerror_offset);
-   ht_script_set(&in->script, in->goes, true);
+   ht_routine_set(&in->routine, in->dlerror_at,
+                  ht_routine_get(&in->routine, in->errno_at) +
+                     (uint64_t)in->target->dlerror_offset);
+   ht_routine_set(&in->routine, in->goes, true);
    return NULL;
 }
 
 static const char* read_outcome(const Injection* in)
 {
    char message[TEXT_szB] = "";
-   const int error = (int)ht_script_get(&in->script, in->outcome);
+   const int error = (int)ht_routine_get(&in->routine, in->outcome);
    ht_tracee_read(&in->target->tracee, in->message, message, sizeof message - 1);
    for (char* c = message; *c; c++)
       *c = *c < ' ' ? '?' : *c;
@@ -234,7 +235,7 @@ static const char* read_outcome(const Injection* in)
       return "its libraries have used up the static thread-local storage, and the agent needs a "
              "little. Start it with GLIBC_TUNABLES=glibc.rtld.optional_static_tls=4096, or with "
              "heapthr --native.";
-   if (!ht_script_get(&in->script, in->entry))
+   if (!ht_routine_get(&in->routine, in->entry))
       return ht_format(
          "it could not load the agent (%s). It must be able to read %s, or have /proc, "
          "or a /tmp that it may write to and run code from.",
@@ -255,20 +256,20 @@ static const char* borrow(Injection* in, HtHold* hold)
 {
    static const char stuck[] = "a thread that was to load the agent is waiting for a lock, or the "
                                "program has ended. The thread goes on by itself. Try again.";
-   HtScript* script = &in->script;
+   HtRoutine* routine = &in->routine;
    const uintptr_t copy_function = ht_stub_in(hold->tracee, ht_stub_copy);
-   if (!copy_function || !ht_script_begin(script, hold))
+   if (!copy_function || !ht_routine_begin(routine, hold))
       return "its code or its registers can't be changed. Start it with heapthr --native instead.";
-   write_script(in, copy_function);
+   write_routine(in, copy_function);
    const uint64_t deadline_us = ht_monotonic_us() + RUN_US;
-   if (!ht_script_start(script) || !ht_script_meet(script, in->first_meeting, deadline_us))
+   if (!ht_routine_start(routine) || !ht_routine_meet(routine, in->first_meeting, deadline_us))
       return hold->state == HT_HOLD_HELD && ht_monotonic_us() < deadline_us ? NULL : stuck;
    const char* refusal = has_loader_to_itself(in) ? let_go_on(in) : NULL;
-   if (!ht_script_meet(script, in->second_meeting, deadline_us))
+   if (!ht_routine_meet(routine, in->second_meeting, deadline_us))
       return refusal ?: !in->shared || HT_LOAD(in->shared->started) ? NULL : stuck;
    if (in->shared)
       refusal = read_outcome(in);
-   ht_script_return(script);
+   ht_routine_return(routine);
    return refusal;
 }
 

@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/safe_place.h"
 #include "native/attach/interrupted.h"
-#include "native/attach/script.h"
+#include "native/attach/routine.h"
 #include "native/attach/walk.h"
 #include "native/collector/maps.h"
 #include "native/collector/proc.h"
@@ -87,7 +87,7 @@ static bool has_stack_room(const Search* search, const HtHold* hold)
    const HtKernelRegion* stack = ht_maps_at(&search->regions, sp);
    return stack && (strcmp(stack->name, "[stack]") == 0 ||
                     (stack == ht_maps_at(&search->regions, hold->registers.fs_base) &&
-                     sp - stack->start >= HT_SCRIPT_STACK_szB));
+                     sp - stack->start >= HT_ROUTINE_STACK_szB));
 }
 
 static bool has_safe_frames(const Search* search, const HtHold* hold, const HtWalk* walk)

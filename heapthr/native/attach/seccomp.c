@@ -44,7 +44,7 @@ enum {
 /* clang-format off */
 #define CALL(name, need, ...) {#name, SYS_##name, need, {__VA_ARGS__}}
 static const Call calls[] = {
-   /* The script. */
+   /* The routine. */
    CALL(memfd_create,    NEEDED,          POINTER, MFD_CLOEXEC | MFD_ALLOW_SEALING),
    CALL(ppoll,           NEEDED,          0, 0, POINTER),
    CALL(rt_sigprocmask,  NEEDED,          SIG_SETMASK, POINTER, 0, 8),

@@ -12,7 +12,7 @@
 /* The bytes below a stack pointer that belong to the running function. */
 enum { HT_RED_ZONE_szB = 128 };
 
-/* Runs a script: see script.h. rbx is the step, r12 the word that shows it to the tracer, r13 an
+/* Runs a routine: see routine.h. rbx is the step, r12 the word that shows it to the tracer, r13 an
  * HtSavedRegisters, and r14 the extended state in XSAVE's form. rbx moves on at `next`. */
 extern const char ht_stub_run[], ht_stub_next[];
 
@@ -21,7 +21,7 @@ typedef struct {
    uint64_t r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax, flags, rip;
 } HtSavedRegisters;
 
-/* memcpy, for scripts. libc's has no plain symbol. */
+/* memcpy, for routines. libc's has no plain symbol. */
 extern const char ht_stub_copy[];
 
 /* Follows a system call for the rest of a transfer, with an HtCompletion on top of the stack.

@@ -6,6 +6,7 @@
 #include "engine/base/format.h"
 #include "engine/model/notes.h"
 #include "native/common/obstacles.h"
+#include "native/common/path_search.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,24 +25,29 @@ static bool can_run(const char* path)
    return S_ISREG(file.st_mode) && access(path, X_OK) == 0;
 }
 
+typedef struct {
+   char* path;
+   int error;
+} Found;
+
+static bool take_if_runnable(const char* path, void* state)
+{
+   Found* found = state;
+   if (can_run(path))
+      found->path = ht_format("%s", path);
+   else if (errno == EACCES)
+      found->error = EACCES;
+   return found->path;
+}
+
 char* ht_executable_find(const char* command)
 {
    if (strchr(command, '/'))
       return can_run(command) ? ht_format("%s", command) : NULL;
-   int error = ENOENT;
-   for (const char* folder = getenv("PATH") ?: "/bin:/usr/bin";; folder++) {
-      const int length = (int)strcspn(folder, ":");
-      char* path = ht_format("%.*s%s%s", length, folder, length ? "/" : "./", command);
-      if (can_run(path))
-         return path;
-      error = errno == EACCES ? errno : error;
-      ht_free(path);
-      folder += length;
-      if (!*folder)
-         break;
-   }
-   errno = error;
-   return NULL;
+   Found found = {.error = ENOENT};
+   if (!ht_search_path(getenv("PATH"), command, take_if_runnable, &found))
+      errno = found.error;
+   return found.path;
 }
 
 const char* ht_executable_obstacle(const char* path)

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/unwinder/loaded.h"
 
+#include "engine/base/elf_notes.h"
 #include "native/agent/unwinder/bounds.h"
 
 #include <dlfcn.h>
@@ -115,29 +116,6 @@ void ht_loaded_range(const HtLoaded* loaded, uint64_t* start, uint64_t* end)
    }
 }
 
-typedef struct {
-   const uint8_t* bytes;
-   size_t szB; /* 0 if there is none */
-} BuildId;
-
-/* The arguments describe a PT_NOTE segment, all of which must be readable. */
-static BuildId build_id_among(uintptr_t notes, size_t szB, size_t alignment)
-{
-   const uint64_t mask = alignment == 8 ? 7 : 3;
-   for (uint64_t at = 0; at + sizeof(Elf32_Nhdr) <= szB;) {
-      const Elf32_Nhdr* note = (const Elf32_Nhdr*)(notes + (uintptr_t)at);
-      const char* owner = (const char*)(note + 1);
-      const uint64_t content = (at + sizeof *note + note->n_namesz + mask) & ~mask;
-      if (content + note->n_descsz > szB)
-         break;
-      if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" && owner[0] == 'G' &&
-          owner[1] == 'N' && owner[2] == 'U')
-         return (BuildId){(const uint8_t*)notes + content, note->n_descsz};
-      at = (content + note->n_descsz + mask) & ~mask;
-   }
-   return (BuildId){NULL, 0};
-}
-
 size_t ht_loaded_build_id(const HtLoaded* loaded, uint8_t* id, size_t room_szB)
 {
    for (size_t i = 0; i < loaded->n_segments; i++) {
@@ -145,7 +123,8 @@ size_t ht_loaded_build_id(const HtLoaded* loaded, uint8_t* id, size_t room_szB)
       const uintptr_t start = loaded->map->l_addr + notes->p_vaddr;
       if (notes->p_type != PT_NOTE || !ht_is_readable(start, notes->p_filesz))
          continue;
-      const BuildId found = build_id_among(start, notes->p_filesz, notes->p_align);
+      const HtBuildId found =
+         ht_build_id_among((const uint8_t*)start, notes->p_filesz, notes->p_align);
       if (found.szB > 0 && found.szB <= room_szB) {
          memcpy(id, found.bytes, found.szB);
          return found.szB;

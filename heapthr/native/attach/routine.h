@@ -1,33 +1,33 @@
 /* Running a list of calls in a borrowed thread, on x86-64.
  *
- * A script is data on the thread's own stack, below its red zone: cells of 64 bits, and steps that
+ * A routine is data on the thread's own stack, below its red zone: cells of 64 bits, and steps that
  * call a function with the values of some cells, and store the result in another. A stub runs it
  * (stubs.h). After the last step the stub gives the thread back its signal mask and all its
- * registers. So the thread never depends on us: if we die, it finishes the script, and goes on.
+ * registers. So the thread never depends on us: if we die, it finishes the routine, and goes on.
  *
  * A meeting is a step at which the thread waits for us for a few milliseconds. We may then read
  * and change cells. From the last meeting we return the thread ourselves, which is better in one
  * way: a signal that came meanwhile interrupts its system call, instead of coming just before it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef HT_ATTACH_SCRIPT_H
-#define HT_ATTACH_SCRIPT_H
+#ifndef HT_ATTACH_ROUTINE_H
+#define HT_ATTACH_ROUTINE_H
 
 #include "native/attach/hold.h"
 
 /* The tracee's address of a cell. 0 stands for a cell that holds 0. */
-typedef uintptr_t HtScriptCell;
+typedef uintptr_t HtRoutineCell;
 
 typedef struct {
-   HtScriptCell when, unless; /* tests of the low 32 bits; without `when`, there is no test */
-   HtScriptCell function;     /* its address, or the number of a system call */
-   HtScriptCell arguments[4];
-   HtScriptCell result;
+   HtRoutineCell when, unless; /* tests of the low 32 bits; without `when`, there is no test */
+   HtRoutineCell function;     /* its address, or the number of a system call */
+   HtRoutineCell arguments[4];
+   HtRoutineCell result;
 } HtStep;
 
-/* How much stack the thread must have left, for the script and for what that calls. */
-enum { HT_SCRIPT_STACK_szB = 48 << 10 };
-enum { HT_MOST_STEPS = 32, HT_SCRIPT_DATA_szB = 6144 };
+/* How much stack the thread must have left, for the routine and for what that calls. */
+enum { HT_ROUTINE_STACK_szB = 48 << 10 };
+enum { HT_MOST_STEPS = 32, HT_ROUTINE_DATA_szB = 6144 };
 
 typedef struct {
    HtHold* hold;
@@ -41,34 +41,34 @@ typedef struct {
    struct {
       uint64_t step, zero, one, ignored; /* `step` is the address of the current one, or 0 */
       HtStep steps[HT_MOST_STEPS];
-      char data[HT_SCRIPT_DATA_szB];
+      char data[HT_ROUTINE_DATA_szB];
    } image;
-} HtScript;
+} HtRoutine;
 
 /*--- Writing one, for a thread that is held ---*/
 
-bool ht_script_begin(HtScript* script, HtHold* hold);
-HtScriptCell ht_script_cell(HtScript* script, uint64_t value);
-/* Copies bytes into the script, or zeros for NULL. Returns their address in the tracee. */
-uintptr_t ht_script_data(HtScript* script, const void* bytes, size_t szB);
-void ht_script_step(HtScript* script, HtStep step);
+bool ht_routine_begin(HtRoutine* routine, HtHold* hold);
+HtRoutineCell ht_routine_cell(HtRoutine* routine, uint64_t value);
+/* Copies bytes into the routine, or zeros for NULL. Returns their address in the tracee. */
+uintptr_t ht_routine_data(HtRoutine* routine, const void* bytes, size_t szB);
+void ht_routine_step(HtRoutine* routine, HtStep step);
 /* Returns the meeting's address. */
-uintptr_t ht_script_meeting(HtScript* script);
+uintptr_t ht_routine_meeting(HtRoutine* routine);
 
 /*--- Running it ---*/
 
 /* False, with the thread unchanged, if it can't be started. */
-bool ht_script_start(HtScript* script);
+bool ht_routine_start(HtRoutine* routine);
 
 /* Runs the thread up to a meeting, and holds it there. False if it has gone past, has ended, or
  * hasn't come by the deadline. */
-bool ht_script_meet(HtScript* script, uintptr_t meeting, uint64_t deadline_us);
+bool ht_routine_meet(HtRoutine* routine, uintptr_t meeting, uint64_t deadline_us);
 
 /* At a meeting. */
-uint64_t ht_script_get(const HtScript* script, HtScriptCell cell);
-void ht_script_set(const HtScript* script, HtScriptCell cell, uint64_t value);
+uint64_t ht_routine_get(const HtRoutine* routine, HtRoutineCell cell);
+void ht_routine_set(const HtRoutine* routine, HtRoutineCell cell, uint64_t value);
 
 /* At a meeting: skips the rest, and gives the thread its own state. It is still held. */
-void ht_script_return(HtScript* script);
+void ht_routine_return(HtRoutine* routine);
 
 #endif
