@@ -16,7 +16,7 @@ HT_INLINE bool ht_thread_was_delayed(void)
 #if defined(__x86_64__)
    const uint64_t tick = __builtin_ia32_rdtsc(), least_ticks = 1400;
 #else
-   uint64_t tick, ticks_per_second;
+   uint64_t tick = 0, ticks_per_second = 0;
    __asm__ volatile("mrs %0, cntvct_el0\n mrs %1, cntfrq_el0" : "=r"(tick), "=r"(ticks_per_second));
    const uint64_t least_ticks = ticks_per_second / 3000000;
 #endif

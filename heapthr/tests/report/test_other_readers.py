@@ -12,10 +12,10 @@ from harness import VALGRIND, build, execute, missing, need, profile
 from synthetic import call, figures, refusal, show
 from viewer_samples import HOSTILE, SECOND, hostile, server
 
+pytestmark = pytest.mark.slow
+
 GO_PROFILES = """package main
 import ("os"; "runtime/pprof")
-
-pytestmark = pytest.mark.slow
 func main() {
     for name, debug := range map[string]int{"heap.pb.gz": 0, "heap.txt": 1} {
         file, _ := os.Create(name)
