@@ -46,6 +46,7 @@ extern SysRes VG_(am_munmap_client)(Bool* must_discard_code, Addr start, SizeT s
 extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
 /* Null in a core that keeps no table of the guard pages made by madvise. */
 __attribute__((weak)) extern Bool VG_(am_notify_madv_guard)(Addr start, SizeT szB, Bool install);
+__attribute__((weak)) extern Bool VG_(is_guarded)(Addr address);
 /* The first of the descriptors that the program can neither see nor close. */
 extern Int VG_(fd_hard_limit);
 

@@ -79,10 +79,19 @@ void ht_unmap(uintptr_t start, size_t szB)
    VG_(am_munmap_client)(&held_code, start, szB);
 }
 
+/* The core ends the run if it is told to forget a page that is no guard. */
+static void forget_guards(uintptr_t start, size_t szB)
+{
+   if (!VG_(am_notify_madv_guard) || !VG_(is_guarded))
+      return;
+   for (uintptr_t page = start; page < start + szB; page += VKI_PAGE_SIZE)
+      if (VG_(is_guarded)(page))
+         VG_(am_notify_madv_guard)(page, VKI_PAGE_SIZE, False);
+}
+
 void ht_renew(uintptr_t start, size_t szB)
 {
-   if (VG_(am_notify_madv_guard))
-      VG_(am_notify_madv_guard)(start, szB, False);
+   forget_guards(start, szB);
    VG_(am_notify_mprotect)(start, szB, READ_WRITE);
    /* Where the core still sees the heap's own pages, it need not be told. It would make a segment
     * of each renewed range, and its table of segments is limited. */
