@@ -37,7 +37,8 @@ def test_two_thousand_threads_at_once_on_the_smallest_stacks(tmp_path):
 def test_a_hundred_thousand_short_threads(tmp_path):
     figures = figures_of(tmp_path, "many_short_ones", "--max-thread-rows=100")
     assert sum(thread["threads"] for thread in figures["threads"]) == 100_001
-    assert figures.sum_in("take", "peak_bytes") == 1000
+    assert figures.sum_in("take", "freed_bytes") == 100_000 * 1000
+    assert {thread["thread_peak_bytes"] for thread in figures["threads"][1:]} == {1000}
 
 
 def test_signal_handlers_that_allocate_in_the_middle_of_an_event(tmp_path):

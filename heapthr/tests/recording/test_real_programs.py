@@ -32,17 +32,17 @@ def words(folder, count):
 
 
 def fewer_rows(folder):
+    """DHAT would take minutes for the whole workload."""
     script = (WORKLOADS / "rows.sql").read_text()
     assert "300000" in script
-    (folder / "rows.sql").write_text(script.replace("300000", "2000"))
+    (folder / "rows.sql").write_text(script.replace("300000", "20000"))
     return ".read rows.sql"
 
 
 COMMANDS = {
     "sort": lambda folder: [need("sort"), "-S", "10M", "--parallel=1", words(folder, 20_000)],
     "cmake": lambda _: [need("cmake"), "--version"],
-    "sqlite3": lambda _: [need("sqlite3"), ":memory:", f".read '{WORKLOADS / 'rows.sql'}'"],
-    "sqlite3 with fewer rows": lambda folder: [need("sqlite3"), ":memory:", fewer_rows(folder)],
+    "sqlite3": lambda folder: [need("sqlite3"), ":memory:", fewer_rows(folder)],
 }
 
 
@@ -51,9 +51,7 @@ def test_totals_equal_memcheck_and_peak_equals_dhat(tmp_path, name):
     command = COMMANDS[name](tmp_path)
 
     def under(*options):
-        return execute(
-            [VALGRIND, *options, *command], cwd=tmp_path, env=tool_environment(), timeout=1200
-        )
+        return execute([VALGRIND, *options, *command], cwd=tmp_path, env=tool_environment())
 
     done = profile(tmp_path, *command)
     memcheck = under("--tool=memcheck", "--undef-value-errors=no", "--keep-stacktraces=none")
