@@ -47,6 +47,8 @@ extern Bool VG_(am_notify_mprotect)(Addr start, SizeT szB, UInt protection);
 /* Null in a core that keeps no table of the guard pages made by madvise. */
 __attribute__((weak)) extern Bool VG_(am_notify_madv_guard)(Addr start, SizeT szB, Bool install);
 __attribute__((weak)) extern Bool VG_(is_guarded)(Addr address);
+/* Null in a core that reads an object's debug information at once, and not at its first use. */
+__attribute__((weak)) extern void VG_(di_load_di)(DebugInfo* info);
 /* The first of the descriptors that the program can neither see nor close. */
 extern Int VG_(fd_hard_limit);
 

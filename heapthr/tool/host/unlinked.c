@@ -27,11 +27,16 @@ static void spell_stand_in(HChar* stand_in, const HChar* path, ULong inode, Int 
    VG_(sprintf)(stand_in + n_slashes, "proc/self/fd/%d", fd);
 }
 
-static void rename_object(const HChar* stand_in, const HChar* path)
+/* A newer core would read the lines only later, and then by the path that leads nowhere. */
+static void finish_object(const HChar* stand_in, const HChar* path)
 {
-   for (const DebugInfo* info = VG_(next_DebugInfo)(NULL); info; info = VG_(next_DebugInfo)(info))
-      if (VG_STREQ(VG_(DebugInfo_get_filename)(info), stand_in))
-         VG_(strcpy)((HChar*)(Addr)VG_(DebugInfo_get_filename)(info), path);
+   for (const DebugInfo* info = VG_(next_DebugInfo)(NULL); info; info = VG_(next_DebugInfo)(info)) {
+      if (!VG_STREQ(VG_(DebugInfo_get_filename)(info), stand_in))
+         continue;
+      if (VG_(di_load_di))
+         VG_(di_load_di)((DebugInfo*)(Addr)info);
+      VG_(strcpy)((HChar*)(Addr)VG_(DebugInfo_get_filename)(info), path);
+   }
 }
 
 /* Any allocation by the core may move a segment in its array, so it is found anew each time. */
@@ -59,7 +64,7 @@ void ht_unlinked_after_syscall(UInt number, const UWord* arguments, SysRes resul
    ML_(am_inc_refcount)(name);
    set_name(start, name);
    if (VG_(di_notify_mmap)(start, False, fd) != 0)
-      rename_object(stand_in, path);
+      finish_object(stand_in, path);
    set_name(start, own_name);
    ML_(am_dec_refcount)(name);
 }
