@@ -154,12 +154,28 @@ HtNodeId ht_node_of(HtStack stack, HtTag tag)
                          parts.kernel_stack);
 }
 
+static void place_next_site(void)
+{
+   const HtSite* site = ht_site((HtSiteId)site_nodes.n);
+   const HtNodeId node = ht_node_of(site->stack, site->tag);
+   *ht_push(site_nodes) = node;
+}
+
+bool ht_tree_work_ahead(void)
+{
+   enum { N_SITES = 256 };
+   if (ht_site_count() - site_nodes.n < N_SITES)
+      return false;
+   for (int i = 0; i < N_SITES; i++)
+      place_next_site();
+   return true;
+}
+
 void ht_tree_update(void)
 {
-
    const uint32_t n_old = (uint32_t)site_nodes.n;
    for (HtSiteId site = n_old; site < ht_site_count(); site++) {
-      *ht_push(site_nodes) = ht_node_of(ht_site(site)->stack, ht_site(site)->tag);
+      place_next_site();
       if (site % 256 == 0)
          ht_progress("naming frames", site - n_old, ht_site_count() - n_old);
    }

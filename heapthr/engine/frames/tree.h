@@ -25,6 +25,9 @@ HtNodeId ht_node_of(HtStack stack, HtTag tag);
 
 /* Gives every site, and every thread's creation, its node. */
 void ht_tree_update(void);
+/* Does about a millisecond of the next update's work, for a recorder that has time to spare. False
+ * if there is too little to be worth it. */
+bool ht_tree_work_ahead(void);
 
 /* These hold for the sites and records that there were at the last update. */
 HtNodeId ht_site_node(HtSiteId site);

@@ -6,6 +6,7 @@
 #include "native/collector/collect.h"
 
 #include "engine/base/format.h"
+#include "engine/frames/tree.h"
 #include "engine/model/settings.h"
 #include "engine/model/threads.h"
 #include "engine/store/checkpoints.h"
@@ -303,7 +304,8 @@ void ht_collect_run(void)
       if (ht_children_follow_others(false))
          continue;
       end_if_due();
-      if (!has_more)
+      /* The program waits for the last write, but not for what is done here. */
+      if (!has_more && !ht_tree_work_ahead())
          rest(now_us);
    }
 }
