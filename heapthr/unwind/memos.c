@@ -201,12 +201,18 @@ static __attribute__((noinline)) const Memo* search(Key root, const Memo* guesse
    return descend(memo, i, origin, missing);
 }
 
+static __attribute__((noinline)) bool holds_whole(const Memo* memo, const HtOrigin* origin)
+{
+   return first_failure(memo, 0, memo->n_witnesses, origin) == memo->n_witnesses;
+}
+
 static __attribute__((noinline)) void renew(HtGuesses* guesses, uint64_t generation)
 {
    /* New guesses are left untouched, so that they take no memory. */
    if (guesses->generation != 0)
       for (size_t i = 0; i < HT_COUNT_OF(guesses->at); i++)
          guesses->at[i].ip = 0;
+   ((Memo*)guesses->latest)->key.word = 0;
    guesses->generation = generation;
 }
 
@@ -226,10 +232,15 @@ uint32_t ht_memos_find(HtGuesses* guesses, HtOrigin* origin, bool in_script)
       i = first_failure(memo, 0, n, origin);
    }
    if (HT_UNLIKELY(i != n)) {
+      const Memo* latest = (const Memo*)guesses->latest;
       Key missing;
-      if (!(memo = search(root, memo, i, origin, &missing)))
+      if (latest->key.word == root.word && latest->key.from == root.from && root.word != 0 &&
+          holds_whole(latest, origin))
+         memo = latest;
+      else if ((memo = search(root, memo, i, origin, &missing)))
+         *guess = (struct HtGuess){root.word, root.from, place_of(memo)};
+      else
          return HT_UNSURE;
-      *guess = (struct HtGuess){root.word, root.from, place_of(memo)};
    }
    const uint32_t stack = LOAD(memo->stack);
    return HT_LIKELY(LOAD(seldom_written.generation) == generation) ? stack : HT_UNSURE;
@@ -266,27 +277,46 @@ static Form form_of(const HtEvidence* evidence)
    return form;
 }
 
+static bool can_be_remembered(const HtOrigin* origin, const HtEvidence* evidence)
+{
+   return evidence->complete && !(evidence->used_bp && bp_offset_of(origin) == FAR_BP);
+}
+
+static void fill(Memo* memo, Key key, const HtEvidence* evidence, Form form, uint32_t stack)
+{
+   const uint32_t n = evidence->n_witnesses;
+   *memo = (Memo){.key = key, .stack = stack, .n_witnesses = (uint16_t)n, .form = form};
+   __builtin_memcpy(memo->witnesses, evidence->witnesses, n * sizeof(HtWitness));
+   if (form == FAR)
+      __builtin_memcpy(&memo->witnesses[n], evidence->far_parts, n);
+}
+
+void ht_memos_set_latest(HtGuesses* guesses, const HtOrigin* origin, bool in_script,
+                         const HtEvidence* evidence, uint32_t stack)
+{
+   const Form form = form_of(evidence);
+   if (can_be_remembered(origin, evidence) &&
+       size_in_words(evidence->n_witnesses, form) <= HT_LATEST_MEMO_WORDS)
+      fill((Memo*)guesses->latest, root_key(origin, in_script), evidence, form, stack);
+}
+
 void ht_memos_add(HtOrigin* origin, bool in_script, const HtEvidence* evidence, uint32_t stack)
 {
-   if (!evidence->complete || (evidence->used_bp && bp_offset_of(origin) == FAR_BP))
+   if (!can_be_remembered(origin, evidence))
       return;
    const Key root = root_key(origin, in_script);
    Key key;
    if (search(root, NULL, 0, origin, &key) || (key.shared == 0 && look_up(root)))
       return;
-   const uint32_t n = evidence->n_witnesses;
    const Form form = form_of(evidence);
-   const Place end = store_end + size_in_words(n, form);
+   const Place end = store_end + size_in_words(evidence->n_witnesses, form);
    if (end > STORE_WORDS) {
       ht_memos_forget();
       return;
    }
 
    Memo* memo = memo_at(store_end);
-   *memo = (Memo){.key = key, .stack = stack, .n_witnesses = (uint16_t)n, .form = form};
-   __builtin_memcpy(memo->witnesses, evidence->witnesses, n * sizeof(HtWitness));
-   if (form == FAR)
-      __builtin_memcpy(&memo->witnesses[n], evidence->far_parts, n);
+   fill(memo, key, evidence, form, stack);
    store_end = end;
    put_in_bucket(memo);
    const uint32_t bits = seldom_written.bucket_bits;

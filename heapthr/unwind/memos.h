@@ -27,6 +27,7 @@ enum {
    HT_LINK_SHIFT = 16,
    HT_VALUE_SHIFT = 17,
    HT_GUESS_BITS = 11,
+   HT_LATEST_MEMO_WORDS = 128,
 };
 
 /* All that a walk relied on, in the order in which it came to do so. */
@@ -53,13 +54,14 @@ static inline void ht_evidence_add(HtEvidence* evidence, uintptr_t offset_szB, u
    evidence->n_witnesses = n + 1;
 }
 
-/* For each recent origin, the memo that served last. Empty when zeroed. */
+/* A thread's own: for each recent origin, the memo that served last. Empty when zeroed. */
 typedef struct {
    uint64_t generation;
    struct HtGuess {
       uintptr_t ip;
       uint32_t shape, place;
    } __attribute__((aligned(16))) at[1 << HT_GUESS_BITS];
+   uint64_t latest[HT_LATEST_MEMO_WORDS]; /* a memo that no other thread sees */
 } HtGuesses;
 
 /* The remembered stack, or HT_UNSURE. Stacks without the interpreter's frames are kept apart. */
@@ -67,6 +69,11 @@ uint32_t ht_memos_find(HtGuesses* guesses, HtOrigin* origin, bool in_script);
 
 /* Remembers a walk from the origin. Memory is bounded: when it runs out, all is forgotten. */
 void ht_memos_add(HtOrigin* origin, bool in_script, const HtEvidence* evidence, uint32_t stack);
+
+/* Remembers a walk for this thread alone, until its next such call. A loop that allocates from a
+ * new stack then walks it once, and takes no room from the memos that all threads share. */
+void ht_memos_set_latest(HtGuesses* guesses, const HtOrigin* origin, bool in_script,
+                         const HtEvidence* evidence, uint32_t stack);
 
 void ht_memos_forget(void);
 

@@ -93,6 +93,8 @@ static __attribute__((noinline)) uint32_t walk(Workspace* workspace, const void*
    if (seen && workspace->evidence.complete && ht_tables_try_lock(version)) {
       ht_memos_add(&origin, in_script, &workspace->evidence, number);
       ht_tables_unlock();
+   } else if (number != 0 && ht_tables_hold() && ht_tables_version() == version) {
+      ht_memos_set_latest(&workspace->guesses, &origin, in_script, &workspace->evidence, number);
    }
    return number;
 }

@@ -93,6 +93,8 @@ static __attribute__((noinline)) HtStack stack_by_rules(HtOrigin* origin, Bool i
    /* Many stacks are seen only once: they would push out the memos that pay. */
    if (stack < first_new)
       ht_memos_add(origin, in_script, &evidence, stack);
+   else
+      ht_memos_set_latest(&guesses, origin, in_script, &evidence, stack);
    n_walked++;
    return stack;
 }
