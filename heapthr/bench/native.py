@@ -15,7 +15,7 @@ from measure import RUNNERS, SOURCE, RunError, compile_c, logged, measure, media
 
 NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
 SAMPLED = [*NATIVE, "--sample"]
-LEAST_SAMPLED_RUNS = 9
+LEAST_CLOSE_RUNS = 9  # For times that are close: see sampled.
 
 Chosen = Callable[[Iterable[str]], list[str]]  # Keeps the loads that --loads names.
 
@@ -88,11 +88,18 @@ def resident(_: Chosen, runs: int) -> None:
 
 
 def kernel(chosen: Chosen, runs: int) -> None:
-    heading("--kernel=yes", "load", "--native", "with --kernel=yes", "ratio")
+    runs = max(runs, LEAST_CLOSE_RUNS)
+    heading(
+        f"--kernel=yes, by the least of {runs} runs",
+        "load",
+        "--native",
+        "with --kernel=yes",
+        "ratio",
+    )
     for name in chosen(LOADS):
         command = LOADS[name]()
         commands = {"without": [*NATIVE, *command], "with": [*NATIVE, "--kernel=yes", *command]}
-        without, with_kernel = (cost.seconds for cost in medians(commands, runs).values())
+        without, with_kernel = (cost.seconds for cost in medians(commands, runs, min).values())
         row([name, f"{without:.2f} s", f"{with_kernel:.2f} s", f"{with_kernel / without:.2f}"])
 
 
@@ -149,7 +156,7 @@ def sampled(chosen: Chosen, runs: int) -> None:
 
     jemalloc's profiler needs jemalloc as the allocator, so heapthr gets the same one there. Both
     sample every 512 KiB, and write a profile at exit."""
-    runs = max(runs, LEAST_SAMPLED_RUNS)
+    runs = max(runs, LEAST_CLOSE_RUNS)
     on_jemalloc = [program("env"), "LD_PRELOAD=libjemalloc.so.2"]
     runners = {
         "alone": [],

@@ -122,7 +122,8 @@ FREES(mi_free) FREES(mi_cfree) FREES(mi_free_size) FREES(mi_free_aligned) FREES(
    HtShared* shared = ht_recorder_of(HT_CALLER);
    const size_t usable_szB = HT_IN_ALLOCATOR(REAL(xallocx));
    if (shared && usable_szB >= b) {
-      const bool was_sent = ht_record_release(shared, HT_EVENT_RESIZING, (void*)a, HT_FRAME, NULL);
+      const bool was_sent =
+         ht_record_release(shared, HT_EVENT_RESIZING, (void*)a, 0, HT_FRAME, NULL);
       ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, (void*)a,
                       usable_szB - b < c ? usable_szB : b + c, HT_FRAME);
    }
@@ -138,7 +139,7 @@ FREES(mi_free) FREES(mi_cfree) FREES(mi_free_size) FREES(mi_free_aligned) FREES(
          return REAL(name);                                                                 \
       void* old = *(void**)a;                                                               \
       const bool was_sent =                                                                 \
-         old && ht_record_release(shared, HT_EVENT_RESIZING, old, HT_FRAME, NULL);          \
+         old && ht_record_release(shared, HT_EVENT_RESIZING, old, 0, HT_FRAME, NULL);       \
       const int error = HT_IN_ALLOCATOR(REAL(name));                                        \
       if (!error && !ht_sampler_skips(b * c))                                               \
          ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, *(void**)a, b* c, \

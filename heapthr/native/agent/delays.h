@@ -10,6 +10,16 @@
 
 #include "native/agent/session.h"
 
+/* Even the counter is too slow to read for every event. Allocators cut up a fresh page from its
+ * start, so a block that lies within one page, with room for headers, is not the first to touch it.
+ * Samples from around its event can wait for a later mark. A size of 0 is unknown. */
+HT_INLINE bool ht_may_touch_new_page(HtCell event)
+{
+   enum { SMALLEST_PAGE_szB = 4096, HEADER_szB = 32 };
+   const uint64_t start = ht_cell_value(event) - HEADER_szB, szB = ht_cell_size(event);
+   return szB == 0 || start % SMALLEST_PAGE_szB + szB + 2 * HEADER_szB >= SMALLEST_PAGE_szB;
+}
+
 /* Whether enough time for that has passed since the calling thread last asked. */
 HT_INLINE bool ht_thread_was_delayed(void)
 {

@@ -13,6 +13,7 @@
 #include "native/agent/send.h"
 #include "native/agent/stacks.h"
 #include "native/agent/stale.h"
+#include "native/agent/usable_size.h"
 #include "native/agent/wrappers.h"
 
 /* The number of the stack above a wrapper's frame. */
@@ -88,24 +89,24 @@ HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
       call;                                        \
       return;                                      \
    }                                               \
-   HT_FREE_IN_FULL(block, call)
+   HT_FREE_IN_FULL(block, 0, call)
 
-#define HT_FREE_IN_FULL(block, call)                                        \
-   HtShared* shared = ht_recorder_of(HT_CALLER);                            \
-   if (shared && block)                                                     \
-      ht_record_release(shared, HT_EVENT_FREE, block, HT_FRAME, HT_CALLER); \
+#define HT_FREE_IN_FULL(block, szB, call)                                        \
+   HtShared* shared = ht_recorder_of(HT_CALLER);                                 \
+   if (shared && block)                                                          \
+      ht_record_release(shared, HT_EVENT_FREE, block, szB, HT_FRAME, HT_CALLER); \
    (void)HT_IN_ALLOCATOR((call, 0))
 
 /* `null_frees` says whether a result of NULL means that the block was freed, or that it stays. */
 #define HT_RESIZE(block, call, szB, null_frees) \
-   HT_RESIZE_FROM(ht_stale_room_of(block), block, call, szB, null_frees)
+   HT_RESIZE_FROM(ht_usable_szB(block), block, call, szB, null_frees)
 
 #define HT_RESIZE_FROM(room_szB, block, call, szB, null_frees)                                    \
    HtShared* shared = ht_recorder_of(HT_CALLER);                                                  \
    if (!shared)                                                                                   \
       return call;                                                                                \
    const bool was_sent =                                                                          \
-      block && ht_record_release(shared, HT_EVENT_RESIZING, block, HT_FRAME, NULL);               \
+      block && ht_record_release(shared, HT_EVENT_RESIZING, block, 0, HT_FRAME, NULL);            \
    const bool clears = ht_settings.clears_blocks;                                                 \
    const size_t old_room_szB = HT_UNLIKELY(clears) ? room_szB : 0;                                \
    void* new_block = HT_IN_ALLOCATOR(call);                                                       \
@@ -119,9 +120,10 @@ HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
       ht_stale_scrub();                                                                           \
    return new_block
 
-/* `kind` is HT_EVENT_FREE or HT_EVENT_RESIZING. False for a block that --sample has passed over. */
-HT_INLINE bool ht_record_release(HtShared* shared, HtEventKind kind, void* block, void* frame,
-                                 void* caller)
+/* `kind` is HT_EVENT_FREE or HT_EVENT_RESIZING. `szB` is for delays.h, or 0. False for a block that
+ * --sample has passed over. */
+HT_INLINE bool ht_record_release(HtShared* shared, HtEventKind kind, void* block, uint32_t szB,
+                                 void* frame, void* caller)
 {
    uint32_t stack = 0;
    if (kind == HT_EVENT_FREE) {
@@ -131,7 +133,7 @@ HT_INLINE bool ht_record_release(HtShared* shared, HtEventKind kind, void* block
    }
    if (ht_settings.sample_szB && (ht_samples_lack(block) || !ht_samples_remove(block)))
       return false;
-   ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, 0));
+   ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, szB));
    return true;
 }
 

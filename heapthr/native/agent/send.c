@@ -199,13 +199,13 @@ void ht_send_attentively(HtShared* shared, HtCell cell)
    if (HT_LOAD(shared->attention) != HT_TIME_AFTER_DELAYS) {
       pause_for_search(shared, ht_cell_kind(cell));
       attend(shared);
-   } else if (ht_thread_was_delayed()) {
+   } else if (ht_may_touch_new_page(cell) && ht_thread_was_delayed()) {
       send_clock(shared, true);
    }
    if (ht_settings.sample_szB)
       send_event(shared, cell, NULL);
    else
-      ht_send_finish(shared, ht_take_stamp(shared), cell);
+      ht_send_stamped(shared, cell);
 }
 
 /* The marks by count keep time while the collector gets no processor, and so asks for none. */

@@ -71,17 +71,21 @@ HT_INLINE uint64_t ht_take_stamp(HtShared* shared)
 #endif
 }
 
-HT_INLINE void ht_send_cell(HtShared* shared, HtCell cell)
+HT_INLINE void ht_send_stamped(HtShared* shared, HtCell cell)
 {
-   if (HT_UNLIKELY(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED))) {
-      ht_send_attentively(shared, cell);
-      return;
-   }
    const uint64_t stamp = ht_take_stamp(shared);
    if (HT_LIKELY(stamp < HT_LOAD(shared->limit) && stamp % HT_STAMPS_PER_MARK != 0))
       ht_publish(shared, stamp, cell);
    else
       ht_send_finish(shared, stamp, cell);
+}
+
+HT_INLINE void ht_send_cell(HtShared* shared, HtCell cell)
+{
+   if (HT_UNLIKELY(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED)))
+      ht_send_attentively(shared, cell);
+   else
+      ht_send_stamped(shared, cell);
 }
 
 #endif

@@ -4,28 +4,14 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/stale.h"
 
-#include "native/agent/wrappers.h"
+#include "native/agent/session.h"
+#include "native/agent/usable_size.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { POPULATE_WRITE = 23, LEAST_DROPPED_szB = 128 << 10 };
-
-static size_t (*usable_szB_of)(void* block);
-
-/* Only the function of malloc's own library understands its blocks. */
-void ht_stale_prepare(void)
-{
-   Dl_info of_malloc, of_size;
-   if (!ht_settings.clears_blocks)
-      return;
-   void* function = dlsym(RTLD_NEXT, "malloc_usable_size");
-   if (dladdr(function, &of_size) && dladdr(ht_real_function("malloc"), &of_malloc) &&
-       of_size.dli_fbase == of_malloc.dli_fbase)
-      usable_szB_of = (size_t(*)(void*))function;
-}
 
 void ht_stale_clear(void* block, size_t szB)
 {
@@ -41,15 +27,11 @@ void ht_stale_clear(void* block, size_t szB)
    memset((void*)last, 0, end - last);
 }
 
-size_t ht_stale_room_of(void* block)
-{
-   return !block ? 0 : usable_szB_of ? usable_szB_of(block) : SIZE_MAX;
-}
-
 void ht_stale_clear_resized(void* block, size_t szB, size_t old_room_szB)
 {
    const size_t kept_szB = szB < old_room_szB ? szB : old_room_szB;
-   const size_t room_szB = usable_szB_of && old_room_szB != SIZE_MAX ? usable_szB_of(block) : szB;
+   const size_t usable_szB = old_room_szB == SIZE_MAX ? SIZE_MAX : ht_usable_szB(block);
+   const size_t room_szB = usable_szB == SIZE_MAX ? szB : usable_szB;
    if (room_szB > kept_szB)
       ht_stale_clear((char*)block + kept_szB, room_szB - kept_szB);
 }

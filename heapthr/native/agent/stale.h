@@ -6,16 +6,11 @@
 
 #include <stddef.h>
 
-/* As the agent is loaded. */
-void ht_stale_prepare(void);
-
 /* Zeroes a new block. It neither faults on a page that an earlier owner has protected, nor makes
  * the pages of a large block real. */
 void ht_stale_clear(void* block, size_t szB);
 
-/* The bytes that the allocator has given a block of malloc, or SIZE_MAX if it doesn't tell. */
-size_t ht_stale_room_of(void* block);
-/* Zeroes all that a resize has not carried over. `old_room_szB` is from before the call. */
+/* Zeroes all that a resize has not carried over. `old_room_szB` is the old block's usable size. */
 void ht_stale_clear_resized(void* block, size_t szB, size_t old_room_szB);
 
 /* Zeroes the stack below the caller's frame and the scratch registers, where the allocator and the

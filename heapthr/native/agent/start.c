@@ -10,7 +10,7 @@
 #include "native/agent/rebind.h"
 #include "native/agent/search.h"
 #include "native/agent/session.h"
-#include "native/agent/stale.h"
+#include "native/agent/usable_size.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -90,6 +90,7 @@ static __attribute__((constructor)) void at_load(void)
    ht_fork_watch();
    ht_exit_watch();
    ht_search_prepare();
-   ht_stale_prepare();
+   if (ht_settings.clears_blocks || ht_settings.kernel)
+      ht_usable_size_prepare();
    ht_self.muted--;
 }

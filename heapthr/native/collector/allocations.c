@@ -43,9 +43,8 @@ void ht_allocations_refresh_note(void)
       return;
    char* text = ht_format(
       "At least %'llu frees went unseen, probably through a pointer to free that the program "
-      "stored "
-      "before the attach. Such a block counts as live until its address is used again, so live "
-      "bytes may read high. To see every free, start the program with heapthr --native.",
+      "stored before the attach. Such a block counts as live until its address is used again, so "
+      "live bytes may read high. To see every free, start the program with heapthr --native.",
       (unsigned long long)n_unseen_frees);
    ht_note_take("unseen-frees", text);
 }
