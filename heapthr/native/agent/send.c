@@ -3,7 +3,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/send.h"
 
-#include "native/agent/delays.h"
 #include "native/agent/search.h"
 
 #include <string.h>
@@ -199,7 +198,7 @@ void ht_send_attentively(HtShared* shared, HtCell cell)
    if (HT_LOAD(shared->attention) != HT_TIME_AFTER_DELAYS) {
       pause_for_search(shared, ht_cell_kind(cell));
       attend(shared);
-   } else if (ht_may_touch_new_page(cell) && ht_thread_was_delayed()) {
+   } else if (ht_thread_was_delayed()) {
       send_clock(shared, true);
    }
    if (ht_settings.sample_szB)

@@ -7,6 +7,7 @@
 #ifndef HT_AGENT_SEND_H
 #define HT_AGENT_SEND_H
 
+#include "native/agent/delays.h"
 #include "native/agent/session.h"
 
 #include <sys/types.h>
@@ -82,7 +83,8 @@ HT_INLINE void ht_send_stamped(HtShared* shared, HtCell cell)
 
 HT_INLINE void ht_send_cell(HtShared* shared, HtCell cell)
 {
-   if (HT_UNLIKELY(__atomic_load_n(&shared->attention, __ATOMIC_RELAXED)))
+   const uint32_t attention = __atomic_load_n(&shared->attention, __ATOMIC_RELAXED);
+   if (HT_UNLIKELY(attention) && (attention != HT_TIME_AFTER_DELAYS || ht_may_touch_new_page(cell)))
       ht_send_attentively(shared, cell);
    else
       ht_send_stamped(shared, cell);
