@@ -30,7 +30,7 @@ enum { HT_PROTOCOL_VERSION = 2 };
 typedef enum {
    /* value: the block; number: a stack, or 0. A size that doesn't fit is a payload of 64 bits. */
    HT_EVENT_ALLOCATE,
-   HT_EVENT_FREE,
+   HT_EVENT_FREE,     /* the collector ignores the size of this and the next */
    HT_EVENT_RESIZING, /* before the real call; the thread's next HT_EVENT_RESIZED ends it */
    HT_EVENT_RESIZED,  /* without a block, size is 1 if the old one was freed, and 0 if it stays */
 

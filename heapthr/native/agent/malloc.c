@@ -111,15 +111,9 @@ static void* malloc_in_full(size_t szB)
    HT_ALLOCATE_UNSET(real_malloc(szB), szB);
 }
 
-static inline uint32_t size_for_kernel(void* block)
-{
-   const size_t szB = HT_UNLIKELY(ht_settings.kernel) ? ht_usable_szB(block) : 0;
-   return szB <= HT_LARGEST_CELL_SIZE ? (uint32_t)szB : 0;
-}
-
 static void free_in_full(void* block)
 {
-   HT_FREE_IN_FULL(block, size_for_kernel(block), real_free(block));
+   HT_FREE_IN_FULL(block, HT_SIZE_FOR_DELAYS(ht_usable_szB(block)), real_free(block));
 }
 
 /* An early block's size isn't kept, so all that follows it is copied. */

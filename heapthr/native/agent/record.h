@@ -84,6 +84,10 @@ HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
    return ht_samples_lack(block) && !ht_stacks_is_loader(caller);
 }
 
+/* The size that the event of a free carries: only --kernel=yes needs one, and not a huge one. */
+#define HT_SIZE_FOR_DELAYS(szB) \
+   (HT_UNLIKELY(ht_settings.kernel) ? (uint32_t)HT_MIN(szB, (size_t)HT_LARGEST_CELL_SIZE) : 0)
+
 #define HT_FREE(block, call)                       \
    if (ht_is_free_passed_over(block, HT_CALLER)) { \
       call;                                        \
@@ -101,23 +105,23 @@ HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
 #define HT_RESIZE(block, call, szB, null_frees) \
    HT_RESIZE_FROM(ht_usable_szB(block), block, call, szB, null_frees)
 
-#define HT_RESIZE_FROM(room_szB, block, call, szB, null_frees)                                    \
-   HtShared* shared = ht_recorder_of(HT_CALLER);                                                  \
-   if (!shared)                                                                                   \
-      return call;                                                                                \
-   const bool was_sent =                                                                          \
-      block && ht_record_release(shared, HT_EVENT_RESIZING, block, 0, HT_FRAME, NULL);            \
-   const bool clears = ht_settings.clears_blocks;                                                 \
-   const size_t old_room_szB = HT_UNLIKELY(clears) ? room_szB : 0;                                \
-   void* new_block = HT_IN_ALLOCATOR(call);                                                       \
-   if (HT_UNLIKELY(clears) && new_block)                                                          \
-      ht_stale_clear_resized(new_block, szB, old_room_szB);                                       \
-   if (new_block && !ht_sampler_skips(szB))                                                       \
-      ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME); \
-   else if (was_sent)                                                                             \
-      ht_record_no_resize(block, new_block || (null_frees), HT_FRAME);                            \
-   if (HT_UNLIKELY(clears))                                                                       \
-      ht_stale_scrub();                                                                           \
+#define HT_RESIZE_FROM(room_szB, block, call, szB, null_frees)                                     \
+   HtShared* shared = ht_recorder_of(HT_CALLER);                                                   \
+   if (!shared)                                                                                    \
+      return call;                                                                                 \
+   const bool was_sent = block && ht_record_release(shared, HT_EVENT_RESIZING, block,              \
+                                                    HT_SIZE_FOR_DELAYS(room_szB), HT_FRAME, NULL); \
+   const bool clears = ht_settings.clears_blocks;                                                  \
+   const size_t old_room_szB = HT_UNLIKELY(clears) ? room_szB : 0;                                 \
+   void* new_block = HT_IN_ALLOCATOR(call);                                                        \
+   if (HT_UNLIKELY(clears) && new_block)                                                           \
+      ht_stale_clear_resized(new_block, szB, old_room_szB);                                        \
+   if (new_block && !ht_sampler_skips(szB))                                                        \
+      ht_record_block(was_sent ? HT_EVENT_RESIZED : HT_EVENT_ALLOCATE, new_block, szB, HT_FRAME);  \
+   else if (was_sent)                                                                              \
+      ht_record_no_resize(block, new_block || (null_frees), HT_FRAME);                             \
+   if (HT_UNLIKELY(clears))                                                                        \
+      ht_stale_scrub();                                                                            \
    return new_block
 
 /* `kind` is HT_EVENT_FREE or HT_EVENT_RESIZING. `szB` is for delays.h, or 0. False for a block that
