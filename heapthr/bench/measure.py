@@ -62,9 +62,9 @@ def program(name: str) -> str:
 
 
 def compile_c(source: Path, *flags: str) -> str:
-    output = WORK / source.stem
+    output = WORK / "bin" / source.stem
     if not output.exists() or output.stat().st_mtime < source.stat().st_mtime:
-        WORK.mkdir(parents=True, exist_ok=True)
+        output.parent.mkdir(parents=True, exist_ok=True)
         subprocess.run(["cc", "-O2", "-g", "-pthread", source, *flags, "-o", output], check=True)
     return str(output)
 

@@ -85,8 +85,12 @@ HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)
 }
 
 /* The size that the event of a free carries: only --kernel=yes needs one, and not a huge one. */
-#define HT_SIZE_FOR_DELAYS(szB) \
-   (HT_UNLIKELY(ht_settings.kernel) ? (uint32_t)HT_MIN(szB, (size_t)HT_LARGEST_CELL_SIZE) : 0)
+#define HT_SIZE_FOR_DELAYS(szB) (HT_UNLIKELY(ht_settings.kernel) ? ht_size_in_cell(szB) : 0)
+
+HT_INLINE uint32_t ht_size_in_cell(size_t szB)
+{
+   return (uint32_t)HT_MIN(szB, (size_t)HT_LARGEST_CELL_SIZE);
+}
 
 #define HT_FREE(block, call)                       \
    if (ht_is_free_passed_over(block, HT_CALLER)) { \
