@@ -194,10 +194,11 @@ typedef struct {
 enum {
    HT_WANTS_TIME = 1,         /* the next sender clears it, and sends a mark of the clock */
    HT_ALWAYS_TIME = 2,        /* as `times_of_all` */
+   HT_ASLEEP = 4,             /* the next sender clears it, and rings the doorbell */
    HT_PAUSE = 8,              /* the sender of a block's next event waits while `paused` is set */
    HT_WANTS_TO_TRACE = 16,    /* the next sender clears it, and admits the collector */
    HT_TIME_AFTER_DELAYS = 32, /* as `kernel`: see native/agent/delays.h */
-   HT_ASLEEP = 4              /* the next sender clears it, and rings the doorbell */
+   HT_HOLD_BACK = 64 /* the ring has filled; senders wait until the collector clears this */
 };
 
 static inline uint32_t ht_first_attention(const HtSettings* settings)

@@ -201,9 +201,12 @@ static __attribute__((noinline)) const Memo* search(Key root, const Memo* guesse
    return descend(memo, i, origin, missing);
 }
 
-static __attribute__((noinline)) bool holds_whole(const Memo* memo, const HtOrigin* origin)
+/* One failure ends its use, so that it doesn't slow the searches that follow. */
+static __attribute__((noinline)) bool latest_holds(Memo* latest, const HtOrigin* origin)
 {
-   return first_failure(memo, 0, memo->n_witnesses, origin) == memo->n_witnesses;
+   if (first_failure(latest, 0, latest->n_witnesses, origin) != latest->n_witnesses)
+      latest->key.word = 0;
+   return latest->key.word != 0;
 }
 
 static __attribute__((noinline)) void renew(HtGuesses* guesses, uint64_t generation)
@@ -232,10 +235,10 @@ uint32_t ht_memos_find(HtGuesses* guesses, HtOrigin* origin, bool in_script)
       i = first_failure(memo, 0, n, origin);
    }
    if (HT_UNLIKELY(i != n)) {
-      const Memo* latest = (const Memo*)guesses->latest;
+      Memo* latest = (Memo*)guesses->latest;
       Key missing;
-      if (latest->key.word == root.word && latest->key.from == root.from && root.word != 0 &&
-          holds_whole(latest, origin))
+      if (latest->key.word == root.word && latest->key.from == root.from &&
+          latest_holds(latest, origin))
          memo = latest;
       else if ((memo = search(root, memo, i, origin, &missing)))
          *guess = (struct HtGuess){root.word, root.from, place_of(memo)};

@@ -51,6 +51,7 @@ static bool wait_for_room(HtShared* shared, uint64_t end)
       return true;
    const uint64_t start_us = ht_monotonic_us();
    Patience patience = {HT_LOAD(shared->pulse), 0};
+   __atomic_fetch_or(&shared->attention, HT_HOLD_BACK, __ATOMIC_SEQ_CST);
    for (;;) {
       const uint32_t news = HT_LOAD(shared->room_news);
       __atomic_store_n(&shared->has_waiters, 1, __ATOMIC_SEQ_CST);
@@ -61,6 +62,21 @@ static bool wait_for_room(HtShared* shared, uint64_t end)
    }
    __atomic_fetch_add(&shared->waited_us, ht_monotonic_us() - start_us, __ATOMIC_RELAXED);
    return true;
+}
+
+/* A thread that sleeps with a stamp leaves a gap, at which the collector must wait until that very
+ * thread has run. So once the ring has filled, the others sleep before they take one. */
+static void hold_back(HtShared* shared, HtEventKind kind)
+{
+   uint32_t attention = HT_LOAD(shared->attention);
+   if (kind >= HT_EVENT_RESIZED || !(attention & HT_HOLD_BACK))
+      return;
+   const uint64_t start_us = ht_monotonic_us();
+   Patience patience = {HT_LOAD(shared->pulse), 0};
+   while (attention & HT_HOLD_BACK &&
+          wait_a_little(shared, &patience, &shared->attention, attention))
+      attention = HT_LOAD(shared->attention);
+   __atomic_fetch_add(&shared->waited_us, ht_monotonic_us() - start_us, __ATOMIC_RELAXED);
 }
 
 /*--- Stamps ---*/
@@ -173,7 +189,7 @@ static void attend(HtShared* shared)
    uint32_t attention = HT_LOAD(shared->attention);
    if (attention != HT_ALWAYS_TIME)
       attention = __atomic_fetch_and(
-         &shared->attention, HT_ALWAYS_TIME | HT_TIME_AFTER_DELAYS | HT_PAUSE, __ATOMIC_SEQ_CST);
+         &shared->attention, ~(HT_WANTS_TIME | HT_WANTS_TO_TRACE | HT_ASLEEP), __ATOMIC_SEQ_CST);
    if (attention & HT_WANTS_TO_TRACE)
       ht_search_admit_collector(shared);
    send_mark(shared);
@@ -196,6 +212,7 @@ static void pause_for_search(HtShared* shared, HtEventKind kind)
 void ht_send_attentively(HtShared* shared, HtCell cell)
 {
    if (HT_LOAD(shared->attention) != HT_TIME_AFTER_DELAYS) {
+      hold_back(shared, ht_cell_kind(cell));
       pause_for_search(shared, ht_cell_kind(cell));
       attend(shared);
    } else if (ht_thread_was_delayed()) {

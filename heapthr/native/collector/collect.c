@@ -144,6 +144,7 @@ static __attribute__((noreturn)) void leave(void)
    HT_STORE(ht_shared->state, HT_FINISHED);
    __atomic_fetch_or(&ht_shared->attention, HT_WANTS_TIME, __ATOMIC_SEQ_CST);
    ht_futex_wake(&ht_shared->room_news);
+   ht_futex_wake(&ht_shared->attention);
    for (int i = 0; i < HT_REPLY_BOXES; i++) {
       HT_STORE(ht_shared->boxes[i].state, HT_BOX_ANSWERED);
       ht_futex_wake(&ht_shared->boxes[i].state);

@@ -155,6 +155,11 @@ static bool add_late_events(HtBatch* batch)
 
 /*--- Copying ---*/
 
+static bool is_half_free(void)
+{
+   return head() - ring.next <= HT_RING_CELLS / 2;
+}
+
 /* Waking senders for each batch would cost more than they could send. */
 static void make_room(bool has_run_dry)
 {
@@ -163,10 +168,14 @@ static void make_room(bool has_run_dry)
    if (ring.n_retired == 0 && ht_shared->limit + HT_RING_CELLS / 16 <= room)
       HT_STORE(ht_shared->limit, room);
    if (__atomic_load_n(&ht_shared->has_waiters, __ATOMIC_SEQ_CST) &&
-       (has_run_dry || head() - ring.next < HT_RING_CELLS / 2)) {
+       (has_run_dry || is_half_free())) {
       HT_STORE(ht_shared->has_waiters, 0);
       __atomic_fetch_add(&ht_shared->room_news, 1, __ATOMIC_SEQ_CST);
       ht_futex_wake(&ht_shared->room_news);
+   }
+   if (HT_LOAD(ht_shared->attention) & HT_HOLD_BACK && is_half_free()) {
+      __atomic_fetch_and(&ht_shared->attention, ~HT_HOLD_BACK, __ATOMIC_SEQ_CST);
+      ht_futex_wake(&ht_shared->attention);
    }
 }
 
