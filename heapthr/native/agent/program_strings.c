@@ -32,10 +32,10 @@ ssize_t ht_copy_program_string(char* to, uintptr_t from, size_t room, bool is_fr
       const char* part = (const char*)from + length;
       const size_t most =
          HT_MIN(room - 1 - length, HT_PROBED_PAGE_szB - (from + length) % HT_PROBED_PAGE_szB);
-      const size_t n = strnlen(part, most);
-      memcpy(to + length, part, n);
-      length += n;
-      goes_on = n == most;
+      /* For a memcpy with this bound, gcc would emit `rep movs`, which is slow to start. */
+      const char* end = memccpy(to + length, part, '\0', most);
+      length = end ? (size_t)(end - 1 - to) : length + most;
+      goes_on = !end;
    }
    to[length] = '\0';
    return goes_on && length == 0 ? -1 : (ssize_t)length;
