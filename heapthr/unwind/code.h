@@ -12,8 +12,9 @@
 typedef struct {
    HtRule rule;
    HtRole role;
-   /* The answer can change without notice, as when the address is in no executable mapping. */
-   uint32_t stray; /* no narrower, so that the whole is passed in registers */
+   /* Set if the role and rule must not be remembered, since they can change without notice, as when
+    * the address is in no executable mapping. */
+   uint32_t stray; /* a bool, but 32 bits wide, so that the struct is passed in registers */
 } HtCode;
 
 /* Given by the host: searches the table, and learns what it lacks. */
@@ -21,9 +22,9 @@ HtCode ht_code_at(uintptr_t ip);
 /* Given by the host: zeroed memory that is never freed, or NULL. */
 void* ht_code_memory(size_t szB);
 
-/* The result is stray if the table lacks the address. */
+/* Searches the table. If it lacks the address, the result has `stray` set. */
 HtCode ht_code_find(uintptr_t ip);
-/* Memory is bounded: when it runs out, all is forgotten. */
+/* Adds an address. Memory is bounded: when it runs out, the table is emptied. */
 void ht_code_add(uintptr_t ip, HtCode code);
 void ht_code_forget(void);
 

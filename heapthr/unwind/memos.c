@@ -24,8 +24,9 @@ enum {
    FAR_BP = UINT16_MAX,
 };
 
-/* Of a root: the ip and the shape. Of a child: the word that led to it, then its parent's place and
- * the index of that word's witness. */
+/* A root's key is the ip and the shape: the stack's depth, `in_script` and bp's offset from sp. A
+ * child's is the word that led to it, then its parent's place and one more than the index of that
+ * word's witness. */
 typedef struct {
    uint64_t word;
    uint32_t from;
@@ -201,7 +202,8 @@ static __attribute__((noinline)) const Memo* search(Key root, const Memo* guesse
    return descend(memo, i, origin, missing);
 }
 
-/* One failure ends its use, so that it doesn't slow the searches that follow. */
+/* Checks the thread's latest memo. One failure discards it, so that it doesn't slow later
+ * searches. */
 static __attribute__((noinline)) bool latest_holds(Memo* latest, const HtOrigin* origin)
 {
    if (first_failure(latest, 0, latest->n_witnesses, origin) != latest->n_witnesses)

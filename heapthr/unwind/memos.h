@@ -18,8 +18,9 @@
 
 #if defined(__x86_64__)
 
-/* A word that a walk relied on. From the top: 47 bits of its value, a bit that marks a link, and
- * the low 16 bits of its offset in words. A link's value is relative to sp. */
+/* A witness is a word of the stack that a walk relied on. From the top bit: 47 bits of its value, a
+ * bit that marks a link, and the low 16 bits of its offset in words. A link's value is relative to
+ * sp. */
 typedef uint64_t HtWitness;
 
 enum {
@@ -30,7 +31,7 @@ enum {
    HT_LATEST_MEMO_WORDS = 128,
 };
 
-/* All that a walk relied on, in the order in which it came to do so. */
+/* The witnesses of one walk, in the order in which it used them. */
 typedef struct {
    bool complete; /* if not, the walk can't be remembered */
    bool used_bp;  /* the register itself was a link */
@@ -54,7 +55,7 @@ static inline void ht_evidence_add(HtEvidence* evidence, uintptr_t offset_szB, u
    evidence->n_witnesses = n + 1;
 }
 
-/* A thread's own: for each recent origin, the memo that served last. Empty when zeroed. */
+/* A thread's cache: for each recent origin, the memo that matched last. Empty when zeroed. */
 typedef struct {
    uint64_t generation;
    struct HtGuess {

@@ -42,7 +42,7 @@ HtRole ht_role_of(HtObjectKind kind, const char* function, bool show_below_main)
 /* A walk takes time for each frame, so deep recursion in a script must end it too. */
 enum { HT_MOST_HIDDEN_FRAMES = 1000 };
 
-/* A stack that is being put together, from the innermost frame outward. */
+/* A trace is a stack that is being put together, from the innermost frame outward. */
 typedef struct {
    uintptr_t* ips; /* a caller's is the last byte of its call */
    uint32_t max_ips;

@@ -7,13 +7,14 @@
 
 #include "engine/host/port.h"
 
-/* false if the word is none of them. One that asks for what heapthr does anyway is accepted. Any
- * other of the core's gets a warning, and one of another tool's ends the recorder. */
+/* Returns false if the word is no such option. One that asks for what heapthr does anyway is
+ * accepted. Otherwise an option of the core gets a warning, and one of Massif or Memcheck ends the
+ * recorder. */
 bool ht_foreign_option_read(const char* word);
 
-/* Notes that an option has no effect. Both strings must last until the warnings are shown. */
+/* Queues a warning that an option has no effect. Both strings must last until it is shown. */
 void ht_option_warn(const char* word, const char* advice);
-/* Shows each once, even under -q, and only in the run's first program. */
+/* Shows each queued warning once, even under -q, and only in the run's first program. */
 void ht_option_warnings_show(void);
 
 #endif

@@ -134,7 +134,8 @@ static const char* read_leak_kinds(const Option* option, const char* value)
                                                        ".";
 }
 
-/* Until an option says otherwise, no loss record is shown. Each starts from Memcheck's default. */
+/* Until an option says otherwise, no loss record is shown. --show-reachable and
+ * --show-possibly-lost each start from Memcheck's default, USUAL_KINDS. */
 static bool shown_kinds_are_given;
 enum { USUAL_KINDS = 1 << HT_DEFINITELY_LOST | 1 << HT_POSSIBLY_LOST };
 

@@ -12,8 +12,9 @@
 /* Reads one word of the form --name=value, which must last for the whole run. false if the table
  * has no such option. Ends the recorder for a bad value, or an option of the other recorder. */
 bool ht_option_read(const char* word);
-/* For the Valgrind tool, whose core takes some options first: offers every word of the command
- * line. Reads those that are ours as well, and warns of those that have no effect. */
+/* Valgrind's core takes some options without offering them to the tool, so the tool passes every
+ * word of the command line here. Reads those of the core's options that are heapthr's as well, and
+ * warns of those that have no effect. */
 void ht_option_read_after_core(const char* word);
 /* Call after the last word: applies the defaults, refuses options that conflict, and reads the
  * suppression files. */

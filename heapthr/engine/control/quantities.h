@@ -7,7 +7,7 @@
 
 #include "engine/host/port.h"
 
-/* Each is false if the text is no such quantity. A size may leave out its unit, and a time not. */
+/* Each returns false if the text is no such quantity. A size may omit its unit; a time may not. */
 bool ht_read_size(const char* text, uint64_t* szB);
 bool ht_read_time(const char* text, uint64_t* us);
 

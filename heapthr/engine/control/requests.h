@@ -6,10 +6,11 @@
 
 #include "engine/host/process.h"
 
-/* The room for a request's strings, with their ends. Longer ones are cut. */
+/* The room for a request's strings, including the final NUL. Longer ones are cut. */
 enum { HT_REQUEST_NAME_szB = 256, HT_REQUEST_PATH_szB = 1024 };
 
-/* Notes that a name's pointer was bad: a pushed frame's, or any other. */
+/* Sets the note that the program passed an unreadable name: to HEAPTHR_PUSH_FRAME if `of_frame`, or
+ * else to another request. */
 void ht_request_had_bad_name(bool of_frame);
 
 /* Names the running thread that has this LWP, if there is one. */

@@ -1,5 +1,5 @@
-/* What each verb does. An answer to a command that starts with "error: " tells of a
- * failure; heapthr_control relies on that.
+/* What each verb does. An answer that starts with "error: " tells of a failure; heapthr_control
+ * relies on that.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/control/verbs.h"
@@ -236,7 +236,7 @@ static const char* skip_spaces(const char* text)
    return text + ht_strspn(text, " \t\n\r\f\v");
 }
 
-/* The verb that the first `length` characters spell, or are the start of no other. */
+/* The only verb whose command starts with the first `length` characters of `word`, or -1. */
 static int verb_spelled(const char* word, size_t length)
 {
    int found = -1, n_found = 0;

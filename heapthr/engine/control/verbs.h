@@ -29,8 +29,8 @@ typedef struct {
       text; /* the verb's name or operand, in the engine's memory; NULL if none was given */
    uintptr_t address; /* the block, for HT_VERB_SET_TYPE */
    HtPrinter* print;  /* takes the answer; NULL for the program's own request */
-   /* For HT_VERB_SET_TYPE: the word before `address`, if the program has run on since the request.
-    */
+   /* For HT_VERB_SET_TYPE: the word before `address`, which may be an array's count, as it was at
+    * the request. With NULL, the engine reads it from the program's memory. */
    const uintptr_t* word_before;
 } HtVerbCall;
 

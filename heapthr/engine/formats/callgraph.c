@@ -10,8 +10,8 @@
 #include "engine/model/sites.h"
 #include "engine/model/threads.h"
 
-/* The file's calls are divided among the parts by their sites. KCachegrind takes seconds to load
- * this many. */
+/* The limit on a file's calls, which the parts share by their numbers of sites. KCachegrind takes
+ * seconds to load this many. */
 enum { MOST_CALLS = 400000, CALLS_FOR_ANY_PART = 5000 };
 
 typedef struct {
@@ -110,7 +110,8 @@ static size_t end_of_part(size_t visit)
    return visit;
 }
 
-/* A site weighs its largest share of any of its part's counters, and a node the sites below it. */
+/* A site's weight is its largest share of any of its part's counters. A node's is the sum over the
+ * sites at and below it. */
 static void weigh_nodes(void)
 {
    work.weights = ht_alloc("ht.weights", (ht_node_count() + 1) * sizeof *work.weights);

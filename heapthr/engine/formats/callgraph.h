@@ -32,7 +32,8 @@ typedef struct {
    bool folded;
 } HtCallGraph;
 
-/* The tree must be up to date. */
+/* Starts a write. `part_of_record` gives each thread record's part of the file. The tree of stacks
+ * must be up to date. */
 void ht_callgraph_begin(const uint32_t* part_of_record);
 /* Call it for each part in order. The next call overwrites the result. */
 const HtCallGraph* ht_callgraph_of_part(uint32_t part);

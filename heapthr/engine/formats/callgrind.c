@@ -137,8 +137,8 @@ static void put_costs(const HtCallGraph* graph, uint32_t function)
    }
 }
 
-/* int64_t names hold for the whole file. callgrind_annotate warns of each line of a later header.
- */
+/* The events' long names hold for the whole file, so only the first part has them:
+ * callgrind_annotate warns of each such line in a later header. */
 static void put_events(bool with_long_names)
 {
    for (HtCounter counter = 0; counter < HT_N_COUNTERS && with_long_names; counter++) {

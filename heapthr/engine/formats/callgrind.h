@@ -7,7 +7,7 @@
 #include "engine/formats/records.h"
 #include "engine/model/settings.h"
 
-/* Into the open sink. The tree must be up to date. */
+/* Writes to the open sink. The tree of stacks must be up to date. */
 void ht_callgrind_write(HtParts parts, HtWriteReason reason);
 
 #endif

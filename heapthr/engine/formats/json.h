@@ -14,7 +14,7 @@ void ht_json_begin(void);
 void ht_json_end(void);
 
 void ht_json_record_begin(const char* kind);
-/* The caller writes the value. */
+/* Writes a key of the open record. The caller then writes its value. */
 void ht_json_key(const char* key);
 void ht_json_number(const char* key, uint64_t number_or_null);
 void ht_json_string(const char* key, const char* string);
@@ -30,7 +30,7 @@ typedef struct {
 } HtColumn;
 
 void ht_table_begin(const char* name, const HtColumn* columns, uint32_t n_columns);
-/* One value for each column. */
+/* Adds a row, with one value for each column. */
 void ht_table_add(const uint64_t* values);
 void ht_table_end(void);
 

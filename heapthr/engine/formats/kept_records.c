@@ -9,7 +9,7 @@
 #include "engine/model/retention.h"
 #include "engine/model/sites.h"
 
-/* The earlier ones from 0, and then the latest. */
+/* The earlier searches, from 0, and then the latest. */
 static const HtSearch* search_at(uint32_t i)
 {
    return i < ht_retention.n_earlier ? &ht_retention.earlier[i] : &ht_retention.latest;

@@ -4,7 +4,7 @@
 #ifndef HT_FORMATS_KEPT_RECORDS_H
 #define HT_FORMATS_KEPT_RECORDS_H
 
-/* Into the open sink. It may add objects, so call it before their table is written. */
+/* Writes to the open sink. It may add objects, so call it before their table is written. */
 void ht_kept_records_write(void);
 
 #endif

@@ -14,7 +14,7 @@ typedef enum {
    HT_WRITE_CHECKPOINT
 } HtWriteReason;
 
-/* Into the open sink. The tree must be up to date. */
+/* Writes to the open sink. The tree of stacks must be up to date. */
 void ht_records_write(HtWriteReason reason, int signal);
 
 #endif

@@ -20,11 +20,11 @@ int ht_sink_close(void);
 void ht_put_char(char c);
 void ht_put(const char* string);
 void ht_put_number(uint64_t number);
-/* In quotes, and in ASCII. NULL gives null. */
+/* Writes a JSON string, with all but printable ASCII escaped. NULL gives null. */
 void ht_put_json_string(const char* string);
-/* A list of such strings. */
+/* Writes a JSON list of such strings. */
 void ht_put_json_words(HtWords words);
-/* As ht_make_printable would leave it. */
+/* Writes the string as ht_make_printable would leave it. */
 void ht_put_printable(const char* string);
 
 /* Puts a ? for each byte that isn't UTF-8, or that could end a line or steer a terminal. */

@@ -26,7 +26,7 @@ typedef struct {
    char* cells[N_COLUMNS];
 } Line;
 
-/* Cuts it to a number of bytes, and leaves it fit for a terminal. */
+/* Cuts `text` to `most` bytes, and makes it safe for a terminal. */
 static void shorten(char* text, size_t most)
 {
    if (ht_strlen(text) > most) {
@@ -178,8 +178,8 @@ static void print_stack(uint32_t innermost)
    const HtNodeId in_script = innermost_in_script(node);
    for (uint32_t i = 0; i < FRAMES_OF_A_SITE && node != HT_NONE; i++, node = ht_node(node).caller)
       print_frame(i == 0 ? "at" : "by", ht_frame(ht_node(node).frame));
-   /* A script's author looks for a line of the script, however far out. A caller's node is lower.
-    */
+   /* A script's author looks for a line of the script, however far out. A caller's node has a lower
+    * number than its callee's. */
    if (node != HT_NONE && in_script <= node)
       print_frame(in_script == node ? "by" : "... by", ht_frame(ht_node(in_script).frame));
 }

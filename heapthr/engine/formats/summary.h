@@ -5,7 +5,8 @@
 #ifndef HT_FORMATS_SUMMARY_H
 #define HT_FORMATS_SUMMARY_H
 
-/* Call after the last write, with where it went, or NULL. Under -q it prints errors alone. */
+/* Call after the last write. `path` is where the profile went, or NULL if it wasn't stored. Under
+ * -q it prints errors alone. */
 void ht_summary_print(const char* path);
 
 #endif

@@ -7,7 +7,7 @@
 
 struct HtFilters ht_filters;
 
-/* Where a program has its own, they are left out as the preload's are. */
+/* Where a program defines these itself, their frames are left out, as the preload's are. */
 static const char* const allocators[] = {
    "malloc", "calloc",  "realloc",        "reallocarray",  "memalign",
    "valloc", "pvalloc", "posix_memalign", "aligned_alloc",

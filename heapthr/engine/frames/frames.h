@@ -34,11 +34,11 @@ void ht_frames_end_lookups(void);
 
 HtFrameId ht_frame_of_script(HtScriptFunction function, uint32_t line);
 
-/* All of a kernel's function is one frame, in the object HT_KERNEL_PATH. */
+/* Each function of the kernel is one frame, with no line, in the object HT_KERNEL_PATH. */
 HtFrameId ht_frame_of_kernel(HtText function);
 
-/* Frames that stand for others: those outside a cut stack, those that a call graph folds, and those
- * of a block where the kernel worked for none. */
+/* Placeholder frames. They stand for the outer frames of a cut stack, for the callers that a call
+ * graph folds, and for the allocating stack where the kernel's work belongs to no block. */
 typedef enum { HT_MARK_CUT, HT_MARK_FOLDED, HT_MARK_NO_BLOCK, HT_N_MARKS } HtMark;
 HtFrameId ht_frame_of_mark(HtMark mark);
 
@@ -51,7 +51,7 @@ void ht_frame_set_function(HtFrameId frame, HtText function);
 
 bool ht_frame_is_in_runtime(const HtFrame* frame);
 
-/* Its function, or else its object and offset. The next call may overwrite the result. */
+/* The frame's function, or else its object and offset. The next call may overwrite the result. */
 const char* ht_frame_label(const HtFrame* frame);
 
 #endif

@@ -21,7 +21,8 @@ void ht_function_name_free(HtFunctionName* name);
 bool ht_function_name_matches(const HtFunctionName* name, const char* pattern);
 
 /* Debug information may know an inlined function by its own name alone: `get` for `Pool::get(int)`.
- * Whether that part of `pattern` is this name. It isn't if it has a wildcard. */
+ * Returns whether `pattern`, without its scope and parameters, equals this name. Wildcards have no
+ * effect here. */
 bool ht_function_name_matches_inlined(const HtFunctionName* name, const char* pattern);
 
 #endif

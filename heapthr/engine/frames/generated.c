@@ -1,6 +1,6 @@
-/* A perf map has a line for each piece of code: its start and size in hexadecimal, then its name.
- * A runtime may write it as late as its exit, so a frame without a name is tried again at each
- * write. Code moves, so the last line that covers an address wins. Only the names in use are kept.
+/* A perf map has a line for each range of code: its start and size in hexadecimal, then its name. A
+ * runtime may write it as late as its exit, so a frame without a name is tried again at each write.
+ * Code moves, so the last line that covers an address wins. Only the names in use are kept.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/frames/generated.h"
@@ -134,7 +134,7 @@ static bool name_from_map(void)
    return found;
 }
 
-/* Of the peak, in stacks that have such a frame. */
+/* The percentage of the peak that is in stacks with a wanted frame. */
 static uint32_t percent_under(bool (*is_wanted)(const HtFrame*))
 {
    bool* is_under = ht_alloc("ht.generated", ht_node_count() + 1);

@@ -1,4 +1,5 @@
-/* Tells the language's libraries from the user's code: shared ones by engine/host/library_kinds.h.
+/* Recognises standard library code that was compiled into the user's objects. For shared libraries,
+ * see engine/host/library_kinds.h.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 

@@ -18,7 +18,7 @@ typedef struct {
    HtText path;
    HtText build_id;  /* in hexadecimal, or 0 */
    uint64_t mtime_s; /* 0 if unknown */
-   bool is_runtime;  /* any library that libraries.h knows; the file tells the reports */
+   bool is_runtime;  /* by host/library_kinds.h; the file passes it on to the reports */
 } HtObject;
 
 /* Stands for the kernel, which counts as part of the runtime. */

@@ -64,8 +64,9 @@ static HtNodeId node_of_callers(HtStackFrames stack, uint32_t innermost)
    return node;
 }
 
-/* The two share their outer frames. The first that differs is one function at two places: the last
- * that is left of those that made the push. */
+/* `host` is the stack that pushed a script frame. The two stacks share their outer frames. The
+ * first that differs is one function at two places: the innermost frame of `host` that is still
+ * running. */
 static uint32_t inside_whole(HtStackFrames stack, HtStackFrames host)
 {
    uint32_t n = stack.n_ips, n_host = host.n_ips;
@@ -74,7 +75,8 @@ static uint32_t inside_whole(HtStackFrames stack, HtStackFrames host)
    return n > 0 && n_host > 0 ? n - 1 : n;
 }
 
-/* With no outer end to count from, we look for the place from which the stack repeats the host. */
+/* A cut stack has no outer end to count from, so look for the place from which it repeats
+ * `host`. */
 static uint32_t inside_cut(HtStackFrames stack, HtStackFrames host)
 {
    for (uint32_t n = 0; n < stack.n_ips; n++) {

@@ -4,7 +4,8 @@
 #ifndef HT_FRAMES_UNNAMED_H
 #define HT_FRAMES_UNNAMED_H
 
-/* The note takes this share of the peak. The file's header passes it on to the reports. */
+/* The note appears if code without symbols allocated at least this share of the peak. The file's
+ * header passes the number on to the reports. */
 enum { HT_UNNAMED_NOTE_PERCENT = 10 };
 
 /* Sets or withdraws the note `unnamed`. The tree must be up to date. */

@@ -7,7 +7,7 @@
 
 #include "engine/host/blocks.h"
 
-/* Comes first in each search. Gives each block a number of its own, below the result. */
+/* Call this first in each search. Gives each block a number of its own, below the result. */
 size_t ht_leak_blocks_number(void);
 
 /* The block that starts at `address` or holds it. */

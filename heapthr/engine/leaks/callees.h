@@ -6,8 +6,8 @@
 
 #include "engine/host/port.h"
 
-/* The function that was called to return to this address, past any stub of the linker. 0 if the
- * code doesn't tell, as for a call through a register. */
+/* The function that the call before this return address leads to, past any stub of the linker. 0 if
+ * the code doesn't tell, as for a call through a register. */
 uintptr_t ht_callee_before(uintptr_t return_address);
 
 #endif

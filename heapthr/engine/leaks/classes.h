@@ -17,9 +17,9 @@ typedef enum {
 /* A set has the bit 1 << class for each member. */
 enum { HT_ALL_LEAK_CLASSES = (1 << HT_N_LEAK_CLASSES) - 1 };
 
-/* "definitely lost" */
+/* The name in messages, such as "definitely lost". */
 const char* ht_leak_class_name(HtLeakClass class);
-/* "definite" */
+/* The word in options and suppressions, such as "definite". */
 const char* ht_leak_class_word(HtLeakClass class);
 
 #define HT_LEAK_KINDS_SYNTAX "all, none, or a list of definite,indirect,possible,reachable"

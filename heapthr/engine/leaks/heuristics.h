@@ -6,8 +6,8 @@
 
 #include "engine/host/blocks.h"
 
-/* Whether programs are known to hold such a block by this inner pointer: one past an array's count,
- * a length or a string's header, or to a later base class. */
+/* Whether programs are known to hold such a block by this inner pointer. It may point just after an
+ * array's count, a length or a string's header, or to a later base class. */
 bool ht_is_inner_handle(const HtBlock* block, uintptr_t pointer);
 
 #endif

@@ -3,8 +3,9 @@
  * is entered only by a pointer that made it reachable; a possibly lost one by any.
  *
  * Under an interpreter that would mislead. CPython's references point into the middle of a block,
- * and what points to the start is the garbage collector's ring of all containers, which keeps
- * nothing alive. So there any pointer counts, and a ring's links are followed last.
+ * and what points to the start is the garbage collector's circular list of all containers, which
+ * keeps nothing alive. So there any pointer counts, and that list's links (`ring_links`) are
+ * followed last.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/leaks/keepers.h"
@@ -20,7 +21,7 @@
 #include "engine/model/sites.h"
 #include "engine/model/threads.h"
 
-/* The class that a block gets once it has its keeper. */
+/* The class that a block gets once its root is known, so that the walk skips it from then on. */
 #define PLACED HT_DEFINITELY_LOST
 
 /* Past this many entries, a new one has no way. */

@@ -7,8 +7,7 @@
 
 #include "engine/leaks/roots.h"
 
-/* Fills ht_retention.latest. `classes` has an HtLeakClass for each block's number, and is used up.
- */
+/* Fills ht_retention.latest. `classes` holds each block's HtLeakClass, and is overwritten. */
 void ht_keepers_find(const HtRootArea* areas, size_t n_areas, uint8_t* classes);
 
 #endif

@@ -13,7 +13,7 @@
 const char* ht_leaks_search(const char* snapshot_name);
 bool ht_leaks_searched_at_end(void);
 
-/* The latest search's totals. Nothing if there was none. */
+/* Prints the latest search's totals, or nothing if there was no search. */
 void ht_leaks_print_summary(HtPrinter* print);
 
 #endif

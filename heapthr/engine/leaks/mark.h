@@ -6,7 +6,7 @@
 
 #include "engine/leaks/classes.h"
 
-/* No block lies so low, and most words that are no pointer do. */
+/* No block lies below this address, and most words that aren't pointers are smaller. */
 #define HT_LOWEST_POINTER 0x10000
 
 typedef struct {

@@ -25,8 +25,9 @@ typedef struct {
    uint32_t n;
 } HtAllocators;
 
-/* Makes this the stack in hand. Returns the allocator that it called, or each that it may have.
- * Only the program's code tells which, so this needs the program's memory. */
+/* Selects the stack that the two functions below describe. Returns the allocator that it called, or
+ * every allocator if that is unknown. Only the program's code tells which, so this needs the
+ * program's memory. */
 HtAllocators ht_memcheck_stack_open(HtStack stack);
 /* The allocator's caller is frame 0. Frames are named only as far as they are asked for. NULL past
  * the last. The result lasts until the next call. */

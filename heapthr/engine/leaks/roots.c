@@ -9,15 +9,16 @@
 #include "engine/host/memory.h"
 #include "engine/host/symbols.h"
 
-/* How far from the thread pointer the C library's record of a thread has pthread_setspecific's
- * values. On x86 the record tops its stack's mapping, so more would reach into the next mapping. */
+/* How far from the thread pointer the C library's descriptor of a thread holds the values of
+ * pthread_setspecific. On x86 the descriptor tops its stack's mapping, so a larger size would reach
+ * into the next mapping. */
 #if defined(__x86_64__) || defined(__i386__)
 #define THREAD_RECORD_SZB (200 * sizeof(uintptr_t))
 #else
 #define THREAD_RECORD_SZB (320 * sizeof(uintptr_t))
 #endif
 
-/* From the least sure to the surest. */
+/* The grounds for a claim, from the least sure to the surest. */
 typedef enum { BY_REGION, BY_STACK_BOUNDS, BY_TLS_SIZE, BY_OBJECT, AS_DEAD, BY_FRAMES } Ground;
 
 typedef struct {

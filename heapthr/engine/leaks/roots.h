@@ -9,7 +9,7 @@
 
 #include "engine/model/retention.h"
 
-/* A block that several kinds keep is given to the first. */
+/* A block that roots of several kinds keep is charged to the kind that comes first here. */
 typedef enum {
    HT_ROOT_GLOBAL,
    HT_ROOT_TLS,
@@ -28,8 +28,9 @@ typedef struct {
 /* Finds the areas, which don't overlap. They last until the next call. */
 const HtRootArea* ht_roots_find(size_t* count);
 
-/* The place in the table of roots, made if need be, for the word at `address`; 0 is a register.
- * `offset` becomes the word's place in its global variable, or HT_NO_OFFSET. */
+/* Finds or adds the root of the word at `address`, and returns its index in ht_retention.roots.
+ * Address 0 means a register. `offset` becomes the word's offset in its global variable, or
+ * HT_NO_OFFSET. */
 uint32_t ht_root_at(const HtRootArea* area, uintptr_t address, uint64_t* offset);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
 static HtSuppressions entries;
 static HT_VECTOR(Verdicts) verdicts; /* by stack */
 
-/* They are optional: a build without Valgrind has none. */
+/* Valgrind's default suppressions are optional: a build without Valgrind has none. */
 static void read_defaults_once(void)
 {
    static bool done;

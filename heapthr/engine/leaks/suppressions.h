@@ -15,7 +15,7 @@ void ht_suppressions_init(void);
 /* These three are for a search, with the program's memory open. */
 void ht_suppressions_begin_search(void);
 bool ht_is_suppressed(HtSiteId site, HtLeakClass class);
-/* The same, and adds the block to its entry's totals. */
+/* Like ht_is_suppressed, and also adds the block to the totals of the entry that matches. */
 bool ht_suppressions_count(const HtBlock* block, HtLeakClass class);
 
 /* Shows each entry that the latest search used, with its totals. */

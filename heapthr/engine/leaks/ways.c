@@ -11,7 +11,8 @@
 
 enum { MOST_STEPS = 16, MOST_OFFSETS = 16, MOST_WAYS = 1 << 19, MOST_STORED_UNPRUNED = 1 << 14 };
 
-/* Where there are more ways than that, one is stored if it leads to this share of the bytes. */
+/* Past MOST_STORED_UNPRUNED ways, one is stored only if it leads to 1 / LEAST_SHARE of the
+ * bytes. */
 enum { LEAST_SHARE = 4096 };
 
 #define ANY_OFFSET (HT_NO_OFFSET - 1)

@@ -14,8 +14,8 @@
 
 #include "engine/model/retention.h"
 
-/* Takes `place`, which is a holder's, one step on: to a block that the holder points to from
- * `offset`. A root's place has only its `root`, and `way` HT_NONE. */
+/* A holder is the root or block that points to a block. Advances `place` from a holder to the block
+ * that it points to from `offset`. A root's place has only its `root`, and `way` HT_NONE. */
 void ht_ways_step(HtWayPlace* place, uint64_t offset, const HtBlock* block);
 
 /* To finish, call these in order: weigh each place that has blocks, store the ways that matter, and

@@ -44,8 +44,7 @@ HtSiteId ht_account_retag_run(HtSiteId site, HtTag tag, uintptr_t address, HtBlo
 uint64_t ht_peak_bytes(void);
 uint64_t ht_peak_time_us(void);
 
-/* Blocks that another thread freed than the one that allocated them: by the owner's HtRecordId,
- * then the freer's. */
+/* Blocks freed by a thread other than their owner: by the owner's HtRecordId, then the freer's. */
 extern HtTally ht_handoffs;
 /* Freed blocks by site, then by ht_time_bucket of their lifetime. */
 extern HtTally ht_lifetimes;

@@ -43,8 +43,8 @@ static void append(uint32_t number, const uint8_t* values, size_t szB)
    n_entries++;
 }
 
-/* Two counters nearly always follow from others, so only their difference from that is stored. The
- * step undoes itself. */
+/* Frees and freed bytes nearly always follow from other counters, so only their difference from
+ * that value is stored. A second call undoes the first. */
 static void fold(HtCounts* values)
 {
    uint64_t* of = values->of;
@@ -107,7 +107,8 @@ bool ht_changes_next(HtChangeReader* reader)
    return true;
 }
 
-/* Lists grow a little as a run goes on, so the next would seldom fit where this one was. */
+/* Frees a list, and first gives its pages back to the kernel. Lists grow a little as a run goes on,
+ * so the next would seldom fit where this one was. */
 static void give_back(HtChanges* changes)
 {
    const uintptr_t start = (uintptr_t)changes->packed, first = start + -start % HT_LARGEST_PAGE_SZB;

@@ -8,7 +8,7 @@
 #include "engine/model/containers.h"
 #include "engine/model/counters.h"
 
-/* A site has one value for each counter. A tally's entry has these two. */
+/* The `values` of a site's entry are indexed by HtCounter, and those of a tally's by these two. */
 enum { HT_CHANGE_BLOCKS, HT_CHANGE_BYTES };
 
 typedef struct {

@@ -83,7 +83,7 @@ void ht_index_add(HtIndex* index, uint32_t hash, uint32_t number);
 /* A set of small numbers, which gives them back in order. */
 typedef HT_VECTOR(uint64_t) HtMarks;
 
-/* Makes room for `number`, which must come before it is marked. */
+/* Makes room for `number`. Call this before ht_mark. */
 void ht_marks_admit(HtMarks* marks, uint32_t number);
 
 static inline bool ht_is_marked(const HtMarks* marks, uint32_t number)

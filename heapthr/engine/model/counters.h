@@ -35,7 +35,7 @@ typedef enum {
    HT_REACHABLE_BLOCKS,
    HT_SUPPRESSED_BYTES,
    HT_SUPPRESSED_BLOCKS,
-   /* These count events, and only rise. */
+   /* These gauges count the kernel's events and time, and only rise. */
    HT_FAULTS,
    HT_REPEATED_FAULTS,
    HT_OTHER_FAULTS,
@@ -62,7 +62,7 @@ typedef enum {
 typedef struct {
    const char* key;   /* in JSON */
    const char* name;  /* for people */
-   const char* unit;  /* "bytes", "blocks", "faults" or "microseconds" */
+   const char* unit;  /* "bytes", "blocks", "pages", "faults" or "microseconds" */
    const char* event; /* in callgrind */
    HtFeature feature; /* a file has the counter if it has the feature */
 } HtCounterInfo;
@@ -72,7 +72,7 @@ extern const HtCounterInfo ht_counters[HT_N_COUNTERS];
 void ht_feature_turn_on(HtFeature feature);
 void ht_feature_turn_off(HtFeature feature);
 bool ht_feature_is_on(HtFeature feature);
-/* Its word in the file's header, or NULL if it has none. */
+/* The feature's name in the file's header, or NULL if it has none. */
 const char* ht_feature_name(HtFeature feature);
 
 typedef struct {
@@ -84,7 +84,7 @@ HtCounts ht_site_counts(HtSiteId site);
 HtCounts* ht_counts_by_record(void);
 void ht_counts_add(HtCounts* sum, const HtCounts* counts);
 
-/* Leaves the sites that aren't counted at 0. */
+/* Changes a site's gauge. It does nothing for the two sites that aren't counted. */
 void ht_gauge_add(HtCounter gauge, HtSiteId site, int64_t change);
 /* Sets a gauge to 0 for every site, before it is measured anew. */
 void ht_gauge_clear(HtCounter gauge);

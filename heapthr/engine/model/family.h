@@ -17,7 +17,7 @@ typedef struct {
 
 extern struct HtFamily {
    uint64_t run;        /* when the run's first process started, in microseconds of Unix time */
-   uint32_t parent_pid; /* at birth; the kernel's changes when that parent ends */
+   uint32_t parent_pid; /* at this process's start; getppid changes when that parent ends */
    HtText title;        /* as of this write; 0 unless the program has set one */
    HT_VECTOR(HtSharedPages) shared;
 } ht_family;

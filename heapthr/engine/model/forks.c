@@ -12,8 +12,8 @@ typedef struct {
    uint64_t stamp, bytes;
 } Share;
 
-/* Of the threads that were there before the fork, only the survivor allocates. For the others, and
- * for new threads, the ordinary share of the thread's peak is right. */
+/* Of the threads that were there before the fork, only the one that forked, `survivor`, allocates.
+ * For the others, and for new threads, the ordinary share of the thread's peak is right. */
 typedef struct {
    Share of_process, of_survivor;
 } Shares;

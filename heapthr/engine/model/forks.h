@@ -17,7 +17,7 @@ typedef struct {
    HtRecordId survivor; /* the thread that forked */
 } HtFork;
 
-/* The forks that led to this process, its own last. Open to the hot path, which tests `n`. */
+/* The forks that led to this process, its own last. Public so that the hot path can test `n`. */
 extern struct HtForks {
    HtFork* at;
    size_t n, room;
@@ -33,8 +33,8 @@ uint32_t ht_site_inherited(HtSiteId site);
 
 /* `change` is in two's complement. */
 void ht_own_change(HtSiteId site, uint64_t change);
-/* Returns the site to which a block of `old` moves when it gets the tag. It stays as old as it was.
- */
+/* Returns the site to which a block of `old` moves when it gets the tag. The new site has the same
+ * ht_site_inherited as `old`. */
 HtSiteId ht_own_retag(HtSiteId old, HtTag tag, uint64_t szB, uint64_t live_bytes);
 
 /*--- The figures of own blocks, in a forked child ---*/

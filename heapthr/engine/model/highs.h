@@ -7,13 +7,12 @@
 
 #include "engine/host/port.h"
 
-/* A stamp that equals no peak. */
+/* A peak stamp (see sites.h) that equals no peak. */
 #define HT_UNSTAMPED UINT64_MAX
 
-/* The maxima of one level in the open interval and the open phase. The interval lies within the
- * phase, and that within the run, so a level that isn't its interval's highest takes one
- * comparison.
- */
+/* A level is the live bytes of the process or of one thread record. These are its maxima in the
+ * current interval and phase. The interval lies within the phase, and that within the run, so one
+ * comparison settles the usual case of no new maximum. */
 typedef struct {
    uint64_t interval, interval_time_us;
    uint64_t phase;          /* see phases.h */
@@ -52,7 +51,7 @@ typedef struct {
    size_t n;
 } HtHighs;
 
-/* Those of the open interval, so far. */
+/* The highs of the current interval, so far. */
 HtHighs ht_highs_so_far(void);
 void ht_highs_start_interval(void);
 

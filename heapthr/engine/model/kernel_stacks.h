@@ -6,7 +6,7 @@
 
 #include "engine/model/texts.h"
 
-/* A stack is its innermost call. They count up from 1, and 0 is the empty one. */
+/* A stack is known by its innermost call. Stacks count up from 1, and 0 is the empty one. */
 typedef uint32_t HtKernelStack;
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* Labels are texts. A mark tells them from the texts that are only something else.
+/* Labels are stored as texts. The set `is_label` tells which texts are labels.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/model/labels.h"

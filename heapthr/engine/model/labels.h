@@ -14,7 +14,7 @@
  * numbers its labels should ask once for each. */
 HtText ht_label_of(const char* text);
 
-/* For the thread's next blocks. 0 clears its label. */
+/* Sets the label of the thread's next blocks. 0 clears it. */
 void ht_thread_set_label(HtThread* thread, HtText label);
 
 #endif

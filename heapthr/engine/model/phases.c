@@ -132,7 +132,7 @@ static void move_share(const Share* from, Share* to, uint64_t peak, uint64_t to_
 
 void ht_phases_move_block(uint32_t from_site, uint32_t to_site, uint64_t szB)
 {
-   past_of(from_site > to_site ? from_site : to_site); /* so that neither moves */
+   past_of(from_site > to_site ? from_site : to_site); /* grows `pasts` first */
    Past *from = past_of(from_site), *to = past_of(to_site);
    move_share(&from->of_process, &to->of_process, ht_process_maxima.before_phase, to->live_bytes,
               szB);

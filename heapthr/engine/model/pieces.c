@@ -209,7 +209,8 @@ static void settle(Debt debt)
    leave_chunk_if_empty(debt.outer);
 }
 
-/* Returns what is left of the debt. A site that is owed bytes may not have them to give. */
+/* Takes `szB` live bytes from `outer`'s site, and returns what is left of the debt. If that site is
+ * the one that is owed bytes, the two cancel first, since it may not have enough to give. */
 static Debt take(const HtPiece* outer, size_t szB, Debt debt)
 {
    if (outer->site == debt.outer->site) {

@@ -1,12 +1,13 @@
 /* Pieces and pools. A pool is an allocator of the program's own, which it describes by annotations,
  * and a piece is a block that a pool hands out.
  *
- * Pieces nest by address. A chunk, which is a block of malloc that holds pieces, takes part for as
- * long as it does. Each keeps live at its site only the bytes that no inner piece has taken over,
- * so every byte is live once, and no call passes through a higher figure than it ends with.
+ * Pieces nest by address. A chunk, which is a block of malloc that holds pieces, is part of that
+ * nesting for as long as it holds any. A piece or chunk keeps live at its site only the bytes that
+ * no inner piece has taken over. So every byte is live once, and no call makes a false peak on its
+ * way.
  *
- * A loose piece takes no part in that, and is only known by its pool and start. It is empty, or
- * isn't counted, or its memory went before its pool said so.
+ * A loose piece is outside that nesting, and is only known by its pool and start. It is empty, or
+ * isn't counted, or its memory was freed or unmapped before its pool freed it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_MODEL_PIECES_H
@@ -26,7 +27,7 @@ typedef struct {
    bool nests;        /* one of its pieces may hold a smaller one */
 } HtPool;
 
-/* Other modules may set `birth_us`, and only read the rest. */
+/* Other modules may set `birth_us`, which is a birth (see survivors.h), and only read the rest. */
 struct HtPiece {
    HtRange range;  /* its size is 0 if it is loose */
    HtRanges inner; /* the pieces right inside it; `inner.szB` is what they have taken over */
@@ -51,15 +52,15 @@ typedef struct {
    } chunk;
 } HtPlace;
 
-/* A piece that can neither hold one of `pool` at `place`, nor lie inside it; or NULL. `moving` is
- * the piece that is to go there, or NULL for a new one. End every such piece before
- * ht_piece_allocate or ht_piece_resize. */
+/* A piece that conflicts with one of `pool` at `place`: it overlaps the place, and neither may hold
+ * the other. NULL if there is none. `moving` is the piece that is to go there, or NULL for a new
+ * one. End every such piece before ht_piece_allocate or ht_piece_resize. */
 HtPiece* ht_piece_in_the_way(const HtPool* pool, const HtPlace* place, const HtPiece* moving);
 HtPiece* ht_piece_allocate(HtThread* thread, HtPool* pool, const HtPlace* place);
 /* A free and an allocation in one step. */
 void ht_piece_resize(HtThread* thread, HtPiece* piece, const HtPlace* place);
 
-/* The pieces inside it live on. */
+/* Frees a piece. The pieces inside it live on. */
 void ht_piece_free(HtThread* freer, HtPiece* piece);
 /* Counts its free, and leaves it loose and not counted, for its pool to free or move later. */
 void ht_piece_loosen(HtThread* freer, HtPiece* piece);
@@ -90,7 +91,7 @@ uint64_t ht_pieces_peak_outside_chunks(void);
 HtPiece* ht_piece_around(uintptr_t address);
 /* In order of address, and outer before inner. `visit` may look pieces up, but changes none. */
 void ht_pieces_each(void (*visit)(HtPiece* piece, void* context), void* context);
-/* For side arrays that last while no piece changes: gives each a `number` below the result. */
+/* Gives each piece a `number` below the result, to index side arrays until a piece changes. */
 size_t ht_pieces_number(void);
 
 #endif

@@ -35,7 +35,7 @@ typedef enum {
    HT_PART_SHARED,
    HT_PART_HEAPTHR,
    HT_PART_OTHER,
-   HT_PART_UNDIVIDED, /* in place of the two that need every block to be known */
+   HT_PART_UNDIVIDED, /* for the first two parts, where not every block is known */
    HT_N_PARTS
 } HtPart;
 

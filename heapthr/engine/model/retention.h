@@ -21,7 +21,8 @@ typedef struct {
 
 #define HT_NO_OFFSET UINT64_MAX
 
-/* The last step of a way: blocks of one kind, and where their holder points to them. */
+/* The last step of a way: blocks of one kind, and where their holder points to them. The holder is
+ * the root or block one step earlier. */
 typedef struct {
    uint32_t up;        /* the holder's way, which comes earlier; HT_NONE if the root holds them */
    HtSiteId site;      /* of one of them */

@@ -16,13 +16,13 @@ typedef struct {
 
 /* Either string may be NULL. Past a limit, all new functions are one, and a note says so. */
 HtScriptFunction ht_script_function_of(const char* function, const char* file);
-/* That one function, for a recorder that has run out of numbers. */
+/* The function that all those past the limit share, for a recorder that has run out of numbers. */
 HtScriptFunction ht_script_other_functions(void);
 HtScriptNames ht_script_names(HtScriptFunction function);
 bool ht_is_script_function(uint64_t number);
 
-/* A script stack is its innermost call, or one of two that have none: the empty stack, and the one
- * that stands for the outer calls of a cut stack. */
+/* A script stack is known by its innermost call. Two stacks have no call: the empty one, and the
+ * one that stands for the outer calls of a cut stack. */
 typedef uint32_t HtScriptStack;
 enum { HT_SCRIPT_EMPTY, HT_SCRIPT_CUT, HT_SCRIPT_FIRST_CALL };
 

@@ -34,10 +34,10 @@ typedef struct {
    HtTag tag;
    uint32_t block_szB;  /* of every one of its blocks, or HT_MIXED_SIZES */
    uint64_t live_bytes; /* allocated less freed, less what pool pieces have taken over */
-   /* These peaks are the open phase's: phases.h has the run's.
-    * A peak is stamped with its own height, which only rises in a phase. While the site's stamp
-    * differs from the peak, the site hasn't changed since, so its share of the peak is
-    * `live_bytes`. At its first change it saves that share and takes the stamp. */
+   /* A site's share of a peak is what it held at that peak. These shares are of the current phase:
+    * phases.h has the run's. A peak's height only rises in a phase, so it serves as the peak's
+    * stamp. While the site's stamp differs from that height, the site hasn't changed since the
+    * peak, and its share is `live_bytes`. At its first change it saves the share and the stamp. */
    uint64_t peak_stamp, thread_peak_stamp;
    uint64_t allocs, allocated_bytes, frees, freed_bytes, temporary;
    uint64_t peak_bytes, thread_peak_bytes;
@@ -77,7 +77,8 @@ static inline bool ht_site_has_key(const HtSite* site, const HtSiteKey* key)
           site->size_bucket == key->size_bucket && site->tag == key->tag;
 }
 
-/* For forks.c: makes a site that only `index` finds; and makes every key lead to a new site. */
+/* For forks.c. The first makes a site that only `index` finds. After the second, every key leads to
+ * a new site. */
 HtSiteId ht_site_add(const HtSiteKey* key, HtIndex* index);
 void ht_sites_forget_keys(void);
 

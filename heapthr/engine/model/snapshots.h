@@ -53,12 +53,12 @@ void ht_snapshot_take_fork(void);
 
 uint32_t ht_snapshot_count(void);
 const HtSnapshot* ht_snapshot(uint32_t number);
-/* How many of them have a name. */
+/* How many snapshots have a name. */
 uint32_t ht_snapshots_named(void);
 
 /* How many named snapshots were refused. */
 uint64_t ht_snapshots_refused(void);
-/* Whether a fixed pace reached its limit, and had to slow. */
+/* Whether timed snapshots at a fixed --snapshot-interval reached their limit, and were thinned. */
 bool ht_snapshots_slowed(void);
 
 #endif

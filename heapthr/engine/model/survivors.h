@@ -15,10 +15,11 @@ enum { HT_MOST_LATE_FREES = 1000000 };
  * fall in the same microsecond. */
 uint64_t ht_birth_now(void);
 uint64_t ht_birth_time_us(uint64_t birth);
-/* The same time, in the open phase. */
+/* A birth with the same time, but in the current phase. */
 uint64_t ht_birth_in_this_phase(uint64_t birth);
 
-/* Blocks of one size leave their site. */
+/* Counts `blocks` blocks of `szB` each that leave their site, if an earlier phase allocated
+ * them. */
 void ht_survivors_count_free(uint32_t site, uint64_t birth, uint64_t blocks, uint64_t szB);
 void ht_survivors_end_phase(void);
 
@@ -30,7 +31,8 @@ typedef struct {
 
 size_t ht_late_frees_count(void);
 const HtLateFrees* ht_late_frees(size_t number);
-/* For how many phases all are known, the open one included. Past the limit no more are added. */
+/* The number of phases, from the first, whose late frees are all known. It includes the current
+ * phase until HT_MOST_LATE_FREES is passed; after that no more are recorded. */
 uint32_t ht_phases_with_late_frees(void);
 
 #endif

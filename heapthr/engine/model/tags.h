@@ -14,7 +14,7 @@ typedef struct {
    uint32_t script_stack; /* the frames that an interpreter has pushed */
    HtText label;          /* see labels.h */
    uint32_t kernel_stack; /* in a site of kernel time: see kernel_stacks.h */
-   bool lacks_block;      /* the site has what the kernel did for no known block or mapping */
+   bool lacks_block;      /* the site holds the kernel's work for no known block or mapping */
 } HtTagParts;
 
 HtTag ht_tag_of(HtTagParts parts);

@@ -18,7 +18,7 @@ const char* ht_text(HtText text);
 /* One more than the highest text. */
 uint32_t ht_text_count(void);
 
-/* A copy that is no text: the caller gives it to ht_free. */
+/* A plain copy, which is not stored as a text. The caller gives it to ht_free. */
 char* ht_copy_string(const char* string);
 
 uint32_t ht_hash_string(const char* string);

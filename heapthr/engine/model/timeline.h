@@ -68,7 +68,7 @@ void ht_timeline_advance(uint64_t now_us);
 
 uint64_t ht_timeline_width_us(void);
 
-/* The points of a series, or with NULL of the process, in order, the current bin included. */
+/* The points of a series in order, the current bin included. A NULL series means the process. */
 uint32_t ht_series_length(const HtSeries* series);
 HtPoint ht_series_point(const HtSeries* series, uint32_t number);
 

@@ -80,8 +80,8 @@ static bool is_due_by_clock(void)
    next_look_us = due_us();
    if (ht_timeline.now_us < next_look_us)
       return false;
-   /* A program that is slow to load has nothing to show yet. That nothing has changed is news once
-    * it has lasted for a fair part of the run: what grew has levelled off. */
+   /* A program that is slow to load has nothing to show yet. A write with no change is still worth
+    * making after a fair part of the run: it shows that what grew has levelled off. */
    const HtLastWrite* last = ht_output_last_write();
    const bool long_level = ht_timeline.now_us - last->end_us >= last->end_us / LEVEL_PART_OF_RUN;
    if (ht_peak_bytes() > 0 && (long_level || activity() != written.activity))
@@ -148,7 +148,7 @@ enum {
    SITES_SCANNED_PER_RATION_US = 2 /* about 2% of the time */
 };
 
-/* A token bucket, as the time at which it is full again. */
+/* A rate limit: a token bucket, stored as the time at which it is full again. */
 typedef struct {
    uint64_t full_us;
 } Ration;

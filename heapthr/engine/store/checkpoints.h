@@ -8,7 +8,7 @@
 
 #include "engine/model/timeline.h"
 
-/* By the clock or by growth. It takes a few comparisons when none is due. */
+/* Whether one is due by the clock or by growth. It takes a few comparisons when none is. */
 bool ht_checkpoint_is_due(void);
 
 /* By growth alone, for the moment after an allocation: a burst can fill the memory between two
@@ -24,17 +24,17 @@ static inline bool ht_checkpoint_is_due_by_growth(void)
 
 /* Whether a checkpoint is worth writing now, if the program is about to go idle. */
 bool ht_checkpoint_is_due_before_idle(void);
-/* The same, where the program more likely goes straight on. Such writes are rationed. */
+/* The same, where the program may go idle but more likely runs on. Such writes are rate-limited. */
 bool ht_checkpoint_is_due_in_doubt(void);
 uint64_t ht_checkpoints_expected_cost_us(void);
 
 /* Tells of a change in the bytes that the program has mapped. */
 void ht_checkpoints_note_mapped(int64_t change);
-/* The rules measure from now on: after a write of any kind, or with a cost of 0 where a write was
- * left out. */
+/* Makes the three rules measure from now on. Call it after a write of any kind, or with a cost of 0
+ * where a write was skipped. */
 void ht_checkpoints_count_from_now(uint64_t cost_us);
 void ht_checkpoints_written(bool stored);
-/* In the child. */
+/* Call this in a forked child. */
 void ht_checkpoints_after_fork(void);
 
 #endif

@@ -37,7 +37,7 @@ static char* make_folder_in(const char* place)
    return NULL;
 }
 
-/* Only an empty one goes. */
+/* This removes the folder only if it is empty. */
 static void remove_folder(const char* path)
 {
    ht_call(__NR_unlinkat, AT_FDCWD, path, AT_REMOVEDIR);

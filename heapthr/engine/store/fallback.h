@@ -13,7 +13,7 @@ void ht_fallback_init(void);
 /* Writes a file with the last component of `path`. Returns where, or NULL. The string holds until
  * the next call. */
 const char* ht_fallback_write(const char* path, HtContent content);
-/* Removes the last file, if it is this path's: a newer profile stands elsewhere. */
+/* Removes the fallback copy of `path`, if there is one. Call it when that copy is out of date. */
 void ht_fallback_withdraw(const char* path);
 /* Leaves what was written where it is, as a forked child must. */
 void ht_fallback_forget(void);

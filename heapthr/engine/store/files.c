@@ -250,7 +250,7 @@ bool ht_file_is_stream(const char* given)
    return is_descriptor || !S_ISREG(status.mode);
 }
 
-/* So that a full disk is found before the old content is touched. */
+/* Reserves the space, so that a full disk is found before the old content is touched. */
 static int reserve(int fd, uint64_t szB)
 {
    if (szB > size_limit())

@@ -11,8 +11,8 @@
 /* Sends a whole profile through the drain. */
 typedef int (*HtContent)(HtDrain drain);
 
-/* Whether ht_file_replace could write this path. Keeps its folder open, for a time when the program
- * has changed user or root, and can no longer get there by name. */
+/* Checks that ht_file_replace could write this path. Keeps its folder open, for a time when the
+ * program has changed user or root, and can no longer get there by name. */
 int ht_file_prepare(const char* path);
 int ht_file_replace(const char* path, HtContent content);
 int ht_file_rename(const char* from, const char* to);

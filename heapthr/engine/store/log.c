@@ -22,7 +22,7 @@ typedef struct {
 static HT_VECTOR(KnownStack) known;
 static HtIndex by_key;
 
-/* What each process says anew. */
+/* The state of this process's own log, which a forked child starts anew. */
 static int pid;
 static bool has_started;
 static HT_VECTOR(bool) is_spelled; /* by node */

@@ -13,7 +13,8 @@ typedef enum { HT_FROM_MALLOC, HT_FROM_POOL, HT_FROM_PAGES } HtSource;
 /* Call after ht_output_init. Ends the run if a log is wanted, and its file can't be written. */
 void ht_log_init(void);
 
-/* At `stack`, the thread frees `old` and allocates `new`. One may be NULL. Not during a write. */
+/* Logs that the thread frees `old` and allocates `new` at `stack`. One of the two may be NULL. It
+ * uses the sink, so don't call it during a write. */
 void ht_log_change(const HtThread* thread, HtStack stack, HtSource source, const HtBlock* old,
                    const HtBlock* new);
 

@@ -15,9 +15,10 @@ int ht_log_file_add(const char* bytes, size_t szB);
 void ht_log_file_end_line(void);
 void ht_log_file_after_fork(void);
 
-/* For each write of the profile, and before a fork. */
+/* Call this at each write of the profile, and before a fork. */
 void ht_log_file_flush(void);
-/* Whether a flush would write. Flush before the program waits, or a reader is left behind. */
+/* Whether any lines are buffered. Flush them before the program waits, or a reader sees them
+ * late. */
 bool ht_log_file_has_lines(void);
 
 /* Returns the option with which a traced program continues the file, or NULL. */

@@ -189,7 +189,7 @@ static bool is_taken(void)
           status.mtime_s >= ht_family.run / 1000000;
 }
 
-/* Its number as lsns shows it, or 0 without /proc. */
+/* The number of this process's pid namespace, as lsns shows it, or 0 without /proc. */
 static unsigned long long own_namespace(void)
 {
    HtFileStatus status;

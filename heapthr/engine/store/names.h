@@ -12,8 +12,9 @@
 void ht_names_init(const char* pattern, const char* lineage);
 void ht_names_after_fork(void);
 
-/* The same rules for another option's pattern. To settle it, once, makes it absolute and ends the
- * run if it is bad. The caller frees an expansion, which is this process's name. */
+/* The same rules for another option's pattern. Call ht_names_settle once: it makes the pattern
+ * absolute, and ends the run if it is bad. ht_names_expand then gives this process's file name,
+ * which the caller frees. */
 const char* ht_names_settle(const char* option, const char* pattern);
 char* ht_names_expand(const char* settled);
 
@@ -21,7 +22,7 @@ char* ht_names_expand(const char* settled);
 const char* ht_name(void);
 /* Keeps the file that was just written, if the pattern has %n: later ones get the next number. */
 void ht_names_advance(void);
-/* Gives up a pattern that leads to a pipe or a terminal, for the default one. */
+/* Switches to the default pattern, in place of one that leads to a pipe or a terminal. */
 void ht_names_use_default(void);
 
 /* The name for what this program did before a traced exec. The caller frees it. */

@@ -137,7 +137,8 @@ static bool store(const char* path)
 {
    const bool is_last = current.reason != HT_WRITE_REQUEST && current.reason != HT_WRITE_CHECKPOINT;
    replace_string(&process.error, write_to_proper_place(path));
-   /* Whoever uses a socket has no disk to spare, except for the last chance. */
+   /* Whoever uses a socket has no disk to spare, so then only the last write falls back to a
+    * file. */
    const char* spare = process.error && (is_last || !ht_clo.out_socket)
                           ? ht_fallback_write(path, write_content)
                           : NULL;
@@ -185,7 +186,7 @@ static bool write_as(const char* path, HtWriteReason reason, int signal)
    return stored;
 }
 
-/* With what is mapped now. */
+/* All bytes allocated so far, plus those that are mapped now. */
 static uint64_t allocated_bytes(void)
 {
    uint64_t sum = 0;

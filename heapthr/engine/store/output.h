@@ -18,11 +18,13 @@ bool ht_output_accepts(HtWriteReason reason);
 void ht_output_begin(void);
 bool ht_output_write(HtWriteReason reason, int signal);
 
-/* In the child. */
+/* Call this in a forked child. */
 void ht_output_after_fork(void);
-/* In the child of a vfork, which leaves no profile even if it never gets to its exec. */
+/* Call this in a child that is only there to start another program, as after vfork. While it is
+ * bare, it leaves no profile, even if it never gets to its exec. */
 void ht_output_child_is_spawning(void);
-/* Whether this is a forked child whose profile would be little more than its parent's. */
+/* Whether this is a bare child: a forked one whose profile would be little more than its
+ * parent's. */
 bool ht_output_is_bare_child(void);
 
 /* The third step of a write before an exec; a bare child skips the second, and writes nothing.
@@ -30,8 +32,9 @@ bool ht_output_is_bare_child(void);
 const char* ht_output_before_exec(bool traced);
 void ht_output_after_failed_exec(void);
 
-/* Whether the file may be out of reach once we are this effective user. If so, call the next as the
- * third step of a write: it makes sure that there is a file, and keeps it open. */
+/* Whether the file may be out of reach once we are this effective user. If so, call
+ * ht_output_hold_file as the third step of a write: it makes sure that there is a file, and keeps
+ * it open. */
 bool ht_output_is_at_risk_as(uint32_t user);
 void ht_output_hold_file(void);
 

@@ -1,5 +1,5 @@
-/* The socket never blocks. The program stands still while we wait, so a receiver gets a fixed
- * patience, and earns more only by taking bytes.
+/* The socket never blocks. The program stands still while we wait, so a receiver gets a fixed time,
+ * `patience_ms`, and earns more only by taking bytes.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/store/socket.h"

@@ -12,7 +12,7 @@
 /* A large block ends its batch, so that the rule for checkpoints is never more than 4 MB behind. */
 enum { MOST_EVENTS = 64, LARGE_szB = 64 * 1024 };
 
-/* Until its site is found, a block has this number plus that of its request. */
+/* Until its site is found, a block's site is this number plus its index in `requests`. */
 #define FIRST_PENDING (UINT32_MAX - MOST_EVENTS)
 
 typedef struct {

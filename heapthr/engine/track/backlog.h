@@ -29,7 +29,7 @@ static inline bool ht_backlog_takes_free(void)
  * later gives it the real one, through ht_heap_set_site. `stack` comes from ht_track_stack. */
 HtSiteId ht_backlog_next_site(void);
 void ht_backlog_allocated(HtThread* thread, HtStack stack, uintptr_t address, size_t szB);
-/* The block has left the map. */
+/* Reports a free. Call it after the block has left the map. */
 void ht_backlog_freed(HtThread* thread, const HtBlock* block);
 
 void ht_backlog_settle(void);

@@ -21,7 +21,7 @@ static HtBlockRun blocks_in(HtSource source, const HtBlock* block)
    return ht_blocks_behind(block);
 }
 
-/* By the time from its birth to the model's clock. */
+/* Counts a block in the bucket for the time from its birth to the model's clock. */
 static void count_by_time(HtTally* tally, HtSource source, const HtBlock* block, uint64_t birth)
 {
    const HtBlockRun run = blocks_in(source, block);

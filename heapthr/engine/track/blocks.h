@@ -10,8 +10,8 @@
 #include "engine/store/log.h"
 #include "engine/track/pushed.h"
 
-/* Whether an option or a pool wants more of each block of malloc than its accounting. While none
- * does, this one test is all that they cost. */
+/* Whether an option or a pool needs more work for each block of malloc than its accounting. While
+ * none does, this one test is all that they cost. */
 extern bool ht_blocks_are_watched;
 
 /* The site for a block that the thread allocates now. `unwind` gives its stack, and isn't
@@ -27,8 +27,8 @@ static inline HtSiteId ht_site_of_block(HtSlot slot, HtStack (*unwind)(HtSlot), 
    return ht_site_for(thread->record->id, stack, thread->tag, szB);
 }
 
-/* What a recorded block stands for: itself, and under --sample the like ones that were passed over.
- */
+/* The blocks that a recorded one stands for: just itself, or under --sample as many as its
+ * weight. */
 HtBlockRun ht_blocks_behind(const HtBlock* block);
 
 /* For --lifetimes and --log-allocs: the thread frees `old`, which was born at `birth`, and

@@ -14,7 +14,8 @@
 #include "engine/store/checkpoints.h"
 #include "engine/track/mappers.h"
 
-/* It takes this much for a note, and also this part of the heap's peak. */
+/* The note needs at least LEAST_szB of mapped memory, and 1 / LEAST_PART_OF_HEAP of the heap's
+ * peak. */
 enum { LEAST_szB = 8 << 20, LEAST_PART_OF_HEAP = 4 };
 
 /* Settings with which a library takes its memory from malloc, where the profile sees each block. */
@@ -29,8 +30,8 @@ static const struct {
    {"libphp*", "USE_ZEND_ALLOC", "0"},
 };
 
-/* These map some memory as they start, even where the Valgrind tool then serves malloc in their
- * place. */
+/* These allocators map some memory as they start, even where the Valgrind tool then serves malloc
+ * in their place. */
 static const char* const allocators[] = {"libjemalloc*", "libmimalloc*", "libtcmalloc*"};
 enum { MOST_IDLE_szB = 40 << 20 };
 

@@ -10,7 +10,7 @@
 
 /* Changes a site's `mapped_bytes`. */
 void ht_mapped_bytes_add(HtSiteId site, int64_t change);
-/* Of all sites together. */
+/* The `mapped_bytes` of all sites together. */
 uint64_t ht_mapped_bytes(void);
 
 typedef enum {
@@ -21,7 +21,7 @@ typedef enum {
 /* Gives the note a reason to leave out what this site maps. */
 void ht_mapped_note_excuse(HtSiteId site, HtExcuse excuse);
 
-/* For a write. */
+/* Sets or withdraws the note, before a write. */
 void ht_mapped_note_refresh(void);
 
 #endif

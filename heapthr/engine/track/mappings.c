@@ -163,8 +163,8 @@ void ht_mappings_set_break(HtSlot slot, uintptr_t new_break)
    break_end = end;
 }
 
-/* The kernel is only told where a stack starts. If that is at the top of a run, the run is it,
- * unless it is so large that data may lie below. */
+/* The kernel is only told a new thread's stack pointer. If that is near the top of a run, the run
+ * is taken for the thread's stack, unless it is so large that data may lie below. */
 void ht_mappings_thread_stack(HtSlot slot, uintptr_t sp)
 {
    const Run* run = first_run_in(sp - 1, sp);

@@ -1,8 +1,8 @@
 /* The program's own anonymous mappings, and its break.
  *
- * A page counts while it can be accessed, for the thread and stack that mapped or opened it: as
- * `mapped_bytes`, or with --pages-as-heap=yes as a block. Files, thread stacks and what the dynamic
- * linker maps are set aside.
+ * A page is open while it can be accessed. It then counts for the thread and stack that mapped or
+ * opened it: as `mapped_bytes`, or with --pages-as-heap=yes as a block. Files, thread stacks and
+ * what the dynamic linker maps don't count.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_TRACK_MAPPINGS_H
@@ -20,7 +20,7 @@ void ht_mappings_remap(HtSlot slot, uintptr_t old_start, size_t old_szB, uintptr
                        size_t szB);
 /* The first call only tells where the break is. */
 void ht_mappings_set_break(HtSlot slot, uintptr_t new_break);
-/* The thread has created one that starts with this stack pointer. */
+/* The thread in `slot` has created a thread that starts with this stack pointer. */
 void ht_mappings_thread_stack(HtSlot slot, uintptr_t sp);
 
 /* A pool cuts a piece here. */

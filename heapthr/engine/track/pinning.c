@@ -95,7 +95,7 @@ static bool is_thread_heap(const HtStretch* stretch)
           stretch->start % HT_GLIBC_HEAP_szB == 0;
 }
 
-/* Whose the whole pages of a run are. Either block may be NULL. */
+/* The part that a run's whole pages belong to. Either block may be NULL. */
 static HtPart owner_of(HtExtent run, const HtBlock* below, const HtBlock* above)
 {
    const HtStretch* stretch = pass.stretch;

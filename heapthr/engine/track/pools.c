@@ -123,8 +123,8 @@ static HtPlace place_for(const HtPool* pool, const HtPiece* old, uintptr_t start
    place.site = old && old->site == HT_FILTERED
                    ? HT_FILTERED
                    : ht_site_of_block(caller, ht_track_stack, place.szB);
-   /* What isn't counted leaves its bytes with the chunk, unless it must know what lies inside it.
-    */
+   /* A piece that isn't counted is made loose, and so leaves its bytes with the chunk. That of an
+    * auto-free pool is not, since it must know what lies inside it. */
    if (!ht_is_counted(place.site) && !is_auto_free(pool))
       place.szB = 0;
    return place;

@@ -38,7 +38,7 @@ void ht_pushed_clear(HtSlot slot);
 /* Brings the thread's tag up to date. Returns whether it has frames to show. */
 bool ht_pushed_settle(HtSlot slot);
 
-/* Until then, one test of this is all that script frames cost. */
+/* Until the first push, one test of this is all that script frames cost. */
 extern bool ht_any_frame_was_pushed;
 
 /* The native stack of the event in hand. It also brings the thread's tag, which holds its script

@@ -31,7 +31,7 @@ static struct {
    uint64_t entries[WINDOW_PAGES];
 } window;
 
-/* Sampling sees every block only from its mean distance up. */
+/* Under --sample, only blocks of at least the sampling distance are all recorded. */
 static bool is_large(const HtBlock* block)
 {
    return block && block->szB >= HT_MAX(LARGE_szB, ht_clo.sample_szB);

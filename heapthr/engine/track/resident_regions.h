@@ -1,4 +1,4 @@
-/* The first step in dividing the resident set: what the kernel's list of regions settles.
+/* The first step in dividing the resident set: the parts that /proc/PID/smaps alone can tell.
  *
  * What is left is private anonymous memory that neither the program nor heapthr is known to have
  * mapped. It is given as stretches, for pinning.h to divide by the blocks in them.
@@ -14,8 +14,8 @@
 typedef struct {
    uintptr_t start, end;
    bool is_break; /* the kernel's [heap] */
-   /* Whose its first pages are, up to any block, going by the region below it: HT_PART_STACKS,
-    * HT_PART_GLOBALS or HT_PART_HEAPTHR. HT_N_PARTS if that doesn't tell. */
+   /* The part that its pages belong to, up to its first block, judging by the region below it:
+    * HT_PART_STACKS, HT_PART_GLOBALS or HT_PART_HEAPTHR. HT_N_PARTS if that doesn't tell. */
    HtPart opening;
 } HtStretch;
 

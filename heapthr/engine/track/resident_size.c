@@ -64,7 +64,7 @@ const char* ht_memory_file_name(const char* file)
 
 /* "Far above" is by this much, and also twice what the heap and the mappings explain. */
 enum { LEAST_GAP_szB = 32 << 20 };
-/* A gap that has closed again is told if it was open for this part of the run. */
+/* A gap that has closed again gets the note if it was open for 1 / LEAST_PART_OF_RUN of the run. */
 enum { LEAST_PART_OF_RUN = 10 };
 /* A program that has less than this part of its peak left at its exit has just cleaned up. */
 enum { CLEANED_UP_PART = 256 };

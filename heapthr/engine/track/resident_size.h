@@ -7,15 +7,17 @@
 
 #include "engine/formats/records.h"
 
-/* Takes a sample if one is due. A recorder that leaves the program its own process calls this
+/* Reads the size if that is due. A recorder that leaves the program its own process calls this
  * often, with the present time, even if it is still reporting earlier events. */
 void ht_resident_size_tick(uint64_t present_us);
 
-/* Before a write: takes a last sample, and sets or withdraws the note. */
+/* Before a write: reads the size once more, except at a checkpoint, and sets or withdraws the
+ * note. */
 void ht_resident_size_refresh(HtWriteReason reason);
 
-/* The name of one of the program's files in /proc that tell of its memory. It lasts until the next
- * call. NULL if the program has ended. */
+/* The name to give ht_process_open for a file of /proc about the program's memory, such as "smaps".
+ * Once the main thread has ended, that is in another thread's folder. It lasts until the next call.
+ * NULL if the program has ended. */
 const char* ht_memory_file_name(const char* file);
 
 #endif

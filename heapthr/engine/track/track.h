@@ -40,9 +40,9 @@ bool ht_track_write(HtWriteReason reason, int signal);
  * ht_checkpoint_is_due_before_idle(). */
 void ht_track_checkpoint(void);
 
-/* Around a fork, in which the engine's process is forked too. In the child, `survivor` alone goes
- * on, as `lwp`. A child that `is_spawning`, as after vfork, leaves no profile of next to nothing.
- */
+/* Around a fork, in which the engine's process is forked too. In the child, only the thread in the
+ * slot `survivor` goes on, as `lwp`. A child that `is_spawning`, as after vfork, leaves no profile
+ * unless it allocates much or asks for one. */
 void ht_track_before_fork(void);
 void ht_track_in_child(HtSlot survivor, uint32_t lwp, bool is_spawning);
 
@@ -54,7 +54,7 @@ void ht_track_exec_failed(void);
 /* Before the engine's own process takes this effective user: keeps the file within reach. */
 void ht_track_before_user_change(uint32_t user);
 
-/* The last write and the summary. Under --leak-check=yes, call ht_leaks_search first. */
+/* The last write and the summary. Call ht_track_search_at_end (search.h) first. */
 void ht_track_finish(HtWriteReason reason, int signal);
 
 /*--- Threads (threads.c) ---*/
@@ -69,13 +69,13 @@ typedef struct {
 
 /* `slot` must be free. A thread's start comes before any other event of its slot. */
 void ht_track_thread_start(HtSlot slot, const HtThreadStart* start);
-/* The kernel's number for the thread. */
+/* Reports the thread's LWP. */
 void ht_track_thread_lwp(HtSlot slot, uint32_t lwp);
 /* The program has set the thread's name in the kernel. With NULL, the engine reads it later. */
 void ht_track_thread_named(HtSlot slot, const char* name);
 /* Reads the thread's name from the kernel now: call it while an ending thread is still there. */
 void ht_track_thread_read_name(HtSlot slot);
-/* Not for the threads that are still running when the process ends. */
+/* Reports a thread's end. Don't call it for the threads that still run when the process ends. */
 void ht_track_thread_end(HtSlot slot);
 /* Undoes the last start, for a thread that never came to run. */
 void ht_track_thread_cancel(HtSlot slot);

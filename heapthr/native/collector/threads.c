@@ -1,4 +1,4 @@
-/* Births, names and ends. Any of them may be missing or come twice.
+/* Handles the events for a thread's start, name and end. Any of them may be missing or come twice.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/threads.h"

@@ -10,8 +10,9 @@
 /* Threads for which the agent had no slot left share this one. */
 enum { HT_SPARE_SLOT = HT_THREAD_SLOTS };
 
-/* Around any event that needs its thread. The first gives the slot to use, and makes sure that it
- * has a running thread: one that has ended, and still cleans up, runs again until the second. */
+/* Call these around any event that needs its thread, the sender. The first gives the slot to use,
+ * and makes sure that it has a running thread. A thread that has ended, but still sends events as
+ * it cleans up, counts as running until the second. */
 HtSlot ht_sender_enter(uint32_t slot);
 void ht_sender_leave(HtSlot slot);
 

@@ -25,7 +25,7 @@ enum {
 
 static const char sequence[] = "\x48\xc1\xc7\x03\x48\xc1\xc7\x0d\x48\xc1\xc7\x3d\x48\xc1\xc7\x33"
                                "\x48\x87\xdb";
-/* Since heapthr.h reaches the native recorder, a program with its requests imports this. */
+/* A program built with a heapthr.h that supports the native recorder imports this symbol. */
 static const char import[] = "\0swab";
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* The watcher.
+/* The watcher polls an epoll descriptor, with a timeout. When one of the watched descriptors is
+ * ready, it wakes the main thread, and leaves them alone until that has served them.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/watcher.h"

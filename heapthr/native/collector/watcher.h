@@ -1,6 +1,7 @@
-/* The collector's second thread. It does what can't wait for the engine: it shows the agent signs
- * of life, and relieves the ring during a write. It also watches descriptors for the main thread,
- * which sleeps on the doorbell. It never calls the engine.
+/* The watcher is the collector's second thread. It does what can't wait for the engine: it shows
+ * the agent that the collector is alive, and makes room in the ring while the main thread writes a
+ * profile. It also watches descriptors for the main thread, which sleeps on the ring's doorbell. It
+ * never calls the engine.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_COLLECTOR_WATCHER_H

@@ -13,7 +13,8 @@ uintptr_t ht_map(size_t szB);
 void ht_unmap(uintptr_t start, size_t szB);
 /* Whether that much more could be mapped. Asking costs no memory. */
 bool ht_can_map(size_t szB);
-/* Puts fresh pages in their place, whatever the program has mapped, protected or advised there. */
+/* Replaces these pages with fresh ones, whatever the program has mapped, protected or advised
+ * there. */
 void ht_renew(uintptr_t start, size_t szB);
 
 #endif

@@ -19,7 +19,7 @@ static const HChar warning[] =
    "thread and take no signal meanwhile, so the program may hang until SIGKILL. If it does, use "
    "heapthr --native.";
 
-/* A ring is ready for input while it has a completion. */
+/* An io_uring's descriptor is ready for input while it has a completion. */
 static Bool waits_on_ring(UInt number, const UWord* args)
 {
    const UInt n_wanted = (UInt)args[2];
@@ -27,8 +27,8 @@ static Bool waits_on_ring(UInt number, const UWord* args)
           (n_wanted > 1 || !ht_await_input((Int)args[0], 0));
 }
 
-/* After the first, each such wait is the whole program going idle, whatever its other threads do.
- */
+/* The first such wait writes a checkpoint and warns. Each later one counts as the whole program
+ * going idle, whatever its other threads do. */
 void ht_hangs_before_syscall(UInt number, const UWord* args)
 {
    static Bool warned;

@@ -85,8 +85,8 @@ static Bool is_recent(ThreadId tid)
    return False;
 }
 
-/* A thread that has woken will run, and then faces the same question. Each look reads /proc, so
- * the search ends when it has cost a part of the write that it could save. */
+/* A thread that has woken will run, and can write the checkpoint when it waits in turn. Each look
+ * reads /proc, so the search ends when it has cost a part of the write that it could save. */
 static Bool another_has_woken(ThreadId tid)
 {
    const uint64_t cost_us = ht_checkpoints_expected_cost_us();

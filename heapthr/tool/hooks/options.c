@@ -78,9 +78,10 @@ void ht_tool_options_register(void)
    hide_from_core();
    VG_(clo_backtrace_size) = 64;
    VG_(clo_read_inline_info) = True;
-   /* Or a library that was unloaded would get another's names. */
+   /* Without this, a library that was unloaded would get another's names. */
    VG_(clo_keep_debuginfo) = True;
-   /* Or one thread can run far ahead of the others; docs/limits.md has the measurement. */
+   /* Without this, one thread can run far ahead of the others; docs/limits.md has the
+    * measurement. */
    VG_(clo_fair_sched) = HT_TRY_FAIR_SCHED;
    /* The core's limit leaves room for a tool's added code, and we add next to none. Twice that
     * keeps a tight loop's values in registers for longer. */

@@ -58,7 +58,8 @@ static Bool is_readable(const void* start, SizeT szB)
    return VG_(am_is_valid_for_client)((Addr)start, szB, VKI_PROT_READ);
 }
 
-/* NULL if the call installs none. Strict mode allows next to nothing, as an empty filter does. */
+/* The filter that this call installs, or NULL. Strict mode allows next to nothing, so an empty
+ * filter stands for it. */
 static const HtFilter* filter_of(UInt number, const UWord* args)
 {
    static const HtFilter strict = {0, NULL};

@@ -10,11 +10,11 @@
 
 /* Reads the clock, which costs a system call. It changes nothing. */
 uint64_t ht_clock_now_us(void);
-/* Reads it, and tells the engine. */
+/* Reads the clock, and gives the time to the engine. */
 void ht_clock_tell(void);
 
-/* Before the event of a block. Without these two options, the time of the last resumption serves.
- */
+/* Call this before the event of a block. Only --lifetimes and --log-allocs need its exact time.
+ * Otherwise the time at which a thread last resumed will do. */
 static inline void ht_clock_tell_if_exact(void)
 {
    if (HT_UNLIKELY(ht_clo.lifetimes || ht_clo.log_allocs))

@@ -64,7 +64,7 @@ static HtRole role_at(Addr ip, const HChar* path)
 static __attribute__((noinline)) HtCode learn(Addr ip)
 {
    const NSegment* segment = VG_(am_find_nsegment)(ip);
-   /* That can change without notice, by mprotect. */
+   /* mprotect can make the address executable without notice, so this answer is not remembered. */
    if (ip == 0 || !segment || !segment->hasX)
       return (HtCode){.role = HT_ROLE_BEYOND, .stray = True};
    /* Any allocation of ours may add a segment, and so move this one in the core's array. */

@@ -17,7 +17,7 @@ void ht_walk_by_core(ThreadId tid, HtTrace* trace);
 typedef struct {
    Addr start;  /* of the mapping that holds sp */
    Addr end;    /* the stack's last byte, which ends a page; all from sp to here is mapped */
-   Bool is_own; /* and not a coroutine's or a signal handler's */
+   Bool is_own; /* the thread's own stack, not a coroutine's or a signal handler's */
 } HtStackBounds;
 
 /* Fails if the stack pointer is in no ordinary memory. */

@@ -9,7 +9,8 @@
 
 #include "pub_tool_basics.h"
 
-/* The errno of a call that the tool left out. The kernel has no such number. */
+/* The errno of a call that the tool skipped because a filter forbids it. The kernel never uses
+ * it. */
 enum { HT_FORBIDDEN = 1000 };
 
 /* Keeps a copy of a filter that the kernel has accepted. */

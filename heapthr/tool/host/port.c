@@ -25,7 +25,7 @@ void ht_assert_failed(const char* condition, const char* file, int line)
 
 void* ht_alloc(const char* what, size_t szB)
 {
-   return VG_(calloc)(what, 1, szB ?: 1); /* the core's asserts on 0 */
+   return VG_(calloc)(what, 1, szB ?: 1); /* the core's calloc asserts on 0 */
 }
 
 void* ht_realloc(const char* what, void* old, size_t szB)
@@ -164,7 +164,7 @@ long ht_raw_syscall(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_
    return sr_isError(result) ? -(long)sr_Err(result) : (long)sr_Res(result);
 }
 
-/* By the call that glibc uses, which a filter is the most likely to allow. */
+/* Uses the same system call as glibc, which a seccomp filter is the most likely to allow. */
 static int status_at(int folder, const char* path, int flags, HtFileStatus* status)
 {
 #if defined(VGA_x86)

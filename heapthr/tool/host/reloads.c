@@ -17,7 +17,7 @@ typedef struct {
    SizeT stay;       /* one more than the index of its open stay, or 0 */
 } Place;
 
-/* The epochs in which an address range stands for an archived copy. */
+/* A stay is the epochs in which an address range is named from an archived copy. */
 typedef struct {
    Addr text;
    SizeT text_szB;
@@ -33,7 +33,8 @@ static Bool overlaps(const Place* place, Addr start, SizeT szB)
    return place->text < start + szB && start < place->text + place->text_szB;
 }
 
-/* Its stacks must not pass for those of the next library at its address. */
+/* Archives the library's stacks, so that they don't pass for those of the next one at its
+ * address. */
 static void end_stay(Place* place)
 {
    stays.at[place->stay - 1].last = place->last;

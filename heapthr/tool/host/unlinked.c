@@ -19,7 +19,8 @@
 
 enum { DESCRIPTOR_ARGUMENT = 4, LONGEST_PATH = 512, N_SPELLINGS = 128 };
 
-/* Slashes make it long enough to be overwritten with `path`, and tell files apart meanwhile. */
+/* Spells the descriptor's path in /proc. Leading slashes make it long enough to be overwritten with
+ * `path`, and their number tells files apart meanwhile. */
 static void spell_stand_in(HChar* stand_in, const HChar* path, ULong inode, Int fd)
 {
    const SizeT n_slashes = VG_(strlen)(path) + inode % N_SPELLINGS;

@@ -28,15 +28,16 @@ void ht_elf_file_end_reading(HtElfFile* file);
 /* Closes the descriptor, and keeps what has been copied. */
 void ht_elf_file_let_go(HtElfFile* file);
 
-/* Without what only a debugger needs: locations, macros and indexes. NULL if it has no DWARF. */
+/* Opens the DWARF, without the sections that only a debugger needs: locations, macros and indexes.
+ * NULL if the file has none. */
 Dwarf* ht_dwarf_of(Elf* elf);
 
 /* Whether it was written to since it was opened. Reading its mapping could then fault. */
 bool ht_elf_file_has_changed(const HtElfFile* file);
 
-/* In hexadecimal; the caller frees it. NULL if `szB` is 0. */
+/* A build ID in hexadecimal; the caller frees it. NULL if `szB` is 0. */
 char* ht_build_id_text(const void* bytes, size_t szB);
-/* With a NULL `id`, whether it has none. */
+/* Whether the file has this build ID, or with a NULL `id`, whether it has none. */
 bool ht_elf_has_build_id(Elf* elf, const char* id);
 
 /* Looks by build ID, then by the object's .gnu_debuglink. `object` may be closed, and `id` NULL. */

@@ -1,6 +1,7 @@
-/* An object gets a placement when a stack first has an address in it. The placement outlives the
- * unloading, until something else turns up there; only that starts an epoch. So a library that is
- * loaded again and again at one address costs nothing more.
+/* A placement is an object at a range of addresses. An object gets one when a stack first has an
+ * address in it. The placement outlives the unloading, until something else turns up there; only
+ * that starts an epoch. So a library that is loaded again and again at one address costs nothing
+ * more.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/symbols/loads.h"

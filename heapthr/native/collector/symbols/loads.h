@@ -11,17 +11,17 @@ typedef struct {
    uint64_t offset;     /* without an object, the address */
 } HtObjectOffset;
 
-/* HT_EVENT_OBJECT and HT_EVENT_OBJECT_GONE. */
+/* These handle HT_EVENT_OBJECT and HT_EVENT_OBJECT_GONE. */
 void ht_loads_add(uint64_t handle, const void* payload, size_t szB);
 void ht_loads_remove(uint64_t handle);
 
-/* For an address of a stack that has just come. It may start a new epoch. */
+/* Locates an address of a stack that the agent has just sent. It may start a new epoch. */
 HtObjectOffset ht_loads_find_new(uint64_t address);
 HtObjectOffset ht_loads_find(HtEpoch epoch, uint64_t address);
 /* Goes up whenever ht_loads_find_new may answer differently. */
 uint64_t ht_loads_version(void);
 
-/* The objects that are loaded now, whether or not a stack has had them. */
+/* The objects that are loaded now, whether or not any stack has an address in them. */
 size_t ht_load_count(void);
 HtElfObject* ht_loaded_object(size_t i, uint64_t* bias);
 

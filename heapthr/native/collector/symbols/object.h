@@ -16,7 +16,7 @@ HtElfObject* ht_object_of_file(int fd);
 /* For a file that can't be opened. Its debug file may yet be found by the build ID. */
 HtElfObject* ht_object_without_file(const char* path, const char* build_id);
 
-/* Whether this is the object that has the build ID in the program's memory, which may be NULL. */
+/* Whether the object has `build_id`, which was read from the program's memory and may be NULL. */
 bool ht_object_confirm(HtElfObject* object, const char* build_id);
 
 /* The program has unloaded it, and is free to overwrite the file. */

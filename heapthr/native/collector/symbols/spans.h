@@ -1,4 +1,4 @@
-/* Ranges of addresses that each stand for something: a symbol, a function or a unit.
+/* Ranges of addresses that each stand for a symbol, a function or a compilation unit.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #ifndef HT_COLLECTOR_SYMBOLS_SPANS_H

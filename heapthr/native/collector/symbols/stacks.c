@@ -1,5 +1,5 @@
-/* The table of stacks. What the agent sends is shaped once more by its roles, now that functions
- * have names, and equal results get one number.
+/* The table of stacks. The roles of unwind/roles.h are applied once more to each stack that the
+ * agent sends, now that functions have names, and equal results get one number.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/symbols.h"
@@ -17,7 +17,7 @@
 enum {
    IPS_PER_CHUNK = 1 << 16,
    CACHE_BITS = 14,
-   /* A number may come before lower ones, but not by more than there are threads. */
+   /* The agent's stack numbers may arrive out of order, but not by more than there are threads. */
    MOST_NUMBERS_AHEAD = 2 * HT_THREAD_SLOTS,
    MAX_MISMATCHES_SHOWN = 5,
 };
