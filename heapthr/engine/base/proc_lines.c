@@ -29,14 +29,36 @@ bool ht_proc_each_line(const char* name, void (*visit)(const char* line))
    return n == 0 && n_lines > 0;
 }
 
-uint64_t ht_proc_take_number(const char** at, uint32_t base)
+static const char digits[] = "0123456789abcdef";
+
+/* Reads a number in lower case, and also skips the character after it. */
+static uint64_t take_number(const char** at, uint32_t base)
 {
-   static const char digits[] = "0123456789abcdef";
    uint64_t number = 0;
    for (const char* digit; **at && (digit = ht_strchr(digits, **at)); (*at)++)
       number = number * base + (uint64_t)(digit - digits);
    *at += **at != '\0';
    return number;
+}
+
+/* 7f00-7f80 rw-p 00000000 00:01 1234     /usr/lib/libc.so.6 */
+bool ht_proc_parse_maps_line(const char* line, HtMapsLine* parsed)
+{
+   const char* at = line;
+   if (at[ht_strspn(at, digits)] != '-')
+      return false;
+   parsed->start = (uintptr_t)take_number(&at, 16);
+   parsed->end = (uintptr_t)take_number(&at, 16);
+   if (!ht_glob_matches("???? *", at))
+      return false;
+   parsed->access = at;
+   at += sizeof "rw-p";
+   parsed->offset = take_number(&at, 16);
+   parsed->device = take_number(&at, 16) << 32;
+   parsed->device |= take_number(&at, 16);
+   parsed->inode = take_number(&at, 10);
+   parsed->name = at + ht_strspn(at, " ");
+   return true;
 }
 
 void ht_proc_take_size(const char* line, const char* key, uint64_t* szB)
@@ -45,5 +67,5 @@ void ht_proc_take_size(const char* line, const char* key, uint64_t* szB)
       return;
    line += ht_strlen(key);
    line += ht_strspn(line, " \t");
-   *szB = ht_proc_take_number(&line, 10) << 10;
+   *szB = take_number(&line, 10) << 10;
 }

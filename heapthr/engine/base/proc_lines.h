@@ -10,8 +10,16 @@
  * can't be read to its end, or is empty, as once the program has ended. */
 bool ht_proc_each_line(const char* name, void (*visit)(const char* line));
 
-/* Reads a number in lower case, and also skips the character after it. */
-uint64_t ht_proc_take_number(const char** at, uint32_t base);
+/* A line of "maps", or a heading of "smaps". The strings point into the line. */
+typedef struct {
+   uintptr_t start, end;
+   const char* access; /* four letters, such as "rw-p", and then the rest of the line */
+   uint64_t offset, device, inode;
+   const char* name; /* a path, a word in brackets such as "[stack]", or "" */
+} HtMapsLine;
+
+/* False if `line` describes no region. */
+bool ht_proc_parse_maps_line(const char* line, HtMapsLine* parsed);
 
 /* For a line like "Rss:   12 kB": stores its value in bytes, if it starts with `key`. */
 void ht_proc_take_size(const char* line, const char* key, uint64_t* szB);

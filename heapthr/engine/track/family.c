@@ -73,23 +73,14 @@ static HT_VECTOR(Region) regions; /* the shared ones, in order of address */
 static size_t next_region;
 static bool has_mappings, has_lines;
 
-/* 7f00-7f80 rw-s 00000000 00:01 1234 /memfd:table (deleted) */
-static void read_line(const char* at)
+static void read_line(const char* line)
 {
    /* The map of a process that was killed is gone or empty. The last one read then stands. */
    regions.n = has_lines ? regions.n : 0;
    has_lines = true;
-   Region region;
-   region.start = (uintptr_t)ht_proc_take_number(&at, 16);
-   region.end = (uintptr_t)ht_proc_take_number(&at, 16);
-   if (!ht_glob_matches("???s *", at))
-      return;
-   at += sizeof "rw-s";
-   region.offset = ht_proc_take_number(&at, 16);
-   region.device = ht_proc_take_number(&at, 16) << 32;
-   region.device |= ht_proc_take_number(&at, 16);
-   region.inode = ht_proc_take_number(&at, 10);
-   *ht_push(regions) = region;
+   HtMapsLine map;
+   if (ht_proc_parse_maps_line(line, &map) && map.access[3] == 's')
+      *ht_push(regions) = (Region){map.start, map.end, map.device, map.inode, map.offset};
 }
 
 static void add_shared_parts(const HtBlock* pages)

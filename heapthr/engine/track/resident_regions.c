@@ -49,35 +49,28 @@ static HtPart part_of(const char* access, const char* name, bool is_file)
    return is_file && !is_memory ? HT_PART_FILES : HT_N_PARTS;
 }
 
-/* 7f00-7f80 rw-p 00000000 00:01 1234     /usr/lib/libc.so.6 */
-static void read_heading(const char* at)
+static void add_region(const HtMapsLine* map)
 {
-   Region region = {0};
-   region.start = (uintptr_t)ht_proc_take_number(&at, 16);
-   region.end = (uintptr_t)ht_proc_take_number(&at, 16);
+   Region region = {.start = map->start, .end = map->end};
    /* A program that is running can change a region between two reads of the file. */
    if (regions.n > 0)
       region.start = HT_MIN(region.end, HT_MAX(region.start, regions.at[regions.n - 1].end));
-   const char* access = at;
-   at += sizeof "rw-p";
-   for (int field = 0; field < 3; field++)
-      ht_proc_take_number(&at, 16);
-   const bool is_file = ht_proc_take_number(&at, 10) != 0;
-   const char* name = at + ht_strspn(at, " ");
-   region.part = part_of(access, name, is_file);
-   region.is_break = ht_streq(name, "[heap]");
-   region.is_guard =
-      !is_file && ht_starts_with(access, "---p") && region.end - region.start <= LARGEST_GUARD_szB;
-   region.is_writable_file = is_file && ht_starts_with(access, "rw-p");
+   const bool is_file = map->inode != 0;
+   region.part = part_of(map->access, map->name, is_file);
+   region.is_break = ht_streq(map->name, "[heap]");
+   region.is_guard = !is_file && ht_starts_with(map->access, "---p") &&
+                     region.end - region.start <= LARGEST_GUARD_szB;
+   region.is_writable_file = is_file && ht_starts_with(map->access, "rw-p");
    if (division->allocator == HT_GLIBC)
-      division->allocator = ht_allocator_in(name);
+      division->allocator = ht_allocator_in(map->name);
    *ht_push(regions) = region;
 }
 
 static void read_line(const char* line)
 {
-   if (line[0] < 'A' || line[0] > 'Z') {
-      read_heading(line);
+   HtMapsLine map;
+   if (ht_proc_parse_maps_line(line, &map)) {
+      add_region(&map);
    } else if (regions.n > 0) {
       Region* region = &regions.at[regions.n - 1];
       ht_proc_take_size(line, "Rss:", &region->resident_szB);

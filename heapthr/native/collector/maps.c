@@ -4,10 +4,10 @@
 #include "native/collector/maps.h"
 
 #include "engine/base/format.h"
+#include "engine/base/proc_lines.h"
 #include "native/collector/proc.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,25 +24,24 @@ static bool is_device(const char* name)
 
 static void add_region(HtMaps* maps, char* line)
 {
-   static const char deleted[] = " (deleted)";
-   HtKernelRegion region = {0};
-   char access[5];
-   int name_at = 0;
+   HtMapsLine map;
    line[strcspn(line, "\n")] = '\0';
-   if (sscanf(line, "%" SCNxPTR "-%" SCNxPTR " %4s %" SCNx64 " %*s %*s %n", &region.start,
-              &region.end, access, &region.offset, &name_at) != 4)
+   if (!ht_proc_parse_maps_line(line, &map))
       return;
-   char* name = line + (name_at ?: (int)strlen(line));
-   region.deleted =
-      strlen(name) > strlen(deleted) && ht_streq(name + strlen(name) - strlen(deleted), deleted);
-   if (region.deleted)
-      name[strlen(name) - strlen(deleted)] = '\0';
-   region.name = ht_format("%s", name);
-   region.readable = access[0] == 'r' && !is_device(name);
-   region.writable = access[1] == 'w';
-   region.executable = access[2] == 'x';
-   region.shared = access[3] == 's';
-   *ht_push(*maps) = region;
+   const bool deleted = ht_glob_matches("?* (deleted)", map.name);
+   if (deleted)
+      line[strlen(line) - strlen(" (deleted)")] = '\0';
+   *ht_push(*maps) = (HtKernelRegion){
+      .start = map.start,
+      .end = map.end,
+      .offset = map.offset,
+      .readable = map.access[0] == 'r' && !is_device(map.name),
+      .writable = map.access[1] == 'w',
+      .executable = map.access[2] == 'x',
+      .shared = map.access[3] == 's',
+      .deleted = deleted,
+      .name = ht_format("%s", map.name),
+   };
 }
 
 HtMaps ht_maps_read(int lwp)
