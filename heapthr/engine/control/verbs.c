@@ -150,7 +150,7 @@ static void type_piece(HtPiece* piece, uintptr_t address, const char* type)
    ht_piece_retag(piece, tag_with_type(piece->site, type));
    if (ht_clo.lifetimes)
       ht_blocks_observe_move(&block, piece->site,
-                             piece->pool ? &piece->birth_us : ht_heap_birth(address));
+                             piece->pool ? &piece->birth : ht_heap_birth(address));
    if (piece->pool == NULL)
       ht_heap_set_site(address, piece->site);
 }

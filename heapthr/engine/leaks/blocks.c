@@ -31,17 +31,12 @@ static bool is_block(const HtPiece* piece)
    return piece->pool && !piece->inner.root;
 }
 
-static HtBlock block_of(const HtPiece* piece)
-{
-   return (HtBlock){piece->range.start, piece->range.szB, piece->site};
-}
-
 bool ht_leak_block_around(uintptr_t address, HtBlock* block, size_t* number)
 {
    const HtPiece* piece =
       address < pieces_end && address >= pieces_start ? ht_piece_around(address) : NULL;
    if (piece) {
-      *block = block_of(piece);
+      *block = ht_piece_block(piece);
       *number = piece->number;
       return is_block(piece);
    }
@@ -54,7 +49,7 @@ bool ht_leak_block_around(uintptr_t address, HtBlock* block, size_t* number)
 static void visit_piece(HtPiece* piece, void* context)
 {
    HtLeakBlockVisitor* const* visit = context;
-   HtBlock block = block_of(piece);
+   HtBlock block = ht_piece_block(piece);
    if (is_block(piece))
       (*visit)(&block, piece->number);
 }

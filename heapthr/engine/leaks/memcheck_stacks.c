@@ -18,7 +18,7 @@
    {stem, NULL}, {stem "RKSt9nothrow_t", NULL}, \
    {stem "St11align_val_t", NULL}, {stem "St11align_val_tRKSt9nothrow_t", NULL}
 
-static const HtAllocator allocators[] = {
+static const HtMemcheckAllocator allocators[] = {
    {"malloc", NULL}, {"calloc", NULL}, {"realloc", "malloc"}, {"reallocarray", "realloc"},
    /* Up to glibc 2.37, the first two are one function. */
    {"memalign", "aligned_alloc"}, {"aligned_alloc", "memalign"},
@@ -31,9 +31,9 @@ static const HtAllocator allocators[] = {
 typedef struct {
    uintptr_t ip;
    HtEpoch epoch;
-   uint32_t first, n;     /* in `named` */
-   bool is_allocator;     /* its real function is one */
-   HtAllocators may_call; /* n is 0 until this is asked */
+   uint32_t first, n;             /* in `named` */
+   bool is_allocator;             /* its real function is one */
+   HtMemcheckAllocators may_call; /* n is 0 until this is asked */
 } Place;
 
 static HT_VECTOR(Place) places;
@@ -44,10 +44,10 @@ static HtStackFrames in_hand;
 static uint32_t next_ip;
 static HT_VECTOR(HtMemcheckFrame) frames;
 
-static const HtAllocator* allocator_named(const char* symbol)
+static const HtMemcheckAllocator* allocator_named(const char* symbol)
 {
    const size_t length = symbol ? ht_strcspn(symbol, "@") : 0;
-   for (const HtAllocator* known = allocators; known < allocators + HT_COUNT_OF(allocators);
+   for (const HtMemcheckAllocator* known = allocators; known < allocators + HT_COUNT_OF(allocators);
         known++)
       if (ht_strlen(known->name) == length && ht_starts_with(symbol, known->name))
          return known;
@@ -89,7 +89,7 @@ static Place* place_at(uint32_t depth)
 }
 
 /* NULL if the code is unloaded, or calls something else, which went on by a jump. */
-static const HtAllocator* allocator_called_at(const Place* place)
+static const HtMemcheckAllocator* allocator_called_at(const Place* place)
 {
    const HtEpoch now = ht_symbols_epoch();
    const HtText object = ht_text_of(ht_symbols_locate(now, place->ip).object.path);
@@ -99,9 +99,9 @@ static const HtAllocator* allocator_called_at(const Place* place)
    return callee ? allocator_named(ht_symbols_symbol_at(now, callee)) : NULL;
 }
 
-HtAllocators ht_memcheck_stack_open(HtStack stack)
+HtMemcheckAllocators ht_memcheck_stack_open(HtStack stack)
 {
-   const HtAllocators any = {allocators, HT_COUNT_OF(allocators)};
+   const HtMemcheckAllocators any = {allocators, HT_COUNT_OF(allocators)};
    in_hand = ht_stack_frames(stack);
    frames.n = 0;
    /* Memcheck replaces an operator new, so it sees none of the calls that the operator makes. */
@@ -110,8 +110,8 @@ HtAllocators ht_memcheck_stack_open(HtStack stack)
       if (place->is_allocator)
          continue;
       if (place->may_call.n == 0) {
-         const HtAllocator* called = allocator_called_at(place);
-         place->may_call = called ? (HtAllocators){called, 1} : any;
+         const HtMemcheckAllocator* called = allocator_called_at(place);
+         place->may_call = called ? (HtMemcheckAllocators){called, 1} : any;
       }
       return place->may_call;
    }

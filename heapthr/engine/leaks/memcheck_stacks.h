@@ -18,17 +18,17 @@ typedef struct {
 typedef struct {
    const char* name;
    const char* callee; /* may come before `name`, or in its place; or NULL */
-} HtAllocator;
+} HtMemcheckAllocator;
 
 typedef struct {
-   const HtAllocator* at;
+   const HtMemcheckAllocator* at;
    uint32_t n;
-} HtAllocators;
+} HtMemcheckAllocators;
 
 /* Selects the stack that the two functions below describe. Returns the allocator that it called, or
  * every allocator if that is unknown. Only the program's code tells which, so this needs the
  * program's memory. */
-HtAllocators ht_memcheck_stack_open(HtStack stack);
+HtMemcheckAllocators ht_memcheck_stack_open(HtStack stack);
 /* The allocator's caller is frame 0. Frames are named only as far as they are asked for. NULL past
  * the last. The result lasts until the next call. */
 const HtMemcheckFrame* ht_memcheck_frame(uint32_t depth);

@@ -158,7 +158,7 @@ static bool matches_below(const HtSuppression* entry, Top top)
    return true;
 }
 
-static bool matches_allocator(const HtSuppression* entry, const HtAllocator* allocator)
+static bool matches_allocator(const HtSuppression* entry, const HtMemcheckAllocator* allocator)
 {
    const HtFramePattern* first = entry->patterns.at;
    while (first->kind == HT_ANY_FRAMES)
@@ -171,7 +171,7 @@ static bool matches_allocator(const HtSuppression* entry, const HtAllocator* all
            matches_below(entry, (Top){{callee, name}, 2}));
 }
 
-static bool matches(const HtSuppression* entry, HtAllocators allocators)
+static bool matches(const HtSuppression* entry, HtMemcheckAllocators allocators)
 {
    for (uint32_t i = 0; i < allocators.n; i++)
       if (matches_allocator(entry, &allocators.at[i]))
@@ -182,7 +182,7 @@ static bool matches(const HtSuppression* entry, HtAllocators allocators)
 
 static uint32_t judge(HtStack stack, HtLeakClass class)
 {
-   const HtAllocators allocators = ht_memcheck_stack_open(stack);
+   const HtMemcheckAllocators allocators = ht_memcheck_stack_open(stack);
    for (uint32_t i = 0; i < entries.n; i++)
       if (entries.at[i].classes >> class & 1 && matches(&entries.at[i], allocators))
          return FIRST_ENTRY + i;
@@ -232,7 +232,7 @@ void ht_suppressions_show_new(HtStack stack, HtLeakClass class)
 {
    /* Memcheck's stacks have 12 frames by default, and a longer entry would match none of them. */
    enum { MOST_CALLERS = 10 };
-   const HtAllocators allocators = ht_memcheck_stack_open(stack);
+   const HtMemcheckAllocators allocators = ht_memcheck_stack_open(stack);
    const bool is_certain = allocators.n == 1 && !allocators.at->callee;
    char* text = ht_format("{\n   <insert_a_suppression_name_here>\n   Memcheck:Leak\n"
                           "   match-leak-kinds: %s\n   %s%s\n",

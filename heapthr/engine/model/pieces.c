@@ -175,7 +175,7 @@ static void leave_chunk_if_empty(HtPiece* chunk)
 
 /*--- Changes ---*/
 
-static HtBlockRun lot_of(const HtPiece* piece)
+static HtBlockRun run_of(const HtPiece* piece)
 {
    return (HtBlockRun){1, piece->range.szB, piece->inner.szB};
 }
@@ -190,7 +190,7 @@ typedef struct {
 static Debt lift(HtThread* freer, HtPiece* piece, uintptr_t start, uintptr_t end)
 {
    HtPiece* outer = piece->outer;
-   ht_account_free_run(freer, piece->site, piece->range.start, lot_of(piece));
+   ht_account_free_run(freer, piece->site, piece->range.start, run_of(piece));
    if (!outer) {
       ht_ranges_remove(&piece->pool->loose, &piece->range);
       return (Debt){&world, 0};
@@ -238,7 +238,7 @@ static void set_down(HtThread* thread, HtPiece* piece, const HtPlace* place, Deb
       debt = take(outer, outer->inner.szB - taken_szB, debt);
    }
    settle(debt);
-   ht_account_allocate_run(thread, piece->site, place->start, lot_of(piece));
+   ht_account_allocate_run(thread, piece->site, place->start, run_of(piece));
    if (world.inner.szB - chunks_szB > peak_outside_chunks)
       peak_outside_chunks = world.inner.szB - chunks_szB;
 }
@@ -285,18 +285,18 @@ void ht_piece_loosen(HtThread* freer, HtPiece* piece)
 
 void ht_chunk_resize(HtThread* thread, HtPiece* chunk, size_t szB, HtSiteId site)
 {
-   ht_account_free_run(thread, chunk->site, chunk->range.start, lot_of(chunk));
+   ht_account_free_run(thread, chunk->site, chunk->range.start, run_of(chunk));
    ht_ranges_remove(&world.inner, &chunk->range);
    chunks_szB = chunks_szB - chunk->range.szB + szB;
    chunk->range.szB = szB;
    chunk->site = site;
    put_into(&world, chunk);
-   ht_account_allocate_run(thread, site, chunk->range.start, lot_of(chunk));
+   ht_account_allocate_run(thread, site, chunk->range.start, run_of(chunk));
 }
 
 void ht_piece_retag(HtPiece* piece, HtTag tag)
 {
-   piece->site = ht_account_retag_run(piece->site, tag, piece->range.start, lot_of(piece));
+   piece->site = ht_account_retag_run(piece->site, tag, piece->range.start, run_of(piece));
 }
 
 uint64_t ht_pieces_peak_outside_chunks(void)

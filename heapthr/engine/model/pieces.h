@@ -13,6 +13,7 @@
 #ifndef HT_MODEL_PIECES_H
 #define HT_MODEL_PIECES_H
 
+#include "engine/host/blocks.h"
 #include "engine/model/ranges.h"
 #include "engine/model/threads.h"
 
@@ -27,7 +28,7 @@ typedef struct {
    bool nests;        /* one of its pieces may hold a smaller one */
 } HtPool;
 
-/* Other modules may set `birth_us`, which is a birth (see survivors.h), and only read the rest. */
+/* Other modules may set `birth` (see survivors.h), and only read the rest. */
 struct HtPiece {
    HtRange range;  /* its size is 0 if it is loose */
    HtRanges inner; /* the pieces right inside it; `inner.szB` is what they have taken over */
@@ -35,10 +36,15 @@ struct HtPiece {
    HtPool* pool; /* NULL for a chunk */
    HtPiece *newer, *older;
    struct HtPoolEntry* entry; /* in its pool's `by_start`, or NULL */
-   uint64_t birth_us;
+   uint64_t birth;
    HtSiteId site;
    uint32_t number; /* see ht_pieces_number */
 };
+
+static inline HtBlock ht_piece_block(const HtPiece* piece)
+{
+   return (HtBlock){piece->range.start, piece->range.szB, piece->site};
+}
 
 /* Where a piece is to go. */
 typedef struct {

@@ -52,15 +52,10 @@ static void warn(const char* format, ...)
 
 /*--- Pieces ---*/
 
-static HtBlock block_of(const HtPiece* piece)
-{
-   return (HtBlock){piece->range.start, piece->range.szB, piece->site};
-}
-
 static void end_piece(HtSlot slot, HtPiece* piece, void (*end)(HtThread*, HtPiece*))
 {
-   const HtBlock block = block_of(piece);
-   ht_blocks_observe(slot, HT_FROM_POOL, &block, piece->birth_us, NULL);
+   const HtBlock block = ht_piece_block(piece);
+   ht_blocks_observe(slot, HT_FROM_POOL, &block, piece->birth, NULL);
    end(&ht_threads[slot], piece);
 }
 
@@ -144,12 +139,12 @@ static void put(HtPool* pool, HtPiece* piece, uintptr_t start, size_t szB)
    }
    const HtBlock new = {place.start, place.szB, place.site};
    if (piece) {
-      const HtBlock old = block_of(piece);
-      piece->birth_us = ht_blocks_observe(caller, HT_FROM_POOL, &old, piece->birth_us, &new);
+      const HtBlock old = ht_piece_block(piece);
+      piece->birth = ht_blocks_observe(caller, HT_FROM_POOL, &old, piece->birth, &new);
       ht_piece_resize(&ht_threads[caller], piece, &place);
    } else {
-      const uint64_t birth_us = ht_blocks_observe(caller, HT_FROM_POOL, NULL, 0, &new);
-      ht_piece_allocate(&ht_threads[caller], pool, &place)->birth_us = birth_us;
+      const uint64_t birth = ht_blocks_observe(caller, HT_FROM_POOL, NULL, 0, &new);
+      ht_piece_allocate(&ht_threads[caller], pool, &place)->birth = birth;
    }
 }
 
@@ -271,7 +266,7 @@ static void count_ages(const HtPool* pool)
 {
    for (const HtPiece* piece = pool->newest; piece; piece = piece->older) {
       const HtBlock own = {piece->range.start, piece->range.szB - piece->inner.szB, piece->site};
-      ht_blocks_count_age(HT_FROM_POOL, &own, piece->birth_us);
+      ht_blocks_count_age(HT_FROM_POOL, &own, piece->birth);
    }
 }
 

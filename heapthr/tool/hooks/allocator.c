@@ -53,12 +53,12 @@ static UWord call_calloc(ThreadId tid, SizeT count, SizeT element_szB)
 static __attribute__((noinline)) UWord call_free(ThreadId tid, Addr address, Addr original)
 {
    HtBlock block;
-   const uint64_t birth_us =
+   const uint64_t birth =
       HT_UNLIKELY(ht_clo.lifetimes) && ht_heap_find(address, &block) ? ht_track_birth(address) : 0;
    if (HT_UNLIKELY(!ht_heap_free(address, &block)))
       return not_a_block(tid, "free", address, original);
    ht_clock_tell_if_exact();
-   ht_track_free(tid, &block, birth_us);
+   ht_track_free(tid, &block, birth);
    return 0;
 }
 
@@ -73,12 +73,12 @@ static UWord call_realloc(ThreadId tid, Addr address, SizeT szB, Addr original)
       return call_free(tid, address, original);
 
    const HtSiteId site = ht_track_site_of_resize(tid, &old, szB);
-   const uint64_t birth_us = ht_track_birth(address);
+   const uint64_t birth = ht_track_birth(address);
    const Addr moved = ht_heap_resize(&old, szB, site);
    if (HT_UNLIKELY(!moved))
       return 0;
    ht_clock_tell_if_exact();
-   ht_track_resize(tid, &old, birth_us, &(HtBlock){moved, szB, site});
+   ht_track_resize(tid, &old, birth, &(HtBlock){moved, szB, site});
    return moved;
 }
 
