@@ -5,6 +5,7 @@
 #include "engine/frames/tree.h"
 
 #include "engine/base/progress.h"
+#include "engine/model/settings.h"
 #include "engine/model/kernel_stacks.h"
 #include "engine/model/sites.h"
 #include "engine/model/threads.h"
@@ -165,10 +166,12 @@ static void place_next_site(void)
 
 bool ht_tree_work_ahead(void)
 {
-   enum { N_SITES = 256 };
-   if (ht_site_count() - site_nodes.n < N_SITES)
+   enum { BATCH = 256 };
+   const size_t n_waiting = ht_site_count() - site_nodes.n;
+   /* A sampled site stands for so many bytes that even one is worth naming. */
+   if (n_waiting < (ht_clo.sample_szB ? 1 : BATCH))
       return false;
-   for (int i = 0; i < N_SITES; i++)
+   for (size_t i = 0; i < HT_MIN(n_waiting, (size_t)BATCH); i++)
       place_next_site();
    return true;
 }

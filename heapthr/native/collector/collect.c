@@ -256,6 +256,13 @@ static void end_if_due(void)
       finish_after_end();
 }
 
+/* Samples are few, carry their own time, and ring the doorbell if they pile up. The first naps are
+ * short, so that the frames of a brief run are named before it ends. */
+static uint64_t nap_between_samples_us(uint64_t now_us)
+{
+   return HT_MIN(NAP_US + (now_us - ht_process()->start_monotonic_us) / 2, (uint64_t)SLEEP_US);
+}
+
 static void rest(uint64_t now_us)
 {
    const uint64_t quiet_us = now_us - loop.last_event_us;
@@ -269,12 +276,14 @@ static void rest(uint64_t now_us)
    }
    if (sleeps)
       __atomic_fetch_or(&ht_shared->attention, HT_WANTS_TIME | HT_ASLEEP, __ATOMIC_SEQ_CST);
-   /* Samples are few, carry their own time, and ring the doorbell if they pile up. */
-   const bool rests_long = sleeps || ht_clo.sample_szB;
-   if (rests_long)
+   if (sleeps || ht_clo.sample_szB)
       ht_watcher_set_idle(true);
    const bool is_stuck = quiet_us >= SLEEP_US;
-   ht_futex_wait(&ht_shared->doorbell, 0, rests_long ? SLEEP_US : is_stuck ? AWAKE_US : NAP_US);
+   ht_futex_wait(&ht_shared->doorbell, 0,
+                 sleeps              ? SLEEP_US
+                 : ht_clo.sample_szB ? nap_between_samples_us(now_us)
+                 : is_stuck          ? AWAKE_US
+                                     : NAP_US);
 }
 
 void ht_collect_run(void)
