@@ -4,47 +4,10 @@
  * allocator that brings its own.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "native/agent/early_blocks.h"
 #include "native/agent/record.h"
 
-#include <string.h>
 #include <unistd.h>
-
-/*--- Stand-ins, for what dlsym allocates while it finds the real functions ---*/
-
-static struct {
-   _Alignas(16) char bytes[8192];
-   size_t used;
-} early;
-
-HT_INLINE bool is_early(const void* block)
-{
-   return HT_UNLIKELY((uintptr_t)block - (uintptr_t)early.bytes < sizeof early.bytes);
-}
-
-static void* early_malloc(size_t szB)
-{
-   if (szB >= sizeof early.bytes)
-      return NULL;
-   const size_t taken = szB / 16 * 16 + 16;
-   const size_t end = __atomic_add_fetch(&early.used, taken, __ATOMIC_RELAXED);
-   return end <= sizeof early.bytes ? early.bytes + end - taken : NULL;
-}
-
-static void* early_calloc(size_t count, size_t szB)
-{
-   return __builtin_mul_overflow(count, szB, &szB) ? NULL : early_malloc(szB);
-}
-
-static void* early_realloc(void* block, size_t szB)
-{
-   return block ? NULL : early_malloc(szB);
-}
-
-static void early_free(void* block)
-{
-}
-
-/*--- The wrappers ---*/
 
 static size_t in_whole_pages(size_t szB)
 {
@@ -53,7 +16,7 @@ static size_t in_whole_pages(size_t szB)
 }
 
 /* clang-format off */
-HT_WRAPPER_WITH(early_calloc, void*, calloc, (size_t count, size_t szB))
+HT_WRAPPER_WITH(ht_early_calloc, void*, calloc, (size_t count, size_t szB))
    { HT_ALLOCATE(real_calloc(count, szB), count * szB); }
 HT_WRAPPER(void*, memalign, (size_t alignment, size_t szB))
    { HT_ALLOCATE_UNSET(real_memalign(alignment, szB), szB); }
@@ -84,23 +47,25 @@ HT_WRAPPER(void, __libc_free, (void* block))
  * frame, and otherwise jump to the usual body, which thus has the same caller. */
 static __attribute__((noinline)) void* malloc_in_full(size_t szB);
 static __attribute__((noinline)) void free_in_full(void* block);
+static __attribute__((noinline)) void* malloc_of_another_allocator(size_t szB);
 
-HT_WRAPPER_WITH(early_malloc, void*, malloc, (size_t szB))
+/* libc's malloc calls no wrapper, so it needs no `in_allocator`, and is reached by a jump. */
+HT_WRAPPER_WITH(ht_early_malloc, void*, malloc, (size_t szB))
 {
-   if (ht_self.in_allocator || HT_LOAD(ht_gate->session) != ht_self.session ||
-       !ht_sampler_skips(szB))
+   if (HT_UNLIKELY(ht_self.in_allocator || HT_LOAD(ht_gate->session) != ht_self.session ||
+                   !ht_sampler_skips(szB)))
       return malloc_in_full(szB);
-   ht_self.in_allocator = true;
-   void* block = real_malloc(szB);
-   ht_self.in_allocator = false;
-   return block;
+   return HT_LIKELY(ht_allocator_is_libc) ? real_malloc(szB) : malloc_of_another_allocator(szB);
 }
 
-HT_WRAPPER_WITH(early_free, void, free, (void* block))
+static void* malloc_of_another_allocator(size_t szB)
 {
-   if (is_early(block))
-      return;
-   if (ht_is_free_passed_over(block, HT_CALLER))
+   return HT_IN_ALLOCATOR(real_malloc(szB));
+}
+
+HT_WRAPPER_WITH(ht_early_free, void, free, (void* block))
+{
+   if (HT_LIKELY(ht_is_free_passed_over(block, HT_CALLER)))
       real_free(block);
    else
       free_in_full(block);
@@ -113,21 +78,15 @@ static void* malloc_in_full(size_t szB)
 
 static void free_in_full(void* block)
 {
+   if (ht_is_early(block))
+      return;
    HT_FREE_IN_FULL(block, HT_SIZE_FOR_DELAYS(ht_usable_szB(block)), real_free(block));
 }
 
-/* An early block's size isn't kept, so all that follows it is copied. */
-static void* move_early(const char* block, size_t szB)
+HT_WRAPPER_WITH(ht_early_realloc, void*, realloc, (void* block, size_t szB))
 {
-   const size_t most_szB = (size_t)(early.bytes + sizeof early.bytes - block);
-   void* moved = real_malloc(szB);
-   return moved ? memmove(moved, block, szB < most_szB ? szB : most_szB) : NULL;
-}
-
-HT_WRAPPER_WITH(early_realloc, void*, realloc, (void* block, size_t szB))
-{
-   if (is_early(block))
-      return move_early(block, szB);
+   if (ht_is_early(block))
+      return ht_early_copy(real_malloc(szB), block, szB);
    HT_RESIZE(block, real_realloc(block, szB), szB, szB == 0);
 }
 

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/samples.h"
 
+#include "native/agent/early_blocks.h"
 #include "native/agent/pages.h"
 
 enum { FIRST_BITS = 9, N_TABLES = 8, BUCKET_SIZE = 8 };
@@ -33,13 +34,16 @@ static Bucket* bucket_in(unsigned table, const void* block)
 
 const uint8_t* ht_samples_start(bool is_inherited)
 {
-   if (!filter)
-      return filter = ht_agent_map(HT_SAMPLE_FILTER_szB);
-   if (!is_inherited) {
+   if (!filter) {
+      filter = ht_agent_map(HT_SAMPLE_FILTER_szB);
+   } else if (!is_inherited) {
       ht_agent_clear(filter, HT_SAMPLE_FILTER_szB);
       for (unsigned table = 0; table < N_TABLES && tables[table]; table++)
          ht_agent_clear(tables[table], size_of(table));
    }
+   /* This spares `free` a test of its own for early blocks. */
+   for (size_t at = 0; filter && at < HT_EARLY_STORE_szB; at += 16)
+      filter[ht_sample_filter_index(&ht_early_store[at])] = UINT8_MAX;
    return filter;
 }
 

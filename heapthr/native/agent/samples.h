@@ -16,11 +16,13 @@ HT_INLINE size_t ht_sample_filter_index(const void* block)
    return ((uintptr_t)block >> 10) % HT_SAMPLE_FILTER_szB;
 }
 
-/* True only if the session samples, and this block is surely no sample. It writes nothing. */
+/* True only if the session samples, and this block is surely neither a sample nor an early block.
+ * It writes nothing. */
 HT_INLINE bool ht_samples_lack(const void* block)
 {
    const uint8_t* filter = __atomic_load_n(&ht_gate->sample_filter, __ATOMIC_RELAXED);
-   return filter && !__atomic_load_n(&filter[ht_sample_filter_index(block)], __ATOMIC_RELAXED);
+   return HT_LIKELY(filter) &&
+          HT_LIKELY(!__atomic_load_n(&filter[ht_sample_filter_index(block)], __ATOMIC_RELAXED));
 }
 
 /* Call as a sampling session begins. The set is then empty, unless it `is_inherited` by a forked

@@ -13,6 +13,7 @@ typedef struct {
 
 static Span agent_code, allocator_code;
 static bool is_resolved;
+bool ht_allocator_is_libc;
 
 static bool holds(Span span, const void* address)
 {
@@ -55,7 +56,8 @@ void ht_wrappers_adopt(void)
 {
    agent_code = segment_of((void*)ht_wrappers_adopt);
    allocator_code = segment_of(ht_real_function("malloc"));
-   if (holds(allocator_code, (void*)dl_iterate_phdr))
+   ht_allocator_is_libc = holds(allocator_code, (void*)dl_iterate_phdr);
+   if (ht_allocator_is_libc)
       allocator_code = (Span){0};
    HT_STORE(is_resolved, true);
 }

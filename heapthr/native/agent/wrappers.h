@@ -43,6 +43,9 @@ void ht_wrappers_adopt(void);
 /* The real function behind a wrapper. dlsym may give another wrapper: see patches.h. */
 void* ht_real_function(const char* name);
 
+/* Whether the real malloc is libc's. */
+extern bool ht_allocator_is_libc;
+
 /* Whether this is code of the agent, or of an allocator other than libc's. */
 bool ht_is_allocator_code(const void* code);
 
