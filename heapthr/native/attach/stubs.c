@@ -72,22 +72,43 @@ static uintptr_t room_in(const HtTraceeObject* object, size_t szB)
    return 0;
 }
 
-/* Only objects that are never unloaded will do. */
+static size_t stubs_szB(void)
+{
+   return (uintptr_t)ht_stubs_end - (uintptr_t)ht_stub_run;
+}
+
+/* Only objects that are never unloaded will do. NULL stands for the program. */
+static const char* const hosts[] = {HT_LIBC, HT_LOADER, NULL};
+
+static uintptr_t room_in_host(const HtTracee* tracee, size_t i)
+{
+   if (tracee->objects.n == 0)
+      return 0;
+   const HtTraceeObject* object =
+      hosts[i] ? ht_tracee_object_named(tracee, hosts[i]) : &tracee->objects.at[0];
+   return object ? room_in(object, stubs_szB()) : 0;
+}
+
 uintptr_t ht_stub_in(HtTracee* tracee, const char* stub)
 {
-   static const char* const hosts[] = {HT_LIBC, HT_LOADER, NULL};
-   const size_t szB = (uintptr_t)ht_stubs_end - (uintptr_t)ht_stub_run;
    if (tracee->objects.n == 0)
       ht_tracee_list_objects(tracee);
-   for (size_t i = 0; !tracee->stubs && tracee->objects.n && i < sizeof hosts / sizeof *hosts;
-        i++) {
-      const HtTraceeObject* object =
-         hosts[i] ? ht_tracee_object_named(tracee, hosts[i]) : &tracee->objects.at[0];
-      const uintptr_t room = object ? room_in(object, szB) : 0;
-      if (room && ht_tracee_write(tracee, room, ht_stub_run, szB))
+   for (size_t i = 0; !tracee->stubs && i < HT_COUNT_OF(hosts); i++) {
+      const uintptr_t room = room_in_host(tracee, i);
+      if (room && ht_tracee_write(tracee, room, ht_stub_run, stubs_szB()))
          tracee->stubs = room;
    }
    return tracee->stubs ? tracee->stubs + ((uintptr_t)stub - (uintptr_t)ht_stub_run) : 0;
+}
+
+const char* ht_stub_at(const HtTracee* tracee, uintptr_t address)
+{
+   for (size_t i = 0; i < HT_COUNT_OF(hosts); i++) {
+      const uintptr_t room = room_in_host(tracee, i);
+      if (room && address - room < stubs_szB())
+         return ht_stub_run + (address - room);
+   }
+   return NULL;
 }
 
 #endif

@@ -34,5 +34,8 @@ typedef struct {
 
 /* The tracee's address of a stub. The first call copies them there. 0 if that can't be done. */
 uintptr_t ht_stub_in(HtTracee* tracee, const char* stub);
+/* The reverse, which writes nothing: our copy of the byte at a tracee's address, or NULL if no stub
+ * lies there. It also knows the stubs that an earlier attach has left. */
+const char* ht_stub_at(const HtTracee* tracee, uintptr_t address);
 
 #endif

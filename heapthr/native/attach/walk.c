@@ -3,6 +3,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/attach/walk.h"
+#include "native/attach/stubs.h"
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <string.h>
@@ -16,7 +17,7 @@ typedef struct {
 } Image;
 
 static const HtTracee* walked;
-static const HtHold* held;
+static struct user_regs_struct first_frame;
 static Dwfl* session;
 static HT_VECTOR(Image) images;
 
@@ -102,7 +103,7 @@ static bool read_word(Dwfl* dwfl, Dwarf_Addr address, Dwarf_Word* word, void* da
 
 static bool set_registers(Dwfl_Thread* thread, void* data)
 {
-   const struct user_regs_struct r = held->registers;
+   const struct user_regs_struct r = first_frame;
    const Dwarf_Word values[] = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8,
                                 r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip};
    return dwfl_thread_state_registers(thread, 0, HT_COUNT_OF(values), values);
@@ -120,12 +121,29 @@ static int take_frame(Dwfl_Frame* frame, void* data)
    return DWARF_CB_OK;
 }
 
+/* The stubs have no tables for unwinding. A thread that is completing a transfer in one is walked
+ * from the call that was interrupted. False anywhere else in them. */
+static bool leave_stubs(struct user_regs_struct* registers)
+{
+   for (const char* stub; (stub = ht_stub_at(walked, registers->rip));) {
+      HtCompletion completion;
+      if (stub != ht_stub_completed ||
+          !ht_tracee_read(walked, registers->rsp, &completion, sizeof completion) ||
+          completion.rsp <= registers->rsp)
+         return false;
+      registers->rip = completion.rip;
+      registers->rsp = completion.rsp;
+   }
+   return true;
+}
+
 void ht_walk(const HtHold* hold, HtWalk* walk)
 {
-   held = hold;
+   first_frame = hold->registers;
    walk->n = 0;
    walk->is_in_handler = false;
-   walk->is_whole = dwfl_getthread_frames(session, hold->lwp, take_frame, walk) == 0;
+   walk->is_whole =
+      leave_stubs(&first_frame) && dwfl_getthread_frames(session, hold->lwp, take_frame, walk) == 0;
 }
 
 void ht_walk_finish(void)

@@ -223,7 +223,7 @@ def test_a_blocked_call_is_restarted_or_completed(tmp_path, call):
         theirs.close()
         if call == "recv":
             ours.sendall(b"x" * 1000)
-        for _ in range(2):
+        for _ in range(3):
             wait_until_asleep(program.pid)
             assert_attaches(tmp_path, program.pid)
         if call in READS:

@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 from attaching import HEAPTHR, Program, attach, attached, attached_program
-from harness import SOURCE, build, execute, missing, need
+from harness import SOURCE, TIMEOUT_S, build, execute, missing, need
 
 WORDS = ("spawn", "request", "grow", "load")
 CALL_NUMBERS = "/usr/include/x86_64-linux-gnu/asm/unistd_64.h"
@@ -145,6 +146,18 @@ def test_no_thread_at_a_safe_place(tmp_path):
         assert_refused(tmp_path, program, "no thread was at a safe place")
         # A stop counts as two, and begins the timeout of epoll_wait anew.
         assert sleeps_of(program.pid) - before <= 2
+        program.finish()
+
+
+@pytest.mark.slow
+def test_a_write_that_is_being_completed_is_judged_by_its_callers(tmp_path):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, Program(attached_program(), "write_in_loader", stdin=theirs) as program:
+        ours.settimeout(TIMEOUT_S)
+        theirs.close()
+        wait_for_status(program.pid, r"State:\sS")
+        assert_refused(tmp_path, program, "no thread was at a safe place")
+        assert len(ours.makefile("rb").read()) == 4 << 20
         program.finish()
 
 

@@ -328,6 +328,13 @@ static void churn_all(const char* alone)
 
 /*--- What makes an attach harder ---*/
 
+static int write_in_loader(struct dl_phdr_info* object, size_t size, void* unused)
+{
+   (void)object, (void)size, (void)unused;
+   block_in("write");
+   return 1;
+}
+
 static int wait_in_loader(struct dl_phdr_info* object, size_t size, void* unused)
 {
    (void)object, (void)size, (void)unused;
@@ -377,6 +384,8 @@ int main(int argc, char** argv)
       churn_all(argv[2]);
    else if (IS("in_loader"))
       dl_iterate_phdr(wait_in_loader, NULL);
+   else if (IS("write_in_loader"))
+      dl_iterate_phdr(write_in_loader, NULL);
    else
       block_in(scene);
    say("done");
