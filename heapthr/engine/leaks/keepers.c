@@ -5,7 +5,8 @@
  * Under an interpreter that would mislead. CPython's references point into the middle of a block,
  * and what points to the start is the garbage collector's circular list of all containers, which
  * keeps nothing alive. So there any pointer counts, and that list's links (`ring_links`) are
- * followed last.
+ * followed last. A word that points past any object's header may be a mere number, so those
+ * (`far_links`) come just before them.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/leaks/keepers.h"
@@ -46,7 +47,7 @@ static uint8_t* classes;
 static bool interpreted;
 static Holder holder;
 static Holders waiting, level;
-static HT_VECTOR(Link) ring_links;
+static HT_VECTOR(Link) far_links, ring_links;
 static HtKeptTable entries;
 static HtIndex entry_index;
 
@@ -106,13 +107,19 @@ static bool is_ring_link(uintptr_t pointer, uintptr_t where)
           ((links[1] & ~flags) == where || links[0] == where - sizeof where);
 }
 
+static bool is_past_header(const HtBlock* block, uintptr_t pointer)
+{
+   enum { LARGEST_HEADER_szB = 64 };
+   return pointer - block->address > LARGEST_HEADER_szB || pointer % sizeof pointer != 0;
+}
+
 static bool makes_reachable(const HtBlock* block, uintptr_t pointer)
 {
    return (holder.area || !entries.at[holder.entry].possibly_lost) &&
           (pointer == block->address || ht_is_inner_handle(block, pointer));
 }
 
-static inline void follow(uintptr_t pointer, uintptr_t where, bool even_a_ring)
+static inline void follow(uintptr_t pointer, uintptr_t where, bool at_once)
 {
    HtBlock block;
    size_t number;
@@ -122,8 +129,12 @@ static inline void follow(uintptr_t pointer, uintptr_t where, bool even_a_ring)
    if (found != HT_POSSIBLY_LOST &&
        !(found == HT_REACHABLE && (interpreted || makes_reachable(&block, pointer))))
       return;
-   if (interpreted && !even_a_ring && is_ring_link(pointer, where)) {
+   if (interpreted && !at_once && is_ring_link(pointer, where)) {
       *ht_push(ring_links) = (Link){holder, pointer, where};
+      return;
+   }
+   if (interpreted && !at_once && is_past_header(&block, pointer)) {
+      *ht_push(far_links) = (Link){holder, pointer, where};
       return;
    }
    classes[number] = PLACED;
@@ -181,9 +192,10 @@ static void walk(const HtRootArea* areas, size_t n_areas)
          ht_memory_each_register(follow_register);
       read_waiting_blocks();
    }
-   for (size_t i = 0; i < ring_links.n; i++) {
-      holder = ring_links.at[i].holder;
-      follow(ring_links.at[i].pointer, ring_links.at[i].where, true);
+   for (size_t far = 0, ring = 0; far < far_links.n || ring < ring_links.n;) {
+      const Link link = far < far_links.n ? far_links.at[far++] : ring_links.at[ring++];
+      holder = link.holder;
+      follow(link.pointer, link.where, true);
       read_waiting_blocks();
    }
 }
@@ -231,9 +243,10 @@ void ht_keepers_find(const HtRootArea* areas, size_t n_areas, uint8_t* block_cla
    forget_entry_index();
    ht_free(waiting.at);
    ht_free(level.at);
+   ht_free(far_links.at);
    ht_free(ring_links.at);
    ht_free(entries.at);
    waiting = level = (Holders){0};
-   ring_links = (typeof(ring_links)){0};
+   far_links = ring_links = (typeof(ring_links)){0};
    entries = (HtKeptTable){0};
 }

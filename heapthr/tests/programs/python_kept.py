@@ -1,6 +1,8 @@
 """One attribute among thousands of instances keeps ten megabytes."""
 
 import os
+import struct
+import sys
 
 
 class Model:
@@ -13,5 +15,7 @@ others = [Model() for _ in range(1000)]
 MODEL.history = []  # list
 for _ in range(1000):
     MODEL.history.append(bytes(10_000))
+# Numbers that happen to point into the blocks, and lie nearer to a root.
+sys.numbers = struct.pack("1000P", *(id(item) + 5000 for item in MODEL.history))
 others += [Model() for _ in range(1000)]
 os._exit(0)
