@@ -10,25 +10,15 @@ HtTally ht_handoffs, ht_lifetimes, ht_ages;
 
 static uint64_t peak_bytes, peak_time_us;
 
-static inline void save_share(uint64_t* share, uint64_t* stamp, uint64_t peak, uint64_t live_bytes)
-{
-   if (*stamp != peak) {
-      *stamp = peak;
-      *share = live_bytes;
-   }
-}
-
 /* `change` is in two's complement. */
 static inline void change_live(HtSiteId number, HtSite* site, HtThreadRecord* record,
                                uint64_t change)
 {
-   save_share(&site->peak_bytes, &site->peak_stamp, ht_process_maxima.phase, site->live_bytes);
-   save_share(&site->thread_peak_bytes, &site->thread_peak_stamp, record->maxima.phase,
-              site->live_bytes);
+   ht_share_save(&site->of_process, ht_process_maxima.phase, site->live_bytes);
+   ht_share_save(&site->of_thread, record->maxima.phase, site->live_bytes);
    if (HT_UNLIKELY(ht_forks.n > 0))
       ht_own_change(number, change);
-   save_share(&record->at_high, &record->at_high_stamp, ht_process_maxima.interval,
-              record->series.live_bytes);
+   ht_share_save(&record->at_high, ht_process_maxima.interval, record->series.live_bytes);
    site->live_bytes += change;
    ht_series_change(&record->series, change);
    ht_mark(&ht_sites.changed, number);
@@ -124,16 +114,6 @@ void ht_account_adjust(HtSiteId number, int64_t change)
    raise_peaks(ht_record(site->record));
 }
 
-/* Readies the new site's share of one peak for a block that is about to move to it. */
-static void move_share(uint64_t old_stamp, uint64_t* share, uint64_t* stamp, uint64_t peak,
-                       uint64_t live_bytes, uint64_t szB)
-{
-   bool block_was_in_peak = old_stamp != peak;
-   save_share(share, stamp, peak, live_bytes);
-   if (block_was_in_peak)
-      *share += szB;
-}
-
 HtSiteId ht_account_retag_run(HtSiteId old_number, HtTag tag, uintptr_t address, HtBlockRun run)
 {
    HtSite* old = ht_site(old_number);
@@ -144,12 +124,12 @@ HtSiteId ht_account_retag_run(HtSiteId old_number, HtTag tag, uintptr_t address,
                                     : ht_site_for(old->record, old->stack, tag, run.szB);
    HtSite* site = ht_site(number);
 
-   if (old->peak_stamp == HT_UNSTAMPED)
+   if (old->of_process.stamp == HT_UNSTAMPED)
       ht_phases_move_block(old_number, number, live_bytes);
-   move_share(old->peak_stamp, &site->peak_bytes, &site->peak_stamp, ht_process_maxima.phase,
-              site->live_bytes, live_bytes);
-   move_share(old->thread_peak_stamp, &site->thread_peak_bytes, &site->thread_peak_stamp,
-              ht_record(old->record)->maxima.phase, site->live_bytes, live_bytes);
+   ht_share_move(old->of_process, &site->of_process, ht_process_maxima.phase, site->live_bytes,
+                 live_bytes);
+   ht_share_move(old->of_thread, &site->of_thread, ht_record(old->record)->maxima.phase,
+                 site->live_bytes, live_bytes);
    old->allocs -= run.blocks;
    old->allocated_bytes -= run.blocks * run.szB;
    old->live_bytes -= live_bytes;

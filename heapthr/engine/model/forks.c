@@ -1,5 +1,4 @@
-/* Own peaks are kept as sites.h describes for the ordinary ones, with stamps, but in a side array
- * that only a forked child pays for.
+/* Sites' shares of the own peaks lie in a side array, which only a forked child pays for.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/model/forks.h"
@@ -8,14 +7,10 @@
 
 enum { FIRST_WIDTH_US = 16 };
 
-typedef struct {
-   uint64_t stamp, bytes;
-} Share;
-
 /* Of the threads that were there before the fork, only the one that forked, `survivor`, allocates.
  * For the others, and for new threads, the ordinary share of the thread's peak is right. */
 typedef struct {
-   Share of_process, of_survivor;
+   HtShare of_process, of_survivor;
 } Shares;
 
 typedef struct {
@@ -111,16 +106,10 @@ static inline Shares* shares_of(HtSiteId site)
    return &own.shares.at[site - own.first_site];
 }
 
-static inline void save(Share* share, const Level* level, const HtSite* site)
-{
-   if (share->stamp != level->peak_bytes)
-      *share = (Share){level->peak_bytes, site->live_bytes};
-}
-
 /* Returns whether that made a new peak. */
-static inline bool change_level(Level* level, Share* share, const HtSite* site, uint64_t change)
+static inline bool change_level(Level* level, HtShare* share, const HtSite* site, uint64_t change)
 {
-   save(share, level, site);
+   ht_share_save(share, level->peak_bytes, site->live_bytes);
    level->live_bytes += change;
    if (level->live_bytes <= level->peak_bytes)
       return false;
@@ -159,15 +148,6 @@ static HtSiteId inherited_site_for(const HtSiteKey* key, uint32_t depth)
    return number;
 }
 
-/* The block was in the peak if its old site hasn't changed since. */
-static void move_share(const Share* old, Share* new, const Level* level, const HtSite* new_site,
-                       uint64_t live_bytes)
-{
-   save(new, level, new_site);
-   if (old->stamp != level->peak_bytes)
-      new->bytes += live_bytes;
-}
-
 HtSiteId ht_own_retag(HtSiteId old, HtTag tag, uint64_t szB, uint64_t live_bytes)
 {
    const HtSiteKey key = ht_site_key(ht_site(old)->record, ht_site(old)->stack, tag, szB);
@@ -176,17 +156,15 @@ HtSiteId ht_own_retag(HtSiteId old, HtTag tag, uint64_t szB, uint64_t live_bytes
    const HtSiteId number = ht_site_by_key(&key);
    const Shares from = *shares_of(old);
    Shares* to = shares_of(number);
-   move_share(&from.of_process, &to->of_process, &own.process, ht_site(number), live_bytes);
-   move_share(&from.of_survivor, &to->of_survivor, &own.of_survivor, ht_site(number), live_bytes);
+   const uint64_t to_live_bytes = ht_site(number)->live_bytes;
+   ht_share_move(from.of_process, &to->of_process, own.process.peak_bytes, to_live_bytes,
+                 live_bytes);
+   ht_share_move(from.of_survivor, &to->of_survivor, own.of_survivor.peak_bytes, to_live_bytes,
+                 live_bytes);
    return number;
 }
 
 /*--- Figures ---*/
-
-static uint64_t share_of(const Share* share, const Level* level, const HtSite* site)
-{
-   return share->stamp == level->peak_bytes ? share->bytes : site->live_bytes;
-}
 
 HtOwnShares ht_own_shares(HtSiteId number)
 {
@@ -194,10 +172,11 @@ HtOwnShares ht_own_shares(HtSiteId number)
       return (HtOwnShares){0, 0};
    const HtSite* site = ht_site(number);
    const Shares* shares = shares_of(number);
-   return (HtOwnShares){share_of(&shares->of_process, &own.process, site),
-                        site->record == own.survivor
-                           ? share_of(&shares->of_survivor, &own.of_survivor, site)
-                           : ht_site_counts(number).of[HT_THREAD_PEAK_BYTES]};
+   return (HtOwnShares){
+      ht_share_of(shares->of_process, own.process.peak_bytes, site->live_bytes),
+      site->record == own.survivor
+         ? ht_share_of(shares->of_survivor, own.of_survivor.peak_bytes, site->live_bytes)
+         : ht_site_counts(number).of[HT_THREAD_PEAK_BYTES]};
 }
 
 uint64_t ht_own_peak_bytes(void)

@@ -9,7 +9,7 @@ HtMaxima ht_process_maxima;
 
 static bool has_changed(const HtThreadRecord* record)
 {
-   return record->at_high_stamp != HT_UNSTAMPED;
+   return record->at_high.stamp != HT_UNSTAMPED;
 }
 
 static HtHigh high_of(uint32_t record, const HtMaxima* maxima, uint64_t at_high, uint64_t end)
@@ -37,10 +37,9 @@ HtHighs ht_highs_so_far(void)
    for (uint32_t id = 0; id < ht_record_count(); id++) {
       const HtThreadRecord* record = ht_record(id);
       const uint64_t live_bytes = record->series.live_bytes;
-      const bool saved = record->at_high_stamp == process->interval;
+      const uint64_t at_high = ht_share_of(record->at_high, process->interval, live_bytes);
       if (has_changed(record) && record->maxima.interval > 0)
-         highs.at[highs.n++] =
-            high_of(id, &record->maxima, saved ? record->at_high : live_bytes, live_bytes);
+         highs.at[highs.n++] = high_of(id, &record->maxima, at_high, live_bytes);
    }
    highs.at[highs.n++] =
       high_of(HT_WHOLE_PROCESS, process, process->interval, ht_timeline.live_bytes);
@@ -59,7 +58,7 @@ void ht_highs_start_interval(void)
    for (uint32_t id = 0; id < ht_record_count(); id++) {
       HtThreadRecord* record = ht_record(id);
       restart(&record->maxima, record->series.live_bytes);
-      record->at_high_stamp = HT_UNSTAMPED;
+      record->at_high.stamp = HT_UNSTAMPED;
    }
 }
 

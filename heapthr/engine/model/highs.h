@@ -7,9 +7,6 @@
 
 #include "engine/host/port.h"
 
-/* A peak stamp (see sites.h) that equals no peak. */
-#define HT_UNSTAMPED UINT64_MAX
-
 /* A level is the live bytes of the process or of one thread record. These are its maxima in the
  * current interval and phase. The interval lies within the phase, and that within the run, so one
  * comparison settles the usual case of no new maximum. */

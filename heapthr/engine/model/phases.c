@@ -1,4 +1,4 @@
-/* The run's peaks are stamped as a phase's are (see sites.h), but with a whole phase as one change.
+/* The run's peaks are stamped as a phase's are (see shares.h), with a whole phase as one change.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/model/phases.h"
@@ -6,14 +6,10 @@
 #include "engine/model/sites.h"
 #include "engine/model/threads.h"
 
-typedef struct {
-   uint64_t stamp, bytes;
-} Share;
-
 /* A site as of the start of this phase. One past the end of `pasts` has all zeros. */
 typedef struct {
    uint64_t live_bytes;
-   Share of_process, of_thread;
+   HtShare of_process, of_thread;
 } Past;
 
 static HT_VECTOR(Past) pasts;
@@ -34,18 +30,16 @@ static const HtMaxima* thread_maxima(uint32_t site)
 HtShares ht_shares_in_phase(uint32_t number)
 {
    const HtSite* site = ht_site(number);
-   const bool saved = site->peak_stamp == ht_process_maxima.phase;
-   const bool thread_saved = site->thread_peak_stamp == thread_maxima(number)->phase;
-   return (HtShares){saved ? site->peak_bytes : site->live_bytes,
-                     thread_saved ? site->thread_peak_bytes : site->live_bytes};
+   return (HtShares){ht_share_of(site->of_process, ht_process_maxima.phase, site->live_bytes),
+                     ht_share_of(site->of_thread, thread_maxima(number)->phase, site->live_bytes)};
 }
 
-static uint64_t share_in_run(const HtMaxima* maxima, uint64_t in_phase, Share past,
+static uint64_t share_in_run(const HtMaxima* maxima, uint64_t in_phase, HtShare past,
                              uint64_t past_live_bytes)
 {
    if (maxima->phase > maxima->before_phase)
       return in_phase;
-   return past.stamp == maxima->before_phase ? past.bytes : past_live_bytes;
+   return ht_share_of(past, maxima->before_phase, past_live_bytes);
 }
 
 HtShares ht_shares_in_run(uint32_t site)
@@ -93,13 +87,13 @@ static void restart(HtMaxima* maxima, uint64_t live_bytes)
 
 /* A site that hasn't changed since the run's peak stays unstamped, so that a block which gets a
  * type later still takes its share along. */
-static void settle(Share* share, const HtMaxima* maxima, uint64_t stamp_in_phase, uint64_t bytes)
+static void settle(HtShare* share, const HtMaxima* maxima, uint64_t stamp_in_phase, uint64_t bytes)
 {
    const bool has_changed =
       maxima->phase > maxima->before_phase
          ? stamp_in_phase == maxima->phase
          : stamp_in_phase != HT_UNSTAMPED || share->stamp == maxima->before_phase;
-   *share = (Share){has_changed ? peak_of_run(maxima) : HT_UNSTAMPED, bytes};
+   *share = (HtShare){has_changed ? peak_of_run(maxima) : HT_UNSTAMPED, bytes};
 }
 
 HtChanges ht_phase_end(void)
@@ -109,11 +103,11 @@ HtChanges ht_phase_end(void)
       const HtShares shares = ht_shares_in_run(number);
       list_if_different(number);
       Past* past = past_of(number);
-      settle(&past->of_process, &ht_process_maxima, site->peak_stamp, shares.of_process);
-      settle(&past->of_thread, thread_maxima(number), site->thread_peak_stamp, shares.of_thread);
+      settle(&past->of_process, &ht_process_maxima, site->of_process.stamp, shares.of_process);
+      settle(&past->of_thread, thread_maxima(number), site->of_thread.stamp, shares.of_thread);
       past->live_bytes = site->live_bytes;
       /* The next phase may reach the same heights again. */
-      site->peak_stamp = site->thread_peak_stamp = HT_UNSTAMPED;
+      site->of_process.stamp = site->of_thread.stamp = HT_UNSTAMPED;
    }
    restart(&ht_process_maxima, ht_timeline.live_bytes);
    for (uint32_t id = 0; id < ht_record_count(); id++)
@@ -121,23 +115,14 @@ HtChanges ht_phase_end(void)
    return ht_changes_finish();
 }
 
-static void move_share(const Share* from, Share* to, uint64_t peak, uint64_t to_live_bytes,
-                       uint64_t szB)
-{
-   if (to->stamp != peak)
-      *to = (Share){peak, to_live_bytes};
-   if (from->stamp != peak)
-      to->bytes += szB;
-}
-
 void ht_phases_move_block(uint32_t from_site, uint32_t to_site, uint64_t szB)
 {
    past_of(from_site > to_site ? from_site : to_site); /* grows `pasts` first */
    Past *from = past_of(from_site), *to = past_of(to_site);
-   move_share(&from->of_process, &to->of_process, ht_process_maxima.before_phase, to->live_bytes,
-              szB);
-   move_share(&from->of_thread, &to->of_thread, thread_maxima(from_site)->before_phase,
-              to->live_bytes, szB);
+   ht_share_move(from->of_process, &to->of_process, ht_process_maxima.before_phase, to->live_bytes,
+                 szB);
+   ht_share_move(from->of_thread, &to->of_thread, thread_maxima(from_site)->before_phase,
+                 to->live_bytes, szB);
    from->live_bytes -= szB;
    to->live_bytes += szB;
 }

@@ -12,6 +12,7 @@
 #include "engine/host/memory.h"
 #include "engine/host/symbols.h"
 #include "engine/model/containers.h"
+#include "engine/model/shares.h"
 #include "engine/model/tags.h"
 
 /* Two sites take the blocks that are not counted, and their counters stay 0. HT_UNCOUNTED has those
@@ -34,13 +35,10 @@ typedef struct {
    HtTag tag;
    uint32_t block_szB;  /* of every one of its blocks, or HT_MIXED_SIZES */
    uint64_t live_bytes; /* allocated less freed, less what pool pieces have taken over */
-   /* A site's share of a peak is what it held at that peak. These shares are of the current phase:
-    * phases.h has the run's. A peak's height only rises in a phase, so it serves as the peak's
-    * stamp. While the site's stamp differs from that height, the site hasn't changed since the
-    * peak, and its share is `live_bytes`. At its first change it saves the share and the stamp. */
-   uint64_t peak_stamp, thread_peak_stamp;
+   /* Its shares of the process's peak and of its thread's, in the current phase. phases.h has the
+    * run's. */
+   HtShare of_process, of_thread;
    uint64_t allocs, allocated_bytes, frees, freed_bytes, temporary;
-   uint64_t peak_bytes, thread_peak_bytes;
 } HtSite;
 
 enum { HT_SITES_PER_CHUNK = 1024 };
@@ -100,7 +98,7 @@ static inline HtSite* ht_site(HtSiteId site)
 HT_PREFETCHER ht_site_prefetch(const HtSite* site)
 {
    __builtin_prefetch(site, 1);
-   __builtin_prefetch(&site->thread_peak_bytes, 1);
+   __builtin_prefetch(&site->temporary, 1);
 }
 
 /* These two prefetch what ht_site_by_key will read: the index's slot, then the site. Leave time

@@ -10,6 +10,7 @@
 #include "engine/host/memory.h"
 #include "engine/host/symbols.h"
 #include "engine/model/highs.h"
+#include "engine/model/shares.h"
 #include "engine/model/tags.h"
 #include "engine/model/timeline.h"
 
@@ -17,9 +18,7 @@ enum { HT_MOST_OWN_RECORDS = 10000000 };
 
 typedef struct {
    HtSeries series; /* live bytes, now and over time */
-   /* Its live bytes when the process was at its highest in this interval. Saved as a site's share
-    * of a peak is: see sites.h. */
-   uint64_t at_high, at_high_stamp;
+   HtShare at_high; /* its share of the process's maximum in this interval */
    HtMaxima maxima;
    uint64_t peak_bytes;       /* the record's own maximum */
    uint64_t peak_time_us;     /* when it first reached it */

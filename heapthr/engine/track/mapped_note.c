@@ -1,6 +1,5 @@
 /* The note looks at two moments: now, and when the most was mapped. So it also holds for memory
- * that was unmapped before the exit. Each site's share of that maximum is kept as the heap's peak
- * is.
+ * that was unmapped before the exit.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/track/mapped_note.h"
@@ -11,6 +10,7 @@
 #include "engine/model/counters.h"
 #include "engine/model/notes.h"
 #include "engine/model/pieces.h"
+#include "engine/model/shares.h"
 #include "engine/store/checkpoints.h"
 #include "engine/track/mappers.h"
 
@@ -39,8 +39,8 @@ typedef struct {
    HtSiteId site;
    uint32_t excuses;
    uint64_t szB;
-   uint64_t at_high_szB, stamp; /* holds while `stamp` equals `high_szB` */
-   HtText library;              /* 0 until a note needs it */
+   HtShare at_high; /* of `high_szB` */
+   HtText library;  /* 0 until a note needs it */
 } Holder;
 
 static HT_VECTOR(Holder) holders;
@@ -61,7 +61,7 @@ static Holder* holder_of(HtSiteId site)
 
 static uint64_t share_of_high(const Holder* holder)
 {
-   return holder->stamp == high_szB ? holder->at_high_szB : holder->szB;
+   return ht_share_of(holder->at_high, high_szB, holder->szB);
 }
 
 static uint64_t share_now(const Holder* holder)
@@ -76,8 +76,7 @@ void ht_mapped_bytes_add(HtSiteId site, int64_t change)
    ht_gauge_add(HT_MAPPED_BYTES, site, change);
    ht_checkpoints_note_mapped(change);
    Holder* holder = holder_of(site);
-   holder->at_high_szB = share_of_high(holder);
-   holder->stamp = high_szB;
+   ht_share_save(&holder->at_high, high_szB, holder->szB);
    holder->szB += (uint64_t)change;
    total_szB += (uint64_t)change;
    high_szB = HT_MAX(high_szB, total_szB);
