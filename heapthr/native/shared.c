@@ -85,6 +85,17 @@ socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SO
    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 
+void ht_pass_descriptor(struct msghdr* message, HtRights* rights, int fd)
+{
+   memset(rights, 0, sizeof *rights);
+   rights->header.cmsg_len = CMSG_LEN(sizeof fd);
+   rights->header.cmsg_level = SOL_SOCKET;
+   rights->header.cmsg_type = SCM_RIGHTS;
+   memcpy(CMSG_DATA(&rights->header), &fd, sizeof fd);
+   message->msg_control = rights;
+   message->msg_controllen = sizeof *rights;
+}
+
 /* The exact clock takes a system call on some machines, and elsewhere an instruction that seccomp's
  * strict mode forbids. The coarse one takes neither. */
 uint64_t ht_monotonic_ns(void)

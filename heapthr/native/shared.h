@@ -38,6 +38,15 @@ bool ht_shared_is_abandoned(HtShared* shared);
 /* Fills in the abstract address with this name, and returns its length. */
 socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SOCKET_NAME_szB]);
 
+/* The ancillary data of a message that passes one descriptor. */
+typedef union {
+   char bytes[CMSG_SPACE(sizeof(int))];
+   struct cmsghdr header;
+} HtRights;
+
+/* Makes `message` pass `fd`. `rights` must last until the message is sent. */
+void ht_pass_descriptor(struct msghdr* message, HtRights* rights, int fd);
+
 uint64_t ht_monotonic_ns(void);
 uint64_t ht_monotonic_us(void);
 

@@ -25,18 +25,13 @@ static bool send_join(const HtShared* parent, int memfd)
                   .slot = ht_self.slot,
                   .lwp = (uint32_t)ht_system(SYS_gettid),
                   .parent_head = HT_LOAD(parent->head)};
-   union {
-      char bytes[CMSG_SPACE(sizeof memfd)];
-      struct cmsghdr header;
-   } rights = {.header = {CMSG_LEN(sizeof memfd), SOL_SOCKET, SCM_RIGHTS}};
-   memcpy(CMSG_DATA(&rights.header), &memfd, sizeof memfd);
    struct sockaddr_un address;
-   const struct msghdr message = {.msg_name = &address,
-                                  .msg_namelen = ht_abstract_address(&address, parent->join_socket),
-                                  .msg_iov = &(struct iovec){&join, sizeof join},
-                                  .msg_iovlen = 1,
-                                  .msg_control = &rights,
-                                  .msg_controllen = sizeof rights};
+   struct msghdr message = {.msg_name = &address,
+                            .msg_namelen = ht_abstract_address(&address, parent->join_socket),
+                            .msg_iov = &(struct iovec){&join, sizeof join},
+                            .msg_iovlen = 1};
+   HtRights rights;
+   ht_pass_descriptor(&message, &rights, memfd);
    const long fd = ht_system(SYS_socket, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
    if (fd < 0)
       return false;

@@ -10,6 +10,7 @@
 #include "native/collector/recording_notes.h"
 #include "native/collector/ring.h"
 #include "native/collector/watcher.h"
+#include "native/shared.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -64,17 +65,9 @@ static void send_answer(int fd)
 {
    const size_t szB = strlen(answer);
    const int memfd = memfd_create("heapthr-answer", MFD_CLOEXEC);
-   union {
-      char bytes[CMSG_SPACE(sizeof memfd)];
-      struct cmsghdr header;
-   } control = {.header = {.cmsg_len = CMSG_LEN(sizeof memfd),
-                           .cmsg_level = SOL_SOCKET,
-                           .cmsg_type = SCM_RIGHTS}};
-   memcpy(CMSG_DATA(&control.header), &memfd, sizeof memfd);
-   const struct msghdr message = {.msg_iov = &(struct iovec){(char[]){0}, 1},
-                                  .msg_iovlen = 1,
-                                  .msg_control = &control,
-                                  .msg_controllen = sizeof control};
+   struct msghdr message = {.msg_iov = &(struct iovec){(char[]){0}, 1}, .msg_iovlen = 1};
+   HtRights rights;
+   ht_pass_descriptor(&message, &rights, memfd);
    if (memfd >= 0 && write(memfd, answer, szB) == (ssize_t)szB)
       sendmsg(fd, &message, MSG_NOSIGNAL);
    else
