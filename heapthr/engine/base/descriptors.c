@@ -12,6 +12,17 @@ int ht_open(int folder, const char* path, int flags, int mode)
       ht_call(__NR_openat, folder, path, flags | O_CLOEXEC | O_NOCTTY | O_LARGEFILE, mode));
 }
 
+uint64_t ht_file_digest(int fd)
+{
+   static uint8_t bytes[16384];
+   uint64_t digest = 1;
+   long n = ht_call(__NR_lseek, fd, 0, SEEK_SET);
+   while (n >= 0 && (n = ht_call(__NR_read, fd, bytes, sizeof bytes)) > 0)
+      for (long i = 0; i < n; i++)
+         digest = (digest ^ (digest >> 32) ^ bytes[i]) * 0x9E3779B97F4A7C15u;
+   return n == 0 ? digest : 0;
+}
+
 void ht_close(int* fd)
 {
    if (*fd >= 0)

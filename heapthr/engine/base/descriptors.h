@@ -13,6 +13,9 @@ int ht_open(int folder, const char* path, int flags, int mode);
 /* Closes it, unless it is negative, and leaves it -1. */
 void ht_close(int* fd);
 
+/* A 64-bit hash of all that a regular file holds, or 0 if it can't be read. */
+uint64_t ht_file_digest(int fd);
+
 /* Each tells whether the descriptor became ready in time. */
 bool ht_await_input(int fd, int timeout_ms);
 bool ht_await_output(int fd, int timeout_ms);

@@ -7,21 +7,35 @@
 static HT_VECTOR(HtObject) objects;
 static HtIndex by_path;
 
+static HtObjectId find(HtObjectFile file)
+{
+   const HtText path = ht_text_of(file.path), build_id = ht_text_of(file.build_id);
+   for (HtProbe probe = ht_index_probe(&by_path, ht_hash(path, 0)); ht_index_next(&probe);) {
+      const HtObject* known = ht_object(probe.number);
+      if (known->path == path && known->build_id == build_id && known->mtime_s == file.mtime_s &&
+          known->version == file.version)
+         return probe.number;
+   }
+   return HT_NONE;
+}
+
+bool ht_object_is_known(HtObjectFile file)
+{
+   return find(file) != HT_NONE;
+}
+
 HtObjectId ht_object_of(HtObjectFile file)
 {
    if (!file.path)
       return HT_NONE;
+   const HtObjectId known = find(file);
+   if (known != HT_NONE)
+      return known;
    const HtText path = ht_text_of(file.path), build_id = ht_text_of(file.build_id);
-   const uint32_t hash = ht_hash(path, 0);
-   for (HtProbe probe = ht_index_probe(&by_path, hash); ht_index_next(&probe);) {
-      const HtObject* known = ht_object(probe.number);
-      if (known->path == path && known->build_id == build_id && known->mtime_s == file.mtime_s)
-         return probe.number;
-   }
-   ht_index_add(&by_path, hash, ht_object_count());
+   ht_index_add(&by_path, ht_hash(path, 0), ht_object_count());
    const bool is_runtime =
       ht_library_kind(file.path) != HT_OTHER_LIBRARY || ht_streq(file.path, HT_KERNEL_PATH);
-   *ht_push(objects) = (HtObject){path, build_id, file.mtime_s, is_runtime};
+   *ht_push(objects) = (HtObject){path, build_id, file.mtime_s, file.version, is_runtime};
    return ht_object_count() - 1;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
    HtText path;
    HtText build_id;  /* in hexadecimal, or 0 */
    uint64_t mtime_s; /* 0 if unknown */
+   uint64_t version; /* see HtObjectFile */
    bool is_runtime;  /* by host/library_kinds.h; the file passes it on to the reports */
 } HtObject;
 
@@ -26,6 +27,8 @@ typedef struct {
 
 /* Finds or adds an object. A recorder may call it at each load, so that the file lists them all. */
 HtObjectId ht_object_of(HtObjectFile file);
+/* Whether there is such an object already. */
+bool ht_object_is_known(HtObjectFile file);
 /* The latest object with this path. */
 HtObjectId ht_object_at_path(HtText path);
 

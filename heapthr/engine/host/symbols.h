@@ -54,6 +54,9 @@ typedef struct {
    const char* path;     /* NULL for no object */
    const char* build_id; /* in lower-case hexadecimal, or NULL */
    uint64_t mtime_s;     /* 0 if unknown */
+   /* Tells apart files with no build ID that were written to one path within a second. 0 if
+    * unknown, or if there is a build ID. */
+   uint64_t version;
 } HtObjectFile;
 
 typedef struct {

@@ -125,10 +125,11 @@ def test_stripped_program_gets_a_note_whose_way_out_works(tmp_path):
 PLUGINS = {"first": 3001, "second": 3002}
 
 
-def run_plugins(folder, *way, order=PLUGINS):
+def run_plugins(folder, *way, order=PLUGINS, build_id="sha1"):
     """Each plugin's sites, which must have their whole stack, with lines."""
     for name, size in PLUGINS.items():
         flags = ["-shared", "-fpic", f"-DFUNCTION={name}", f"-DSIZE={size}"]
+        flags.append(f"-Wl,--build-id={build_id}")
         shutil.copy(build("loaded_libraries.c", *flags), folder / f"{name}.so")
     libraries = [f"./{name}.so" for name in order]
     done = profile(folder, build("loaded_libraries.c", "-ldl"), *way, *libraries)
@@ -142,12 +143,21 @@ def run_plugins(folder, *way, order=PLUGINS):
 
 
 @pytest.mark.parametrize("way", ["memfd", "deleted", "vanishing", "overwritten"])
-def test_library_whose_file_is_gone(tmp_path, way):
-    assert run_plugins(tmp_path, way)[1] == PLUGINS
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_library_whose_file_is_gone(tmp_path, way, build_id):
+    assert run_plugins(tmp_path, way, build_id=build_id)[1] == PLUGINS
 
 
-def test_reloading_a_library_makes_no_new_sites(tmp_path):
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_reloading_a_library_makes_no_new_sites(tmp_path, build_id):
     order = ["first", "second", "first", "second", "first"]
-    done, held = run_plugins(tmp_path, "in-turn", 40, order=order)
+    done, held = run_plugins(tmp_path, "in-turn", 40, order=order, build_id=build_id)
     assert held == {"first": 3 * 40 * 3001, "second": 2 * 40 * 3002}
     assert len(Records(done.file).table("sites")) < 100
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_library_that_is_overwritten_between_reloads(tmp_path, build_id):
+    order = ["first"] * 5 + ["second"] * 4 + ["first"] * 4 + ["second"]
+    _, held = run_plugins(tmp_path, "overwritten", order=order, build_id=build_id)
+    assert held == {"first": 9 * 3001, "second": 5 * 3002}

@@ -104,7 +104,7 @@ HtEpoch ht_symbols_epoch(void)
 
 HtLocation ht_symbols_locate(HtEpoch epoch, uintptr_t ip)
 {
-   return (HtLocation){{"/opt/mock", "c0ffee", 0}, ip - BIAS};
+   return (HtLocation){{.path = "/opt/mock", .build_id = "c0ffee"}, ip - BIAS};
 }
 
 const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip)

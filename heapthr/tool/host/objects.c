@@ -5,6 +5,7 @@
 
 #include "tool/host/objects.h"
 
+#include "engine/base/descriptors.h"
 #include "engine/base/elf.h"
 #include "engine/frames/objects.h"
 #include "tool/compat.h"
@@ -38,6 +39,16 @@ static Addr header_before(const NSegment* segment)
    return 0;
 }
 
+/* The file's digest. Where there is no `path` to read, each loading is a version of its own. */
+static uint64_t version_of(const HChar* path)
+{
+   static uint64_t n_unread;
+   int fd = path ? ht_open(VKI_AT_FDCWD, path, VKI_O_RDONLY, 0) : -1;
+   const uint64_t digest = fd >= 0 ? ht_file_digest(fd) : 0;
+   ht_close(&fd);
+   return digest ?: ++n_unread;
+}
+
 /* The next call overwrites the build ID. */
 static HtObjectFile examine(const DebugInfo* info)
 {
@@ -55,6 +66,9 @@ static HtObjectFile examine(const DebugInfo* info)
    static char digits[HT_BUILD_ID_DIGITS_szB];
    if (ht_elf_build_id(header_before(segment), VG_(DebugInfo_get_text_bias)(info), digits))
       object.build_id = digits;
+   /* A library that is loaded only once isn't read. */
+   if (!object.build_id && ht_object_is_known(object))
+      object.version = version_of(object.mtime_s ? path : NULL);
    return object;
 }
 
@@ -117,7 +131,8 @@ void ht_objects_notice(void)
 static HtLocation location_in(HtObjectId id, Addr offset)
 {
    const HtObject* object = ht_object(id);
-   return (HtLocation){{ht_text(object->path), ht_text(object->build_id), object->mtime_s}, offset};
+   return (HtLocation){
+      {ht_text(object->path), ht_text(object->build_id), object->mtime_s, object->version}, offset};
 }
 
 /* The core knows an object by its .text alone, but code can lie in other sections. */

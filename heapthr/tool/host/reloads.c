@@ -1,4 +1,4 @@
-/* A library counts as the same only if it has a build ID.
+/* A library counts as the same only if it has a build ID, or a version (see objects.c).
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tool/host/reloads.h"
@@ -75,7 +75,8 @@ Bool ht_reloads_unmapping(Addr start, SizeT szB)
       n_archived += place->archived != 0;
       place->is_loaded = False;
       place->last = ht_symbols_epoch();
-      if (!place->archived && ht_object(place->object)->build_id)
+      const HtObject* object = ht_object(place->object);
+      if (!place->archived && (object->build_id || object->version))
          place->archived = place->last;
    }
    is_discarding = n_going > 0 && n_archived == n_going;

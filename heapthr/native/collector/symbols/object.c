@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/symbols/object.h"
 
+#include "engine/base/descriptors.h"
 #include "native/collector/symbols/elf_file.h"
 #include "native/collector/symbols/program_files.h"
 
@@ -23,6 +24,10 @@ struct HtElfObject {
    char *path, *build_id;
    HtObjectKind kind;
    HtElfFile file;
+   uint64_t number; /* among those with files, from 1 */
+   /* Of an unloaded file with no build ID, or 0. Two writes in one tick of the kernel's clock leave
+    * a file's times equal. */
+   uint64_t digest;
    bool is_confirmed, is_copied;
    bool has_layout;
    HtObjectLayout layout;
@@ -67,7 +72,8 @@ HtElfObject* ht_object_of_file(int fd)
    const uint32_t hash = ht_hash(file.status.st_ino, (uint64_t)file.status.st_ctim.tv_nsec);
    for (HtProbe probe = ht_index_probe(&by_inode, hash); ht_index_next(&probe);) {
       HtElfObject* object = with_files.at[probe.number];
-      if (!is_same_file(&object->file.status, &file.status))
+      if (!is_same_file(&object->file.status, &file.status) ||
+          (object->digest && object->digest != ht_file_digest(fd)))
          continue;
       if (object->file.is_open || object->is_copied)
          ht_elf_file_close(&file);
@@ -79,6 +85,7 @@ HtElfObject* ht_object_of_file(int fd)
    object->file = file;
    ht_index_add(&by_inode, hash, (uint32_t)with_files.n);
    *ht_push(with_files) = object;
+   object->number = with_files.n;
    return object;
 }
 
@@ -212,6 +219,8 @@ void ht_object_unloaded(HtElfObject* object)
    forget_names(object);
    if (object->is_confirmed) {
       object->is_copied = true;
+      if (!object->build_id && object->file.is_open)
+         object->digest = ht_file_digest(object->file.fd);
       ht_object_layout(object);
       for (HtSymbolKind kind = 0; kind < HT_N_SYMBOL_KINDS; kind++)
          ht_object_symbol_at(object, kind, 0);
@@ -224,7 +233,8 @@ void ht_object_unloaded(HtElfObject* object)
 
 HtObjectFile ht_object_file(const HtElfObject* object)
 {
-   return (HtObjectFile){object->path, object->build_id, (uint64_t)object->file.status.st_mtime};
+   return (HtObjectFile){object->path, object->build_id, (uint64_t)object->file.status.st_mtime,
+                         object->build_id ? 0 : object->number};
 }
 
 HtObjectKind ht_kind_of_object(const HtElfObject* object)
