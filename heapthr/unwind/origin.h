@@ -18,6 +18,14 @@ typedef struct {
    uintptr_t depth;
 } HtOrigin;
 
+/* The address need not be aligned. */
+static inline uintptr_t ht_word_at(uintptr_t address)
+{
+   uintptr_t word;
+   __builtin_memcpy(&word, (const void*)address, sizeof word);
+   return word;
+}
+
 /* Given by the host: whether a word above `last_word` can be read too. It may raise `last_word`. */
 bool ht_origin_reaches(HtOrigin* origin, uintptr_t address);
 

@@ -19,13 +19,6 @@ typedef struct {
    HtEvidence* evidence;
 } Walk;
 
-static inline uintptr_t word_at(uintptr_t address)
-{
-   uintptr_t word;
-   __builtin_memcpy(&word, (const void*)address, sizeof word);
-   return word;
-}
-
 static inline void witness_link(Walk* walk, uintptr_t source, uintptr_t value)
 {
    ht_evidence_add(walk->evidence, source - walk->first_sp, value - walk->first_sp, true);
@@ -49,8 +42,8 @@ static inline bool step_by_rule(Walk* walk, HtRule rule)
    if (rule.kind == HT_CFA_SAVED) {
       if (!ht_origin_can_read(walk->origin, cfa))
          return false;
-      witness_link(walk, cfa, word_at(cfa));
-      cfa = word_at(cfa);
+      witness_link(walk, cfa, ht_word_at(cfa));
+      cfa = ht_word_at(cfa);
       bp_source = walk->bp + rule.bp_offset;
    }
    const uintptr_t return_source = cfa - sizeof(uintptr_t);
@@ -59,11 +52,11 @@ static inline bool step_by_rule(Walk* walk, HtRule rule)
    if (rule.saves_bp) {
       if (bp_source > return_source || !ht_origin_can_read(walk->origin, bp_source))
          return false;
-      walk->bp = word_at(bp_source);
+      walk->bp = ht_word_at(bp_source);
       walk->bp_source = bp_source;
    }
    walk->sp = cfa;
-   walk->return_address = word_at(return_source);
+   walk->return_address = ht_word_at(return_source);
    ht_evidence_add(walk->evidence, return_source - walk->first_sp, walk->return_address, false);
    return true;
 }

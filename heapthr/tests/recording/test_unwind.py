@@ -49,11 +49,11 @@ def name_of(frame):
     return re.split(r"[(.]", frame["function"] or "?")[0]
 
 
-def checked(folder, *arguments, **keywords):
-    """Runs a program with every stack compared to the library's: none may differ."""
+def checked(folder, *arguments, may_differ=False, **keywords):
+    """Runs a program with every stack compared to the library's."""
     run = profile(folder, "--check-unwind=yes", *arguments, **keywords)
     [(stacks, mismatches)] = re.findall(r"unwind check: (\d+) stacks, (\d+) mismatches", run.stderr)
-    assert int(stacks) > 0 and mismatches == "0", run.stderr
+    assert int(stacks) > 0 and (may_differ or mismatches == "0"), run.stderr
     [paths] = re.findall(r"(\d+) remembered, \d+ walked, (\d+) by the \w+", run.stderr)
     return Checked(run, int(stacks), *map(int, paths))
 
@@ -181,11 +181,18 @@ def test_another_library_at_an_unloaded_ones_address(tmp_path):
 
 @amd64_only
 def test_rubbish_in_a_frame_does_no_harm(tmp_path):
-    result = checked(tmp_path, build("unwind_garbage.c", "-O0"))
+    # libgcc follows a rubbish frame pointer beyond the stack's top, where the agent stops.
+    result = checked(tmp_path, build("unwind_garbage.c", "-O0"), may_differ=is_native())
     stacks = result.stacks_of("take")
     assert sum(stacks.values()) == 3 * 20 * ROUNDS
     assert all(stack.startswith("take spoil") for stack in stacks)
     assert result.by_core > 0 or is_native(), "only the core guesses at a broken stack"
+
+
+@amd64_only
+def test_return_address_in_hand_written_code_does_no_harm(tmp_path):
+    sites = profile(tmp_path, build("unwind_strays.c", "-O0", "-ldl")).figures().sites_in("take")
+    assert sum(site["allocs"] for site in sites) == 7 * 1000
 
 
 def test_thousands_of_deep_stacks(tmp_path):

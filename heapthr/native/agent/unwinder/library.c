@@ -8,6 +8,7 @@
 #include "unwind/code.h"
 
 #include <string.h>
+#include <ucontext.h>
 #include <unwind.h>
 
 /* libgcc exports these with a fixed ABI, but installs no header for them. */
@@ -25,8 +26,16 @@ static const uint32_t* description_at(uintptr_t ip)
 
 #if defined(__x86_64__)
 
-enum { BP = 6, SP = 7, RETURN_ADDRESS = 16, N_COLUMNS = 18 }; /* DWARF's numbers */
-enum { UNCHANGED, AT_OFFSET, FIRST_UNDEFINED = 6 };
+enum {
+   BX = 3,
+   BP = 6,
+   SP = 7,
+   R12 = 12,
+   R15 = 15,
+   RETURN_ADDRESS = 16,
+   N_COLUMNS = 18
+}; /* DWARF's numbers */
+enum { UNCHANGED, AT_OFFSET, IN_REGISTER, FIRST_UNDEFINED = 6 };
 enum { WORD_szB = sizeof(uintptr_t) };
 
 typedef struct {
@@ -92,41 +101,87 @@ bool ht_is_signal_return(uintptr_t ip)
           memcmp((const void*)(ip + 1), sigreturn, sizeof sigreturn) == 0;
 }
 
-static bool read_word(uintptr_t address, uintptr_t* word)
+/* The description of the kernel's signal frame starts a byte before the code that returns from it.
+ */
+static bool is_in_signal_return(uintptr_t ip)
 {
-   if (!ht_is_readable(address, WORD_szB))
-      return false;
-   memcpy(word, (const void*)address, WORD_szB);
-   return true;
+   Bases bases;
+   return _Unwind_Find_FDE((void*)ip, &bases) && ht_is_signal_return((uintptr_t)bases.function);
 }
 
-/* Only a hand-written expression for the CFA is taken on trust. */
-static bool step_is_safe(struct _Unwind_Context* context, uintptr_t ip)
+/* The linker gives a PLT an expression that starts from sp and the low bits of the address. */
+static bool is_plt(const uint32_t* description)
 {
-   const uintptr_t sp = _Unwind_GetCFA(context);
-   uintptr_t cfa, return_address;
-   FrameState state;
-   if (__frame_state_for((void*)ip, &state)) {
-      const int base = state.cfa_register;
-      cfa = (base == SP ? sp : _Unwind_GetGR(context, base)) + state.cfa_offset;
-      if (state.how_saved[RETURN_ADDRESS] != AT_OFFSET)
-         return true;
-   } else {
-      const HtRule rule = realigned_rule(description_at(ip));
-      if (rule.kind == HT_CFA_UNSURE)
-         return true;
-      if (!read_word(_Unwind_GetGR(context, BP) + rule.cfa_offset, &cfa))
+   static const uint8_t start[] = {0x70 + SP, 8, 0x70 + RETURN_ADDRESS, 0, 0x3F, 0x1A};
+   return memmem(description + 1, *description, start, sizeof start);
+}
+
+/* libgcc has every register of a frame that a signal interrupted. Of any other it has only those
+ * that a call preserves, and faults on the rest. */
+static bool has_register(long number, bool interrupted)
+{
+   return number == BX || number == BP || number == SP || (number >= R12 && number <= R15) ||
+          (interrupted && number >= 0 && number < RETURN_ADDRESS);
+}
+
+/* At an undescribed return address, libgcc reads the code to see whether it is a signal's. */
+static bool can_return_to(uintptr_t address)
+{
+   return address == 0 || description_at(address - 1) || ht_is_readable(address, 2 * WORD_szB);
+}
+
+static uintptr_t register_value(struct _Unwind_Context* context, long number)
+{
+   return number == SP ? _Unwind_GetCFA(context) : _Unwind_GetGR(context, (int)number);
+}
+
+static bool plain_step_is_safe(struct _Unwind_Context* context, const FrameState* state,
+                               bool interrupted)
+{
+   long lowest = -WORD_szB, highest = -WORD_szB;
+   for (int i = 0; i <= RETURN_ADDRESS; i++) {
+      if (state->how_saved[i] == IN_REGISTER && !has_register(state->offsets[i], interrupted))
          return false;
+      if (state->how_saved[i] == AT_OFFSET) {
+         lowest = HT_MIN(lowest, state->offsets[i]);
+         highest = HT_MAX(highest, state->offsets[i]);
+      }
    }
-   /* At an undescribed return address, libgcc reads the code to see whether it is a signal's. */
-   return cfa > sp && read_word(cfa - WORD_szB, &return_address) &&
-          (return_address == 0 || description_at(return_address - 1) ||
-           ht_is_readable(return_address, 2 * WORD_szB));
+   if (!has_register(state->cfa_register, interrupted))
+      return false;
+   const uintptr_t cfa = register_value(context, state->cfa_register) + state->cfa_offset;
+   const long place = state->offsets[RETURN_ADDRESS];
+   if (!ht_is_readable(cfa + lowest, (size_t)(highest - lowest) + WORD_szB))
+      return false;
+   if (state->how_saved[RETURN_ADDRESS] == IN_REGISTER)
+      return can_return_to(register_value(context, place));
+   return state->how_saved[RETURN_ADDRESS] != AT_OFFSET ||
+          (cfa > _Unwind_GetCFA(context) && can_return_to(ht_word_at(cfa + place)));
 }
 
-static bool can_step(struct _Unwind_Context* context, uintptr_t ip)
+/* Of the expressions for the CFA, only an unknown hand-written one is taken on trust. */
+static bool can_step(struct _Unwind_Context* context, uintptr_t ip, bool interrupted)
 {
-   return description_at(ip) && step_is_safe(context, ip);
+   const uint32_t* description = description_at(ip);
+   if (!description)
+      return false;
+   FrameState state;
+   if (__frame_state_for((void*)ip, &state))
+      return plain_step_is_safe(context, &state, interrupted);
+   const uintptr_t sp = _Unwind_GetCFA(context);
+   if (is_in_signal_return(ip)) {
+      const greg_t* saved = ((const ucontext_t*)sp)->uc_mcontext.gregs;
+      return ht_is_readable((uintptr_t)saved, sizeof(gregset_t)) && can_return_to(saved[REG_RIP]);
+   }
+   const HtRule rule = realigned_rule(description);
+   if (rule.kind == HT_CFA_UNSURE)
+      return interrupted || !is_plt(description); /* a PLT calls nothing */
+   const uintptr_t bp = _Unwind_GetGR(context, BP);
+   if (!ht_is_readable(bp + rule.cfa_offset, (size_t)(WORD_szB - rule.cfa_offset)))
+      return false;
+   const uintptr_t cfa = ht_word_at(bp + rule.cfa_offset);
+   return cfa > sp && ht_is_readable(cfa - WORD_szB, WORD_szB) &&
+          can_return_to(ht_word_at(cfa - WORD_szB));
 }
 
 #else
@@ -142,7 +197,7 @@ bool ht_is_signal_return(uintptr_t ip)
    return false;
 }
 
-static bool can_step(struct _Unwind_Context* context, uintptr_t ip)
+static bool can_step(struct _Unwind_Context* context, uintptr_t ip, bool interrupted)
 {
    return true;
 }
@@ -167,7 +222,7 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context* context, void* data)
    const uintptr_t ip = address - !interrupted;
    if (address <= 1 || !ht_trace_add(walk->trace, ip, ht_code_at(ip).role))
       return _URC_END_OF_STACK;
-   walk->stopped_short = !can_step(context, ip);
+   walk->stopped_short = !can_step(context, ip, interrupted);
    return walk->stopped_short ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
