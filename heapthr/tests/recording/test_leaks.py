@@ -7,7 +7,7 @@ import struct
 from collections import Counter
 
 import pytest
-from harness import VALGRIND, Figures, build, execute, profile, profile_once, report
+from harness import MEMCHECK, Figures, build, execute, profile, profile_once, report
 
 pytestmark = pytest.mark.both_recorders
 
@@ -24,10 +24,10 @@ def number(text):
 
 def memcheck_classes(*command):
     """Bytes and blocks by the allocator's caller and the class."""
-    options = ["--tool=memcheck", "--leak-check=full", "--show-leak-kinds=all"]
+    options = ["--leak-check=full", "--show-leak-kinds=all"]
     classes = Counter()
     for size, direct, blocks, kind, caller in LOSS_RECORD.findall(
-        execute([VALGRIND, *options, *command]).stderr
+        execute([*MEMCHECK, *options, *command]).stderr
     ):
         classes[caller, kind, "bytes"] += number(direct or size)
         classes[caller, kind, "blocks"] += number(blocks)

@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from harness import PROGRAMS, VALGRIND, build, execute, profile, report
+from harness import MEMCHECK, PROGRAMS, build, execute, profile, report
 
 pytestmark = [pytest.mark.both_recorders, pytest.mark.slow]
 
@@ -35,7 +35,7 @@ def summary(stderr):
 
 @functools.cache
 def memcheck(*arguments, suppressions=""):
-    command = [VALGRIND, "--tool=memcheck", "--suppressions=/dev/stdin", *arguments]
+    command = [*MEMCHECK, "--suppressions=/dev/stdin", *arguments]
     return execute(command, input=suppressions)
 
 

@@ -22,6 +22,9 @@ SOURCE = TESTS.parent
 PROGRAMS = TESTS / "programs"
 WORKLOADS = TESTS / "workloads"
 VALGRIND = os.environ.get("HEAPTHR_VALGRIND", "valgrind")
+# For leak searches. At Memcheck's usual low addresses, a plain number that varies from run to run
+# now and then points into a lost block.
+MEMCHECK = [VALGRIND, "--tool=memcheck", "--aspace-minaddr=0x100000000"]
 PRINT = [sys.executable, str(SOURCE / "scripts" / "heapthr_print")]
 CONTROL = [sys.executable, str(SOURCE / "scripts" / "heapthr_control")]
 NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
