@@ -25,7 +25,7 @@ static HtPoint current_point(const HtSeries* series)
 {
    if (!series)
       return (HtPoint){current_bin, ht_timeline.high, ht_timeline.high, ht_timeline.live_bytes};
-   uint64_t at_high = series->stamp == ht_timeline.stamp ? series->at_high : series->live_bytes;
+   uint64_t at_high = ht_share_of(series->at_high, ht_timeline.stamp, series->live_bytes);
    return (HtPoint){current_bin, series->high, at_high, series->live_bytes};
 }
 

@@ -8,6 +8,7 @@
 #define HT_MODEL_TIMELINE_H
 
 #include "engine/model/containers.h"
+#include "engine/model/shares.h"
 
 enum { HT_TIMELINE_BINS = 512 };
 
@@ -21,10 +22,10 @@ typedef struct {
 /* A series is one thread's live bytes, now and in the past. It has points only where it changed. */
 typedef struct HtSeries {
    uint64_t live_bytes;
-   /* Only the timeline uses the rest. `at_high` is saved at the first change after a new high of
-    * the process, and holds while `stamp` equals ht_timeline.stamp. */
-   uint64_t high, at_high, stamp;
-   bool open; /* changed in the current bin */
+   /* Only the timeline uses the rest. */
+   uint64_t high;
+   HtShare at_high; /* of the process's high in this bin, for which ht_timeline.stamp stands */
+   bool open;       /* changed in the current bin */
    HT_VECTOR(HtPoint) points;
 } HtSeries;
 
@@ -41,11 +42,10 @@ void ht_series_open(HtSeries* series);
 /* Adds `change`, in two's complement, to a series and to the process. */
 static inline void ht_series_change(HtSeries* series, uint64_t change)
 {
-   if (series->stamp != ht_timeline.stamp) {
+   if (series->at_high.stamp != ht_timeline.stamp) {
       if (HT_UNLIKELY(!series->open))
          ht_series_open(series);
-      series->stamp = ht_timeline.stamp;
-      series->at_high = series->live_bytes;
+      ht_share_save(&series->at_high, ht_timeline.stamp, series->live_bytes);
    }
    series->live_bytes += change;
    ht_timeline.live_bytes += change;
