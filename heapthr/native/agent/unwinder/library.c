@@ -26,15 +26,8 @@ static const uint32_t* description_at(uintptr_t ip)
 
 #if defined(__x86_64__)
 
-enum {
-   BX = 3,
-   BP = 6,
-   SP = 7,
-   R12 = 12,
-   R15 = 15,
-   RETURN_ADDRESS = 16,
-   N_COLUMNS = 18
-}; /* DWARF's numbers */
+/* DWARF's numbers. */
+enum { BX = 3, BP = 6, SP = 7, R12 = 12, R15 = 15, RETURN_ADDRESS = 16, N_COLUMNS = 18 };
 enum { UNCHANGED, AT_OFFSET, IN_REGISTER, FIRST_UNDEFINED = 6 };
 enum { WORD_szB = sizeof(uintptr_t) };
 
@@ -101,14 +94,6 @@ bool ht_is_signal_return(uintptr_t ip)
           memcmp((const void*)(ip + 1), sigreturn, sizeof sigreturn) == 0;
 }
 
-/* The description of the kernel's signal frame starts a byte before the code that returns from it.
- */
-static bool is_in_signal_return(uintptr_t ip)
-{
-   Bases bases;
-   return _Unwind_Find_FDE((void*)ip, &bases) && ht_is_signal_return((uintptr_t)bases.function);
-}
-
 /* The linker gives a PLT an expression that starts from sp and the low bits of the address. */
 static bool is_plt(const uint32_t* description)
 {
@@ -162,14 +147,16 @@ static bool plain_step_is_safe(struct _Unwind_Context* context, const FrameState
 /* Of the expressions for the CFA, only an unknown hand-written one is taken on trust. */
 static bool can_step(struct _Unwind_Context* context, uintptr_t ip, bool interrupted)
 {
-   const uint32_t* description = description_at(ip);
+   Bases bases;
+   const uint32_t* description = _Unwind_Find_FDE((void*)ip, &bases);
    if (!description)
       return false;
    FrameState state;
    if (__frame_state_for((void*)ip, &state))
       return plain_step_is_safe(context, &state, interrupted);
    const uintptr_t sp = _Unwind_GetCFA(context);
-   if (is_in_signal_return(ip)) {
+   /* The description of a signal's frame starts a byte before the code that returns from it. */
+   if (ht_is_signal_return((uintptr_t)bases.function)) {
       const greg_t* saved = ((const ucontext_t*)sp)->uc_mcontext.gregs;
       return ht_is_readable((uintptr_t)saved, sizeof(gregset_t)) && can_return_to(saved[REG_RIP]);
    }
