@@ -131,13 +131,25 @@ ALWAYS_INLINE bool holds(const Memo* memo, size_t i, const uintptr_t* sp, size_t
           HT_LIKELY(sp[offset] - base_of(witness, sp, form) == witness >> HT_VALUE_SHIFT);
 }
 
+ALWAYS_INLINE bool four_hold(const Memo* memo, size_t i, const uintptr_t* sp, size_t reach,
+                             Form form)
+{
+   return holds(memo, i, sp, reach, form) && holds(memo, i + 1, sp, reach, form) &&
+          holds(memo, i + 2, sp, reach, form) && holds(memo, i + 3, sp, reach, form);
+}
+
+/* How many words from sp on are known to be readable. */
+static inline size_t reach_of(const HtOrigin* origin)
+{
+   return (origin->last_word + sizeof(uintptr_t) - origin->registers.sp) / sizeof(uintptr_t);
+}
+
 ALWAYS_INLINE size_t failure_in(const Memo* memo, size_t i, size_t n, const HtOrigin* origin,
                                 Form form)
 {
    const uintptr_t* sp = (const uintptr_t*)origin->registers.sp;
-   const size_t reach = (origin->last_word + sizeof *sp - origin->registers.sp) / sizeof *sp;
-   while (i + 4 <= n && holds(memo, i, sp, reach, form) && holds(memo, i + 1, sp, reach, form) &&
-          holds(memo, i + 2, sp, reach, form) && holds(memo, i + 3, sp, reach, form))
+   const size_t reach = reach_of(origin);
+   while (i + 4 <= n && four_hold(memo, i, sp, reach, form))
       i += 4;
    while (i < n && holds(memo, i, sp, reach, form))
       i++;
@@ -221,29 +233,85 @@ static __attribute__((noinline)) void renew(HtGuesses* guesses, uint64_t generat
    guesses->generation = generation;
 }
 
+/* A program tends to repeat its sequence of allocations, so the previous memo tells apart the
+ * stacks that share a root, such as those of `operator new`. The hash takes sp in place of the
+ * shape, which is known some cycles later. */
+static inline struct HtGuess* guess_for(HtGuesses* guesses, const HtOrigin* origin)
+{
+   const uint64_t mixed =
+      (origin->registers.ip ^ origin->registers.sp << 20) + ((uint64_t)guesses->previous << 36);
+   return &guesses->at[mixed * 0x9E3779B97F4A7C15u >> (64 - HT_GUESS_BITS)];
+}
+
+static inline bool is_guess_for(const struct HtGuess* guess, Key root)
+{
+   return HT_LIKELY(guess->ip == root.word && guess->shape == root.from && root.word != 0);
+}
+
+/* The last four witnesses may overlap the four before, which spares a loop for the rest. */
+ALWAYS_INLINE bool holds_whole(const Memo* memo, const HtOrigin* origin, Form form)
+{
+   const size_t n = __atomic_load_n(&memo->n_witnesses, __ATOMIC_RELAXED), reach = reach_of(origin);
+   const uintptr_t* sp = (const uintptr_t*)origin->registers.sp;
+   if (HT_UNLIKELY(n < 4))
+      return failure_in(memo, 0, n, origin, form) == n;
+   for (size_t i = 0; i < n - 4; i += 4)
+      if (!four_hold(memo, i, sp, reach, form))
+         return false;
+   return four_hold(memo, n - 4, sp, reach, form);
+}
+
+uint32_t ht_memos_guess(HtGuesses* guesses, const HtOrigin* origin, bool in_script)
+{
+   const Key root = root_key(origin, in_script);
+   const struct HtGuess* guess = guess_for(guesses, origin);
+   if (!is_guess_for(guess, root))
+      return HT_UNSURE;
+   const Memo* memo = memo_at(guess->place);
+   if (HT_LIKELY(memo->form == PLAIN) ? !holds_whole(memo, origin, PLAIN)
+                                      : memo->form == FAR || !holds_whole(memo, origin, WITH_LINKS))
+      return HT_UNSURE;
+   guesses->previous = guess->place;
+   const uint32_t stack = LOAD(memo->stack);
+   return HT_LIKELY(LOAD(seldom_written.generation) == guesses->generation) ? stack : HT_UNSURE;
+}
+
+/* Unless something else is known to follow the memo here, the guess is that it repeats. */
+static void correct_guess(HtGuesses* guesses, const HtOrigin* origin, Key root, const Memo* memo)
+{
+   const struct HtGuess right = {root.word, root.from, place_of(memo)};
+   *guess_for(guesses, origin) = right;
+   guesses->previous = right.place;
+   struct HtGuess* next = guess_for(guesses, origin);
+   if (!is_guess_for(next, root))
+      *next = right;
+}
+
 uint32_t ht_memos_find(HtGuesses* guesses, HtOrigin* origin, bool in_script)
 {
    const uint64_t generation = LOAD(seldom_written.generation);
    if (HT_UNLIKELY(guesses->generation != generation))
       renew(guesses, generation);
    const Key root = root_key(origin, in_script);
-   struct HtGuess* guess = &guesses->at[hash_of(root) >> (64 - HT_GUESS_BITS)];
+   const struct HtGuess* guess = guess_for(guesses, origin);
 
    const Memo* memo = NULL;
    size_t i = 0, n = 1;
-   if (HT_LIKELY(guess->ip == root.word && guess->shape == root.from && root.word != 0)) {
+   if (is_guess_for(guess, root)) {
       memo = memo_at(guess->place);
       n = memo->n_witnesses;
       i = first_failure(memo, 0, n, origin);
    }
-   if (HT_UNLIKELY(i != n)) {
+   if (HT_LIKELY(i == n)) {
+      guesses->previous = guess->place;
+   } else {
       Memo* latest = (Memo*)guesses->latest;
       Key missing;
       if (latest->key.word == root.word && latest->key.from == root.from &&
           latest_holds(latest, origin))
          memo = latest;
       else if ((memo = search(root, memo, i, origin, &missing)))
-         *guess = (struct HtGuess){root.word, root.from, place_of(memo)};
+         correct_guess(guesses, origin, root, memo);
       else
          return HT_UNSURE;
    }

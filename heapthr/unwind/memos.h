@@ -55,9 +55,11 @@ static inline void ht_evidence_add(HtEvidence* evidence, uintptr_t offset_szB, u
    evidence->n_witnesses = n + 1;
 }
 
-/* A thread's cache: for each recent origin, the memo that matched last. Empty when zeroed. */
+/* A thread's cache: for each recent origin and `previous`, the memo that matched last. Empty when
+ * zeroed. */
 typedef struct {
    uint64_t generation;
+   uint32_t previous; /* the place of the shared memo that the thread found last */
    struct HtGuess {
       uintptr_t ip;
       uint32_t shape, place;
@@ -67,6 +69,10 @@ typedef struct {
 
 /* The remembered stack, or HT_UNSURE. Stacks without the interpreter's frames are kept apart. */
 uint32_t ht_memos_find(HtGuesses* guesses, HtOrigin* origin, bool in_script);
+
+/* As ht_memos_find, but only if the thread's guess is right. This is most searches' whole work, and
+ * calls nothing. */
+uint32_t ht_memos_guess(HtGuesses* guesses, const HtOrigin* origin, bool in_script);
 
 /* Remembers a walk from the origin. Memory is bounded: when it runs out, all is forgotten. */
 void ht_memos_add(HtOrigin* origin, bool in_script, const HtEvidence* evidence, uint32_t stack);
