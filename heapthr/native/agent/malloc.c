@@ -46,7 +46,8 @@ HT_WRAPPER(void, __libc_free, (void* block))
 /* malloc and free are nearly all that --sample costs. So they pass a block over before they build a
  * frame, and otherwise jump to the usual body, which thus has the same caller. */
 static __attribute__((noinline)) void* malloc_in_full(size_t szB);
-static __attribute__((noinline)) void free_in_full(void* block);
+static __attribute__((noinline)) void free_plainly(void* block, void* caller);
+static __attribute__((noinline)) void free_in_full(void* block, void* caller);
 static __attribute__((noinline)) void* malloc_of_another_allocator(size_t szB);
 
 /* libc's malloc calls no wrapper, so it needs no `in_allocator`, and is reached by a jump. */
@@ -68,7 +69,20 @@ HT_WRAPPER_WITH(ht_early_free, void, free, (void* block))
    if (HT_LIKELY(ht_is_free_passed_over(block, HT_CALLER)))
       real_free(block);
    else
-      free_in_full(block);
+      free_plainly(block, HT_CALLER);
+}
+
+/* libc's free calls no wrapper either. */
+static void free_plainly(void* block, void* caller)
+{
+   HtShared* shared = ht_plain_session();
+   if (HT_UNLIKELY(!shared || !block || !ht_allocator_is_libc || ht_settings.kernel ||
+                   ht_self.in_allocator || ht_is_early(block) || ht_stacks_is_loader(caller))) {
+      free_in_full(block, caller);
+      return;
+   }
+   ht_send_cell(shared, ht_cell(HT_EVENT_FREE, ht_self.slot, (uintptr_t)block, 0, 0));
+   real_free(block);
 }
 
 static void* malloc_in_full(size_t szB)
@@ -76,11 +90,11 @@ static void* malloc_in_full(size_t szB)
    HT_ALLOCATE_UNSET(real_malloc(szB), szB);
 }
 
-static void free_in_full(void* block)
+static void free_in_full(void* block, void* caller)
 {
    if (ht_is_early(block))
       return;
-   HT_FREE_IN_FULL(block, HT_SIZE_FOR_DELAYS(ht_usable_szB(block)), real_free(block));
+   HT_FREE_IN_FULL(block, HT_SIZE_FOR_DELAYS(ht_usable_szB(block)), caller, real_free(block));
 }
 
 HT_WRAPPER_WITH(ht_early_realloc, void*, realloc, (void* block, size_t szB))

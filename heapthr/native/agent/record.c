@@ -8,19 +8,24 @@
 /* A block this large costs far more than a look at the clock, and may well make a peak. */
 enum { LEAST_TIMED_szB = 256 << 10 };
 
-/* A signal handler that interrupts the unwinder must leave the thread's memos alone. */
+/* A signal handler that interrupts the unwinder must leave the thread's guesses alone. */
+HT_INLINE void set_unwinding(bool is_unwinding)
+{
+   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+   ht_self.unwinding = is_unwinding;
+   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 uint32_t ht_stack_at(void* frame)
 {
    if (HT_UNLIKELY(ht_self.muted))
       return 0;
    if (HT_UNLIKELY(ht_self.unwinding))
       return ht_stack_number(NULL, frame, false);
-   ht_self.unwinding = true;
-   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+   set_unwinding(true);
    const bool in_script = HT_UNLIKELY(ht_self.context) && ht_context_send();
    const uint32_t stack = ht_stack_number(ht_self.stacks, frame, in_script);
-   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-   ht_self.unwinding = false;
+   set_unwinding(false);
    return stack;
 }
 
@@ -46,7 +51,8 @@ static __attribute__((noinline)) bool becomes_sample(void* block, size_t szB)
    return false;
 }
 
-void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame)
+static __attribute__((noinline)) void record_in_full(HtEventKind kind, void* block, size_t szB,
+                                                     void* frame)
 {
    if (ht_settings.sample_szB && !becomes_sample(block, szB)) {
       if (kind == HT_EVENT_RESIZED)
@@ -61,6 +67,28 @@ void ht_record_block(HtEventKind kind, void* block, size_t szB, void* frame)
       send_large(kind, block, szB, stack);
    else if (HT_LIKELY(shared))
       ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, (uint32_t)szB));
+}
+
+HT_INLINE uint32_t guessed_stack(void* frame)
+{
+   if (HT_UNLIKELY(!ht_plain_session() || ht_self.muted || ht_self.unwinding || ht_self.context))
+      return HT_UNSURE;
+   set_unwinding(true);
+   const uint32_t stack = ht_stack_guess(ht_self.stacks, frame);
+   set_unwinding(false);
+   return stack;
+}
+
+/* For most blocks this calls nothing. */
+__attribute__((flatten)) void ht_record_block(HtEventKind kind, void* block, size_t szB,
+                                              void* frame)
+{
+   const uint32_t stack = HT_LIKELY(szB < LEAST_TIMED_szB) ? guessed_stack(frame) : HT_UNSURE;
+   HtShared* shared = ht_plain_session();
+   if (HT_LIKELY(stack != HT_UNSURE && shared))
+      ht_send_cell(shared, ht_cell(kind, ht_self.slot, (uintptr_t)block, stack, (uint32_t)szB));
+   else
+      record_in_full(kind, block, szB, frame);
 }
 
 void ht_record_no_resize(void* old, bool is_freed, void* frame)

@@ -97,12 +97,12 @@ HT_INLINE uint32_t ht_size_in_cell(size_t szB)
       call;                                        \
       return;                                      \
    }                                               \
-   HT_FREE_IN_FULL(block, 0, call)
+   HT_FREE_IN_FULL(block, 0, HT_CALLER, call)
 
-#define HT_FREE_IN_FULL(block, szB, call)                                        \
-   HtShared* shared = ht_recorder_of(HT_CALLER);                                 \
-   if (shared && block)                                                          \
-      ht_record_release(shared, HT_EVENT_FREE, block, szB, HT_FRAME, HT_CALLER); \
+#define HT_FREE_IN_FULL(block, szB, caller, call)                             \
+   HtShared* shared = ht_recorder_of(caller);                                 \
+   if (shared && block)                                                       \
+      ht_record_release(shared, HT_EVENT_FREE, block, szB, HT_FRAME, caller); \
    (void)HT_IN_ALLOCATOR((call, 0))
 
 /* `null_frees` says whether a result of NULL means that the block was freed, or that it stays. */

@@ -209,7 +209,7 @@ static void pause_for_search(HtShared* shared, HtEventKind kind)
       continue;
 }
 
-void ht_send_attentively(HtShared* shared, HtCell cell)
+__attribute__((noinline)) void ht_send_attentively(HtShared* shared, HtCell cell)
 {
    if (HT_LOAD(shared->attention) != HT_TIME_AFTER_DELAYS) {
       hold_back(shared, ht_cell_kind(cell));
@@ -225,7 +225,7 @@ void ht_send_attentively(HtShared* shared, HtCell cell)
 }
 
 /* The marks by count keep time while the collector gets no processor, and so asks for none. */
-void ht_send_finish(HtShared* shared, uint64_t stamp, HtCell cell)
+__attribute__((noinline)) void ht_send_finish(HtShared* shared, uint64_t stamp, HtCell cell)
 {
    if (!secure(shared, &stamp, 1))
       return;

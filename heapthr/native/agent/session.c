@@ -36,6 +36,12 @@ static bool make_gate(void)
    return true;
 }
 
+static bool is_plain(const HtSettings* settings)
+{
+   return !settings->sample_szB && !settings->check_unwind && !settings->stacks_of_frees &&
+          !settings->clears_blocks;
+}
+
 bool ht_session_begin(HtShared* shared, bool is_forked)
 {
    if (!make_gate())
@@ -57,6 +63,7 @@ bool ht_session_begin(HtShared* shared, bool is_forked)
       ht_self.session = session;
    ht_gate->pid = (int)ht_system(SYS_getpid);
    HT_STORE(ht_gate->sample_filter, filter);
+   HT_STORE(ht_gate->plain_session, shared && is_plain(&ht_settings) ? session : 0);
    HT_STORE(ht_gate->shared, shared);
    HT_STORE(ht_gate->session, session);
    if (shared)

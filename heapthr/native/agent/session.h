@@ -16,6 +16,9 @@
  * to its parent's ring. */
 typedef struct {
    uint32_t session; /* counts from 2; 0 before the first, and in a new child */
+   /* Equals `session` if that is plain, and is 0 otherwise. A plain session sends every block, and
+    * neither checks stacks, clears blocks nor wants the stacks of frees. */
+   uint32_t plain_session;
    int pid;
    HtShared* shared;             /* NULL once the session has ended */
    const uint8_t* sample_filter; /* of samples.h, while a session samples */
@@ -56,6 +59,13 @@ HT_INLINE HtShared* ht_session(void)
    const HtGate* gate = ht_gate;
    return HT_LIKELY(HT_LOAD(gate->session) == ht_self.session) ? HT_LOAD(gate->shared)
                                                                : ht_session_enter();
+}
+
+/* As ht_session, but NULL unless the session is plain and already knows the thread. */
+HT_INLINE HtShared* ht_plain_session(void)
+{
+   const HtGate* gate = ht_gate;
+   return HT_LIKELY(HT_LOAD(gate->plain_session) == ht_self.session) ? HT_LOAD(gate->shared) : NULL;
 }
 
 /* As ht_session, but NULL in a child of vfork, and in one of a raw clone that has sent nothing. */

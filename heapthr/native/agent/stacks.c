@@ -67,10 +67,25 @@ static uint32_t number_of(const HtTrace* trace)
 
 #if defined(__x86_64__)
 
-static inline HtOrigin origin_of(Workspace* workspace, const uintptr_t* frame)
+static inline HtRegisters caller_of(const uintptr_t* frame)
 {
-   const HtRegisters caller = {.ip = frame[1] - 1, .sp = (uintptr_t)&frame[2], .bp = frame[0]};
-   return ht_origin_at(&workspace->own_stack, caller);
+   return (HtRegisters){.ip = frame[1] - 1, .sp = (uintptr_t)&frame[2], .bp = frame[0]};
+}
+
+static inline HtOrigin origin_of(Workspace* workspace, const void* frame)
+{
+   return ht_origin_at(&workspace->own_stack, caller_of(frame));
+}
+
+uint32_t ht_stack_guess(void* thread_memory, const void* wrapper_frame)
+{
+   Workspace* workspace = thread_memory;
+   const HtRegisters caller = caller_of(wrapper_frame);
+   if (HT_UNLIKELY(!workspace || !ht_own_stack_is_known_at(&workspace->own_stack, caller.sp) ||
+                   !ht_tables_hold()))
+      return HT_UNSURE;
+   const HtOrigin origin = ht_origin_on_own_stack(&workspace->own_stack, caller);
+   return ht_memos_guess(&workspace->guesses, &origin, false);
 }
 
 static __attribute__((noinline)) uint32_t walk(Workspace* workspace, const void* frame,
@@ -130,6 +145,11 @@ static uint32_t checked(Workspace* workspace, const void* frame, bool in_script,
 
 #else
 
+uint32_t ht_stack_guess(void* thread_memory, const void* wrapper_frame)
+{
+   return HT_UNSURE;
+}
+
 static uint32_t walk(Workspace* workspace, const void* frame, bool in_script)
 {
    count(&counts.n_by_library);
@@ -186,7 +206,12 @@ uint32_t ht_stack_number(void* thread_memory, const void* wrapper_frame, bool in
 {
    if (HT_UNLIKELY(!thread_memory))
       return in_spare_workspace(wrapper_frame, in_script);
-   const uint32_t number = remembered(thread_memory, wrapper_frame, in_script);
+   /* A check must cover the way that most stacks take without it. */
+   uint32_t number = HT_UNLIKELY(checking) && !in_script
+                        ? ht_stack_guess(thread_memory, wrapper_frame)
+                        : HT_UNSURE;
+   if (number == HT_UNSURE)
+      number = remembered(thread_memory, wrapper_frame, in_script);
    if (HT_UNLIKELY(number == HT_UNSURE || checking))
       return slow_path(thread_memory, wrapper_frame, in_script, number);
    return number;

@@ -6,7 +6,7 @@
 #ifndef HT_NATIVE_AGENT_STACKS_H
 #define HT_NATIVE_AGENT_STACKS_H
 
-#include "engine/host/port.h"
+#include "unwind/memos.h"
 
 /* Call at the start of each recording: it forgets what was sent before. With `check`, every stack
  * is compared with the library's. */
@@ -25,6 +25,10 @@ void ht_stacks_thread_begin(void* thread_memory);
  * __builtin_frame_address(0). `thread_memory` is NULL where the thread's own is in use, as in a
  * signal handler. With `in_script`, the interpreter's frames are left out. */
 uint32_t ht_stack_number(void* thread_memory, const void* wrapper_frame, bool in_script);
+
+/* The same at less cost, for a thread that runs no script and whose stacks aren't checked. Gives
+ * HT_UNSURE unless the stack is the one that the thread's guesses foresee. */
+uint32_t ht_stack_guess(void* thread_memory, const void* wrapper_frame);
 
 /* The program or library that holds this address is an interpreter. */
 void ht_stacks_hide_interpreter(uintptr_t address);
