@@ -12,16 +12,22 @@
 #define PARAMETERS size_t a, size_t b, size_t c, size_t d, size_t e, size_t f
 #define REAL(name) real_##name(a, b, c, d, e, f)
 
-#define ROW(name, wrapper)                                                                   \
-   static const HtWrapper row_##name                                                         \
-      __attribute__((used, aligned(8), section("ht_own_entries"))) = {#name, (void*)wrapper, \
-                                                                      (void**)&real_##name}
+#define ROW(name, wrapper) HT_WRAPPER_ROW("ht_own_entries", name, wrapper)
 
 #define ENTRY(Result, name)                  \
    static Result (*real_##name)(PARAMETERS); \
    static Result wrap_##name(PARAMETERS);    \
    ROW(name, wrap_##name);                   \
    static Result wrap_##name(PARAMETERS)
+
+/* As in malloc.c, a block that --sample passes over goes by before a frame is built. */
+#define PASSING_ENTRY(Result, name, is_passed_over, call)                         \
+   static __attribute__((noinline)) Result name##_in_full(PARAMETERS);            \
+   ENTRY(Result, name)                                                            \
+   {                                                                              \
+      return HT_LIKELY(is_passed_over) ? call : name##_in_full(a, b, c, d, e, f); \
+   }                                                                              \
+   static Result name##_in_full(PARAMETERS)
 
 static size_t wide_string_szB(const uint16_t* text)
 {
@@ -32,10 +38,14 @@ static size_t wide_string_szB(const uint16_t* text)
 }
 
 /* clang-format off */
-#define ALLOCATES(name, szB) ENTRY(void*, name) { HT_ALLOCATE_UNSET(REAL(name), szB); }
+#define ALLOCATES(name, szB) \
+   PASSING_ENTRY(void*, name, ht_is_allocation_passed_over(szB), HT_IN_ALLOCATOR(REAL(name))) \
+   { HT_ALLOCATE_UNSET(REAL(name), szB); }
 #define COPIES(name, szB) ENTRY(void*, name) { HT_ALLOCATE(REAL(name), szB); }
 #define ALLOCATES_INTO(name) ENTRY(int, name) { HT_ALLOCATE_INTO((void**)a, REAL(name), c); }
-#define FREES(name) ENTRY(void, name) { HT_FREE((void*)a, REAL(name)); }
+#define FREES(name) \
+   PASSING_ENTRY(void, name, ht_samples_lack((void*)a), REAL(name)) \
+   { HT_FREE_IN_FULL((void*)a, 0, HT_CALLER, REAL(name)); }
 #define RESIZES(name, block, szB, null_frees) \
    ENTRY(void*, name) { HT_RESIZE((void*)block, REAL(name), szB, null_frees); }
 

@@ -23,13 +23,13 @@ HT_EXPORT int heapthr_agent_attach(int memfd, pthread_mutex_t* loader_lock);
 
 int heapthr_agent_attach(int memfd, pthread_mutex_t* loader_lock)
 {
-   HtShared* current = HT_LOAD(ht_gate->shared);
+   HtShared* current = HT_LOAD(ht_gate.shared);
    if (current && !ht_shared_is_abandoned(current))
       return EBUSY;
    ht_self.muted++;
    disown_descriptor_name();
    ht_session_end(current);
-   if (HT_LOAD(ht_gate->session) == 0)
+   if (HT_LOAD(ht_gate.session) == 0)
       ht_tables_after_fork(); /* this may be a child that no wrapper has seen */
    ht_patches_prepare(loader_lock);
    ht_wrappers_adopt();

@@ -41,7 +41,7 @@ static bool is_bound_to_fail(const Exec* exec)
 /* A child of vfork has its parent's gate. */
 static void notice_spawning(void)
 {
-   HtShared* shared = HT_LOAD(ht_gate->shared);
+   HtShared* shared = HT_LOAD(ht_gate.shared);
    if (shared && !ht_settings.trace_children)
       HT_STORE(shared->has_spawned, 1);
 }

@@ -32,8 +32,8 @@ static int finish(bool in_handler)
    HtShared* shared = ht_session_of_process();
    /* Only the first call in a process needs one, and a child of vfork is not the process. */
    const bool needs_verdict =
-      ht_settings.failure_status && ht_gate->pid == ht_system(SYS_getpid) &&
-      __atomic_exchange_n(&finishing_pid, ht_gate->pid, __ATOMIC_SEQ_CST) != ht_gate->pid;
+      ht_settings.failure_status && ht_gate.pid == ht_system(SYS_getpid) &&
+      __atomic_exchange_n(&finishing_pid, ht_gate.pid, __ATOMIC_SEQ_CST) != ht_gate.pid;
    if (!shared)
       return needs_verdict ? status_without_verdict() : 0;
    ht_stacks_finish();

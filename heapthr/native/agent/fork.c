@@ -147,7 +147,7 @@ static void in_parent(void)
 /* The kernel samples a child only once its collector has asked for that. */
 static void in_child(void)
 {
-   if (HT_LOAD(ht_gate->session) != 0)
+   if (HT_LOAD(ht_gate.session) != 0)
       return;
    ht_fork_join();
    if (ht_settings.kernel)

@@ -12,17 +12,15 @@
 #define REAL(name) real_##name(a, b, c)
 
 /* A preloaded allocator may itself be a shell around libc's. Its block is already being counted. */
-#define ENTRY(Result, name, body)                                                                 \
-   static Result (*real_##name)(size_t a, size_t b, size_t c);                                    \
-   static Result libc_##name(size_t a, size_t b, size_t c)                                        \
-   {                                                                                              \
-      if (ht_self.in_allocator)                                                                   \
-         return REAL(name);                                                                       \
-      body;                                                                                       \
-   }                                                                                              \
-   static const HtWrapper row_##name                                                              \
-      __attribute__((used, aligned(8), section("ht_libc_entries"))) = {#name, (void*)libc_##name, \
-                                                                       (void**)&real_##name};
+#define ENTRY(Result, name, body)                              \
+   static Result (*real_##name)(size_t a, size_t b, size_t c); \
+   static Result libc_##name(size_t a, size_t b, size_t c)     \
+   {                                                           \
+      if (ht_self.in_allocator)                                \
+         return REAL(name);                                    \
+      body;                                                    \
+   }                                                           \
+   HT_WRAPPER_ROW("ht_libc_entries", name, libc_##name);
 
 /* clang-format off */
 ENTRY(void*, malloc, HT_ALLOCATE_UNSET(REAL(malloc), a))

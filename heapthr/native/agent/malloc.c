@@ -53,8 +53,7 @@ static __attribute__((noinline)) void* malloc_of_another_allocator(size_t szB);
 /* libc's malloc calls no wrapper, so it needs no `in_allocator`, and is reached by a jump. */
 HT_WRAPPER_WITH(ht_early_malloc, void*, malloc, (size_t szB))
 {
-   if (HT_UNLIKELY(ht_self.in_allocator || HT_LOAD(ht_gate->session) != ht_self.session ||
-                   !ht_sampler_skips(szB)))
+   if (HT_UNLIKELY(!ht_is_allocation_passed_over(szB)))
       return malloc_in_full(szB);
    return HT_LIKELY(ht_allocator_is_libc) ? real_malloc(szB) : malloc_of_another_allocator(szB);
 }

@@ -266,7 +266,7 @@ bool ht_patches_remove(void)
    if (pthread_mutex_trylock(loader_lock) != 0)
       return false;
    const bool is_idle = loader_lock->__data.__count == 1;
-   if (is_idle && is_patched && !HT_LOAD(ht_gate->shared) && _r_debug.r_state == RT_CONSISTENT)
+   if (is_idle && is_patched && !HT_LOAD(ht_gate.shared) && _r_debug.r_state == RT_CONSISTENT)
       turn_all(TO_REAL);
    pthread_mutex_unlock(loader_lock);
    return is_idle;

@@ -7,6 +7,7 @@
 #include "native/agent/rebind.h"
 
 #include "native/agent/allocators.h"
+#include "native/agent/shortcuts.h"
 #include "native/common/dynamic.h"
 
 #include <gnu/libc-version.h>
@@ -46,7 +47,8 @@ static void overwrite(const Object* object, void* place, const void* bytes, size
 
 typedef struct {
    const HtWrapper *start, *end;
-   const void* inside; /* an address in the library that has them */
+   const void* inside;        /* an address in the library that has them */
+   uintptr_t lowest, highest; /* of their real functions, once the symbols are redirected */
 } Entries;
 
 static const HtWrapper* entry_named(const Entries* entries, const char* name)
@@ -73,14 +75,17 @@ static void redirect_symbol(const Object* object, Elf64_Sym* place, const HtWrap
 
 static int redirect_symbols(Object* object, size_t szB, void* data)
 {
-   const Entries* entries = data;
+   Entries* entries = data;
    if (!protection_at(object, (uintptr_t)entries->inside))
       return 0;
    const HtDynamic dynamic = dynamic_of(object);
    for (const HtWrapper* each = entries->start; each != entries->end; each++) {
       const HtDefinitions found = ht_dynamic_find(&dynamic, each->name);
-      for (size_t i = 0; i < found.n; i++)
+      for (size_t i = 0; i < found.n; i++) {
          redirect_symbol(object, (Elf64_Sym*)found.entries[i], each);
+         entries->lowest = HT_MIN(entries->lowest, (uintptr_t)*each->real);
+         entries->highest = HT_MAX(entries->highest, (uintptr_t)*each->real);
+      }
    }
    return 1;
 }
@@ -88,18 +93,19 @@ static int redirect_symbols(Object* object, size_t szB, void* data)
 /*--- Bindings ---*/
 
 static void rebind_table(const Object* object, const HtDynamic* dynamic, const Entries* entries,
-                         uintptr_t start, size_t szB)
+                         uintptr_t start, size_t szB, size_t first)
 {
    const Elf64_Rela* table = (const Elf64_Rela*)start;
    const Elf64_Sym* symbols = (const Elf64_Sym*)dynamic->symbols;
    const char* names = (const char*)dynamic->strings;
-   for (size_t i = 0; table && i < szB / sizeof *table; i++) {
+   for (size_t i = first; table && i < szB / sizeof *table; i++) {
       const size_t symbol = ELF64_R_SYM(table[i].r_info);
       void *place = (void*)(object->dlpi_addr + table[i].r_offset), *bound = NULL;
       if (symbol && table[i].r_offset % sizeof bound == 0)
          memcpy(&bound, place, sizeof bound);
-      const HtWrapper* entry =
-         ht_is_allocator_code(bound) ? entry_named(entries, names + symbols[symbol].st_name) : NULL;
+      if ((uintptr_t)bound < entries->lowest || (uintptr_t)bound > entries->highest)
+         continue;
+      const HtWrapper* entry = entry_named(entries, names + symbols[symbol].st_name);
       if (entry && entry->wrapper && bound == *entry->real)
          overwrite(object, place, &entry->wrapper, sizeof entry->wrapper);
    }
@@ -108,21 +114,32 @@ static void rebind_table(const Object* object, const HtDynamic* dynamic, const E
 static int rebind_object(Object* object, size_t szB, void* entries)
 {
    const HtDynamic dynamic = dynamic_of(object);
-   rebind_table(object, &dynamic, entries, dynamic.relocations, dynamic.relocations_szB);
-   rebind_table(object, &dynamic, entries, dynamic.plt_relocations, dynamic.plt_relocations_szB);
+   rebind_table(object, &dynamic, entries, dynamic.relocations, dynamic.relocations_szB,
+                dynamic.n_relative);
+   rebind_table(object, &dynamic, entries, dynamic.plt_relocations, dynamic.plt_relocations_szB, 0);
    return 0;
 }
 
-void ht_rebind_own_entries(void)
+static Entries redirect(const HtWrapper* start, const HtWrapper* end, const void* inside)
 {
-   HT_EACH_WRAPPER(each)
-   {
-      if (strcmp(each->name, "malloc") == 0 && ht_is_allocator_code(*each->real)) {
-         Entries own = {__start_ht_own_entries, __stop_ht_own_entries, *each->real};
-         dl_iterate_phdr(redirect_symbols, &own);
-         dl_iterate_phdr(rebind_object, &own);
-      }
-   }
-   dl_iterate_phdr(redirect_symbols, &(Entries){__start_ht_libc_entries, __stop_ht_libc_entries,
-                                                gnu_get_libc_version()});
+   Entries entries = {start, end, inside, .lowest = UINTPTR_MAX};
+   dl_iterate_phdr(redirect_symbols, &entries);
+   return entries;
+}
+
+static void rebind(const HtWrapper* start, const HtWrapper* end, const void* inside)
+{
+   Entries entries = redirect(start, end, inside);
+   dl_iterate_phdr(rebind_object, &entries);
+}
+
+void ht_rebind_own_entries(bool is_sampled)
+{
+   const void *allocator = ht_real_function("malloc"),
+              *cxx_library = is_sampled ? ht_shortcuts_prepare() : NULL;
+   if (ht_is_allocator_code(allocator))
+      rebind(__start_ht_own_entries, __stop_ht_own_entries, allocator);
+   if (cxx_library)
+      rebind(__start_ht_shortcuts, __stop_ht_shortcuts, cxx_library);
+   redirect(__start_ht_libc_entries, __stop_ht_libc_entries, gnu_get_libc_version());
 }

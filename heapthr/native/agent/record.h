@@ -77,6 +77,14 @@ HT_INLINE HtShared* ht_recorder_of(const void* caller)
       ht_record_new_block(*(place), szB, szB, HT_FRAME); \
    return error
 
+/* Whether --sample lets a block go by that is about to be allocated. If so, it has been counted. */
+HT_INLINE bool ht_is_allocation_passed_over(size_t szB)
+{
+   return HT_LIKELY(!ht_self.in_allocator) &&
+          HT_LIKELY(HT_LOAD(ht_gate.session) == ht_self.session) &&
+          HT_LIKELY(ht_sampler_skips(szB));
+}
+
 /* Whether --sample lets a free go by with no event. Never one of the loader's, which may mean that
  * an object has come or gone: see stacks.h. */
 HT_INLINE bool ht_is_free_passed_over(const void* block, const void* caller)

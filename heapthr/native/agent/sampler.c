@@ -57,7 +57,7 @@ bool ht_sampler_takes(size_t szB)
    if (szB >= mean_szB)
       return true;
    if (!sampler->random) {
-      sampler->random = mixed(mixed(ht_monotonic_us()) ^ ht_gate->pid * ONE ^ ht_self.slot);
+      sampler->random = mixed(mixed(ht_monotonic_us()) ^ ht_gate.pid * ONE ^ ht_self.slot);
       sampler->far_szB = random_distance(mean_szB);
    }
    const uint64_t distance = sampler->near_szB + sampler->far_szB;

@@ -20,7 +20,7 @@ HT_INLINE size_t ht_sample_filter_index(const void* block)
  * It writes nothing. */
 HT_INLINE bool ht_samples_lack(const void* block)
 {
-   const uint8_t* filter = __atomic_load_n(&ht_gate->sample_filter, __ATOMIC_RELAXED);
+   const uint8_t* filter = __atomic_load_n(&ht_gate.sample_filter, __ATOMIC_RELAXED);
    return HT_LIKELY(filter) &&
           HT_LIKELY(!__atomic_load_n(&filter[ht_sample_filter_index(block)], __ATOMIC_RELAXED));
 }

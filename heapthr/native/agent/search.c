@@ -23,8 +23,8 @@ static uint32_t n_untold;
 void ht_search_set_no_root(const void* start, size_t szB, bool is_no_root)
 {
    const HtNoRoot range = {(uintptr_t)start, szB, is_no_root};
-   HtShared* shared = HT_LOAD(ht_gate->shared);
-   if (!shared && !HT_LOAD(ht_gate->session) && n_untold < sizeof untold / sizeof *untold)
+   HtShared* shared = HT_LOAD(ht_gate.shared);
+   if (!shared && !HT_LOAD(ht_gate.session) && n_untold < sizeof untold / sizeof *untold)
       untold[n_untold++] = range;
    if (!shared || !ht_settings.may_search)
       return;
@@ -108,7 +108,7 @@ static bool has_own_tracer;
 void ht_search_admit_collector(HtShared* shared)
 {
    const uint32_t collector = HT_LOAD(shared->collector) & FUTEX_TID_MASK;
-   if (collector && !HT_LOAD(has_own_tracer) && HT_LOAD(shared->program) == (uint32_t)ht_gate->pid)
+   if (collector && !HT_LOAD(has_own_tracer) && HT_LOAD(shared->program) == (uint32_t)ht_gate.pid)
       ht_system(SYS_prctl, PR_SET_PTRACER, collector);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
  * or shows no sign of life. */
 static bool wait_a_little(HtShared* shared, Patience* patience, uint32_t* word, uint32_t value)
 {
-   if (HT_LOAD(ht_gate->shared) != shared)
+   if (HT_LOAD(ht_gate.shared) != shared)
       return false;
    if (patience->silent_us >= HT_PATIENCE_US) {
       uint32_t recording = HT_RECORDING;

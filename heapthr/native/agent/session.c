@@ -16,24 +16,20 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-static HtGate gate_before_first_session;
-HtGate* ht_gate = &gate_before_first_session;
+HtGate ht_gate;
 HtSettings ht_settings;
 __thread HtAgentThread ht_self = {.session = 1};
 
 /* Unlike the gate, a child inherits these. */
 static uint32_t latest_session = 1;
 static HtShared* mapped;
+static bool has_begun; /* a first session */
 
-static bool make_gate(void)
+static bool arm_gate(void)
 {
-   if (ht_gate != &gate_before_first_session)
-      return true;
-   HtGate* gate = ht_agent_map(sizeof *gate);
-   if (!gate || ht_system(SYS_madvise, gate, sizeof *gate, MADV_WIPEONFORK) < 0)
-      return false;
-   HT_STORE(ht_gate, gate);
-   return true;
+   if (!has_begun)
+      has_begun = ht_system(SYS_madvise, &ht_gate, sizeof ht_gate, MADV_WIPEONFORK) == 0;
+   return has_begun;
 }
 
 static bool is_plain(const HtSettings* settings)
@@ -44,7 +40,7 @@ static bool is_plain(const HtSettings* settings)
 
 bool ht_session_begin(HtShared* shared, bool is_forked)
 {
-   if (!make_gate())
+   if (!arm_gate())
       return false;
    if (shared && !is_forked) {
       ht_settings = shared->settings;
@@ -61,11 +57,11 @@ bool ht_session_begin(HtShared* shared, bool is_forked)
    const uint32_t session = __atomic_add_fetch(&latest_session, 1, __ATOMIC_SEQ_CST);
    if (is_forked && shared)
       ht_self.session = session;
-   ht_gate->pid = (int)ht_system(SYS_getpid);
-   HT_STORE(ht_gate->sample_filter, filter);
-   HT_STORE(ht_gate->plain_session, shared && is_plain(&ht_settings) ? session : 0);
-   HT_STORE(ht_gate->shared, shared);
-   HT_STORE(ht_gate->session, session);
+   ht_gate.pid = (int)ht_system(SYS_getpid);
+   HT_STORE(ht_gate.sample_filter, filter);
+   HT_STORE(ht_gate.plain_session, shared && is_plain(&ht_settings) ? session : 0);
+   HT_STORE(ht_gate.shared, shared);
+   HT_STORE(ht_gate.session, session);
    if (shared)
       HT_STORE(shared->started, 1);
    return true;
@@ -82,14 +78,14 @@ void ht_session_drop(HtShared* shared)
 void ht_session_end(HtShared* shared)
 {
    HtShared* expected = shared;
-   if (!shared || !__atomic_compare_exchange_n(&ht_gate->shared, &expected, NULL, false,
+   if (!shared || !__atomic_compare_exchange_n(&ht_gate.shared, &expected, NULL, false,
                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
       return;
-   HT_STORE(ht_gate->sample_filter, NULL);
+   HT_STORE(ht_gate.sample_filter, NULL);
    ht_session_drop(shared);
    /* A new number sends every thread to ht_session_enter, which removes the patches. */
    if (ht_settings.attached)
-      HT_STORE(ht_gate->session, __atomic_add_fetch(&latest_session, 1, __ATOMIC_SEQ_CST));
+      HT_STORE(ht_gate.session, __atomic_add_fetch(&latest_session, 1, __ATOMIC_SEQ_CST));
 }
 
 HtShared* ht_session_inherited(void)
@@ -99,7 +95,7 @@ HtShared* ht_session_inherited(void)
 
 int ht_session_start(int memfd)
 {
-   HtShared* current = HT_LOAD(ht_gate->shared);
+   HtShared* current = HT_LOAD(ht_gate.shared);
    if (current && !ht_shared_is_abandoned(current))
       return EBUSY;
    ht_session_end(current);
@@ -119,15 +115,15 @@ HtShared* ht_session_enter(void)
       return NULL;
    const int saved_errno = errno;
    ht_self.muted++;
-   if (HT_LOAD(ht_gate->session) == 0) {
+   if (HT_LOAD(ht_gate.session) == 0) {
       ht_wrappers_resolve();
-      if (ht_gate == &gate_before_first_session)
+      if (!has_begun)
          ht_start_from_environment();
       else
          ht_fork_join();
    }
-   const uint32_t session = HT_LOAD(ht_gate->session);
-   HtShared* shared = session ? HT_LOAD(ht_gate->shared) : NULL;
+   const uint32_t session = HT_LOAD(ht_gate.session);
+   HtShared* shared = session ? HT_LOAD(ht_gate.shared) : NULL;
    if (session && ht_self.session != session && (shared || ht_patches_remove())) {
       ht_self.session = session;
       ht_self.sampler = (HtSampler){0};
@@ -143,7 +139,7 @@ HtShared* ht_session_enter(void)
 
 HtShared* ht_session_of_process(void)
 {
-   if (ht_gate == &gate_before_first_session)
+   if (!has_begun)
       return ht_session();
-   return ht_gate->shared && ht_gate->pid == ht_system(SYS_getpid) ? ht_session() : NULL;
+   return ht_gate.shared && ht_gate.pid == ht_system(SYS_getpid) ? ht_session() : NULL;
 }

@@ -11,10 +11,16 @@
 #define HT_EXPORT __attribute__((visibility("default")))
 #define HT_INLINE static inline __attribute__((always_inline))
 
+#if defined(__x86_64__)
+#define HT_LARGEST_PAGE_szB 4096
+#else
+#define HT_LARGEST_PAGE_szB 65536
+#endif
+
 /* The gate is the page through which every wrapper finds the session. The kernel zeroes it in every
  * child that doesn't share its parent's memory, however the child was made. So no child can write
  * to its parent's ring. */
-typedef struct {
+typedef struct __attribute__((aligned(HT_LARGEST_PAGE_szB))) {
    uint32_t session; /* counts from 2; 0 before the first, and in a new child */
    /* Equals `session` if that is plain, and is 0 otherwise. A plain session sends every block, and
     * neither checks stacks, clears blocks nor wants the stacks of frees. */
@@ -24,7 +30,7 @@ typedef struct {
    const uint8_t* sample_filter; /* of samples.h, while a session samples */
 } HtGate;
 
-extern HtGate* ht_gate;
+extern HtGate ht_gate __attribute__((visibility("hidden")));
 extern HtSettings ht_settings;
 
 /* A thread's state for sampler.h. All is 0 at the start of each session. */
@@ -56,16 +62,15 @@ HtShared* ht_session_enter(void);
  * starts the agent, and the first in a thread makes the thread known. */
 HT_INLINE HtShared* ht_session(void)
 {
-   const HtGate* gate = ht_gate;
-   return HT_LIKELY(HT_LOAD(gate->session) == ht_self.session) ? HT_LOAD(gate->shared)
-                                                               : ht_session_enter();
+   return HT_LIKELY(HT_LOAD(ht_gate.session) == ht_self.session) ? HT_LOAD(ht_gate.shared)
+                                                                 : ht_session_enter();
 }
 
 /* As ht_session, but NULL unless the session is plain and already knows the thread. */
 HT_INLINE HtShared* ht_plain_session(void)
 {
-   const HtGate* gate = ht_gate;
-   return HT_LIKELY(HT_LOAD(gate->plain_session) == ht_self.session) ? HT_LOAD(gate->shared) : NULL;
+   return HT_LIKELY(HT_LOAD(ht_gate.plain_session) == ht_self.session) ? HT_LOAD(ht_gate.shared)
+                                                                       : NULL;
 }
 
 /* As ht_session, but NULL in a child of vfork, and in one of a raw clone that has sent nothing. */

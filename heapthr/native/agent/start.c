@@ -75,7 +75,7 @@ void ht_start_from_environment(void)
    if (shared || (memfd >= 0 && !is_ours))
       ht_system(SYS_close, memfd);
    if (shared)
-      ht_rebind_own_entries();
+      ht_rebind_own_entries(shared->settings.sample_szB != 0);
    if (was_launched)
       ht_session_begin(shared && HT_LOAD(shared->collector) ? shared : NULL, false);
 }

@@ -44,7 +44,7 @@ static bool change_state(Slot* slot, uint32_t from, uint32_t to)
 
 static bool has_died(const Slot* slot)
 {
-   return ht_system(SYS_tgkill, ht_gate->pid, HT_LOAD(slot->lwp), 0) == -ESRCH;
+   return ht_system(SYS_tgkill, ht_gate.pid, HT_LOAD(slot->lwp), 0) == -ESRCH;
 }
 
 /* A slot that is free, or that has the state `doubtful` and a dead thread. Or 0. */
@@ -182,7 +182,7 @@ static __attribute__((noinline)) void be_born(Slot* slot)
    birth.handle = pthread_self();
    birth.lwp = slot->lwp;
    birth.sp = (uintptr_t)__builtin_frame_address(0);
-   if (slot->session == HT_LOAD(ht_gate->session)) {
+   if (slot->session == HT_LOAD(ht_gate.session)) {
       ht_self.session = slot->session;
       send_birth(&birth, slot->creation_stack);
    }

@@ -18,15 +18,19 @@ extern const HtWrapper __stop_ht_wrappers[] __attribute__((visibility("hidden"))
 #define HT_EACH_WRAPPER(each) \
    for (const HtWrapper* each = __start_ht_wrappers; each != __stop_ht_wrappers; each++)
 
+/* Adds a row to the table that a section holds. real_NAME must be declared. */
+#define HT_WRAPPER_ROW(table, name, wrapper)                                               \
+   static const HtWrapper row_##name __attribute__((used, aligned(8), section(table))) = { \
+      #name, (void*)wrapper, (void**)&real_##name}
+
 /* Begins the definition of an exported wrapper, and declares real_NAME beside it. `stand_in` is the
  * value of real_NAME until it is resolved. */
-#define HT_WRAPPER_WITH(stand_in, Result, name, parameters)                                        \
-   static Result wrap_##name parameters;                                                           \
-   static Result(*real_##name) parameters = stand_in;                                              \
-   HT_EXPORT Result exported_##name parameters __asm__(#name)                                      \
-      __attribute__((alias("wrap_" #name)));                                                       \
-   static const HtWrapper row_##name __attribute__((used, aligned(8), section("ht_wrappers"))) = { \
-      #name, (void*)wrap_##name, (void**)&real_##name};                                            \
+#define HT_WRAPPER_WITH(stand_in, Result, name, parameters)   \
+   static Result wrap_##name parameters;                      \
+   static Result(*real_##name) parameters = stand_in;         \
+   HT_EXPORT Result exported_##name parameters __asm__(#name) \
+      __attribute__((alias("wrap_" #name)));                  \
+   HT_WRAPPER_ROW("ht_wrappers", name, wrap_##name);          \
    static Result wrap_##name parameters
 #define HT_WRAPPER(Result, name, parameters) HT_WRAPPER_WITH(NULL, Result, name, parameters)
 

@@ -18,8 +18,7 @@
 enum { SENDERS = 4, EVENTS = 80000, STALLER = SENDERS + 1 };
 
 static HtShared shared;
-static HtGate gate = {.session = 2, .shared = &shared};
-HtGate* ht_gate = &gate;
+HtGate ht_gate = {.session = 2, .shared = &shared};
 HtSettings ht_settings;
 __typeof__(ht_clo) ht_clo;
 __thread HtAgentThread ht_self = {.session = 2};
