@@ -16,8 +16,6 @@ static size_t in_whole_pages(size_t szB)
 }
 
 /* clang-format off */
-HT_WRAPPER_WITH(ht_early_calloc, void*, calloc, (size_t count, size_t szB))
-   { HT_ALLOCATE(real_calloc(count, szB), count * szB); }
 HT_WRAPPER(void*, memalign, (size_t alignment, size_t szB))
    { HT_ALLOCATE_UNSET(real_memalign(alignment, szB), szB); }
 HT_WRAPPER(void*, aligned_alloc, (size_t alignment, size_t szB))
@@ -43,24 +41,35 @@ HT_WRAPPER(void, __libc_free, (void* block))
    { HT_FREE(block, real___libc_free(block)); }
 /* clang-format on */
 
-/* malloc and free are nearly all that --sample costs. So they pass a block over before they build a
- * frame, and otherwise jump to the usual body, which thus has the same caller. */
+/* The next four are nearly all that --sample costs. So they pass a block over before they build a
+ * frame, and otherwise jump to the usual body, which thus has the same caller. libc's four call no
+ * wrapper, so they need no `in_allocator`, and are reached by a jump too. */
+static __attribute__((noinline)) void* malloc_of_another_allocator(size_t szB);
 static __attribute__((noinline)) void* malloc_in_full(size_t szB);
+static __attribute__((noinline)) void* calloc_in_full(size_t count, size_t szB);
+static __attribute__((noinline)) void* realloc_in_full(void* block, size_t szB);
 static __attribute__((noinline)) void free_plainly(void* block, void* caller);
 static __attribute__((noinline)) void free_in_full(void* block, void* caller);
-static __attribute__((noinline)) void* malloc_of_another_allocator(size_t szB);
 
-/* libc's malloc calls no wrapper, so it needs no `in_allocator`, and is reached by a jump. */
 HT_WRAPPER_WITH(ht_early_malloc, void*, malloc, (size_t szB))
 {
-   if (HT_UNLIKELY(!ht_is_allocation_passed_over(szB)))
+   if (!ht_is_allocation_passed_over(szB))
       return malloc_in_full(szB);
    return HT_LIKELY(ht_allocator_is_libc) ? real_malloc(szB) : malloc_of_another_allocator(szB);
 }
 
-static void* malloc_of_another_allocator(size_t szB)
+HT_WRAPPER_WITH(ht_early_calloc, void*, calloc, (size_t count, size_t szB))
 {
-   return HT_IN_ALLOCATOR(real_malloc(szB));
+   if (ht_allocator_is_libc && ht_is_allocation_passed_over(count * szB))
+      return real_calloc(count, szB);
+   return calloc_in_full(count, szB);
+}
+
+HT_WRAPPER_WITH(ht_early_realloc, void*, realloc, (void* block, size_t szB))
+{
+   if (ht_allocator_is_libc && ht_samples_lack(block) && ht_is_allocation_passed_over(szB))
+      return real_realloc(block, szB);
+   return realloc_in_full(block, szB);
 }
 
 HT_WRAPPER_WITH(ht_early_free, void, free, (void* block))
@@ -71,7 +80,29 @@ HT_WRAPPER_WITH(ht_early_free, void, free, (void* block))
       free_plainly(block, HT_CALLER);
 }
 
-/* libc's free calls no wrapper either. */
+static void* malloc_of_another_allocator(size_t szB)
+{
+   return HT_IN_ALLOCATOR(real_malloc(szB));
+}
+
+static void* malloc_in_full(size_t szB)
+{
+   HT_ALLOCATE_UNSET(real_malloc(szB), szB);
+}
+
+static void* calloc_in_full(size_t count, size_t szB)
+{
+   HT_ALLOCATE(real_calloc(count, szB), count * szB);
+}
+
+static void* realloc_in_full(void* block, size_t szB)
+{
+   if (ht_is_early(block))
+      return ht_early_copy(real_malloc(szB), block, szB);
+   HT_RESIZE(block, real_realloc(block, szB), szB, szB == 0);
+}
+
+/* Most frees of a plain session need only their event. */
 static void free_plainly(void* block, void* caller)
 {
    HtShared* shared = ht_plain_session();
@@ -84,23 +115,11 @@ static void free_plainly(void* block, void* caller)
    real_free(block);
 }
 
-static void* malloc_in_full(size_t szB)
-{
-   HT_ALLOCATE_UNSET(real_malloc(szB), szB);
-}
-
 static void free_in_full(void* block, void* caller)
 {
    if (ht_is_early(block))
       return;
    HT_FREE_IN_FULL(block, HT_SIZE_FOR_DELAYS(ht_usable_szB(block)), caller, real_free(block));
-}
-
-HT_WRAPPER_WITH(ht_early_realloc, void*, realloc, (void* block, size_t szB))
-{
-   if (ht_is_early(block))
-      return ht_early_copy(real_malloc(szB), block, szB);
-   HT_RESIZE(block, real_realloc(block, szB), szB, szB == 0);
 }
 
 /* libc's own ends in a jump to realloc, which so seems to be called by the agent. */

@@ -113,6 +113,38 @@ def test_another_allocator_adds_no_bias(tmp_path, library):
     assert_many_has_no_bias(done.figures())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("compiler", "flags", "preload", "reached"),
+    [
+        ("g++", [], "", "heapthr_agent"),
+        ("g++", ["-fno-plt", "-Wl,-z,now"], "", "heapthr_agent"),
+        ("clang++", ["-stdlib=libc++", "-fsized-deallocation"], "", "heapthr_agent"),
+        ("g++", ["-DOWN_DELETE"], "", "libstdc++"),
+        ("g++", ["-DOWN_MALLOC"], "", "libstdc++"),
+        ("g++", [], "libjemalloc.so.2", "heapthr_agent"),
+        ("g++", [], "libtcmalloc_minimal.so.4", "heapthr_agent"),
+        ("g++", [], "libmimalloc.so.2", "heapthr_agent"),
+    ],
+)
+def test_operators_add_no_bias_and_skip_no_function_of_the_program(
+    tmp_path, compiler, flags, preload, reached
+):
+    program = build("sampled_operators.cpp", "-ldl", *flags, compiler=compiler)
+    environment = program_environment(LD_PRELOAD=preload)
+    throws = [] if "mimalloc" in preload else ["throw"]  # Its `new` aborts instead.
+    done = execute([NATIVE[0], "--sample=2K", program, *throws], cwd=tmp_path, env=environment)
+    assert done.returncode == 0, done.stderr
+    assert "cannot be preloaded" not in done.stderr
+    assert os.path.basename(done.stdout).startswith(reached)
+    figures = Run(tmp_path, 0, done.stdout, done.stderr).figures()
+    for function, n_kept in (("objects", 40_000), ("arrays", 0)):
+        [site] = figures.sites_in(function)
+        assert is_near(site, "allocated_bytes", 100_000 * 48)
+        assert is_near(site, "live_bytes", n_kept * 48)
+    assert figures.sites_in("arrays")[0]["live_bytes"] == 0
+
+
 def test_margins_hold_over_many_seeds_and_are_not_much_wider(of_many):
     threads = of_many["threads"][1:]
     for key, *rights in list(zip(COUNTERS, *MANY.values()))[1:]:
