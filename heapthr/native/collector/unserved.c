@@ -42,8 +42,30 @@ static void judge(const char* start, const char* end, Found* found)
    }
 }
 
+/* Few bytes of code equal the sequence's last but one, so memchr is several times quicker here than
+ * memmem. */
+static void judge_each_request(const char* chunk, size_t szB, Found* found)
+{
+   enum { LENGTH = sizeof sequence - 1, RARE = LENGTH - 2 };
+   for (size_t start = 0; start + LENGTH <= szB; start++) {
+      const char* rare = memchr(chunk + start + RARE, sequence[RARE], szB - LENGTH + 1 - start);
+      if (!rare)
+         return;
+      start = (size_t)(rare - RARE - chunk);
+      if (memcmp(chunk + start, sequence, LENGTH) == 0)
+         judge(chunk + start - HT_MIN(start, (size_t)LOOK_BACK_szB), chunk + start, found);
+   }
+}
+
+static void seek_import(const char* chunk, size_t szB, Found* found)
+{
+   found->import = found->import || memmem(chunk, szB, import, sizeof import);
+}
+
+typedef void Search(const char* chunk, size_t szB, Found* found);
+
 /* Chunks overlap, so that one of them has the whole of each request. */
-static void scan(int fd, const Elf64_Phdr* segment, Found* found)
+static void scan(int fd, const Elf64_Phdr* segment, Search* search, Found* found)
 {
    static char chunk[CHUNK_szB];
    for (uint64_t done = 0; done < HT_MIN(segment->p_filesz, MOST_SCANNED_szB);
@@ -51,14 +73,10 @@ static void scan(int fd, const Elf64_Phdr* segment, Found* found)
       const ssize_t szB = pread(fd, chunk, CHUNK_szB, (off_t)(segment->p_offset + done));
       if (szB <= 0)
          return;
-      found->import = found->import || memmem(chunk, (size_t)szB, import, sizeof import);
-      for (const char* at = chunk;
-           (at = memmem(at, (size_t)(chunk + szB - at), sequence, sizeof sequence - 1)); at++)
-         judge(at - HT_MIN(at - chunk, LOOK_BACK_szB), at, found);
+      search(chunk, (size_t)szB, found);
    }
 }
 
-/* The names of imports are in the first segment. */
 static Found requests_in(int fd)
 {
    Found found = {0};
@@ -67,11 +85,19 @@ static Found requests_in(int fd)
    if (pread(fd, &file, sizeof file, 0) != sizeof file || memcmp(file.e_ident, ELFMAG, SELFMAG) ||
        file.e_machine != EM_X86_64)
       return found;
-   for (unsigned i = 0; i < file.e_phnum; i++)
-      if (pread(fd, &segment, sizeof segment, (off_t)(file.e_phoff + i * sizeof segment)) ==
-             sizeof segment &&
-          segment.p_type == PT_LOAD && (segment.p_flags & PF_X || segment.p_offset == 0))
-         scan(fd, &segment, &found);
+   Elf64_Phdr first = {0}; /* it has the names of imports */
+   for (unsigned i = 0; i < file.e_phnum; i++) {
+      if (pread(fd, &segment, sizeof segment, (off_t)(file.e_phoff + i * sizeof segment)) !=
+             sizeof segment ||
+          segment.p_type != PT_LOAD)
+         continue;
+      if (segment.p_offset == 0)
+         first = segment;
+      if (segment.p_flags & PF_X)
+         scan(fd, &segment, judge_each_request, &found);
+   }
+   if (found.heapthr)
+      scan(fd, &first, seek_import, &found);
    return found;
 }
 
