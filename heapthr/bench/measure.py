@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import gzip
+import math
 import os
 import re
 import resource
@@ -53,6 +54,9 @@ class Cost:
     stopped: bool = False  # before its end, so that the figures are lower bounds
 
 
+Rounds = list[dict[str, Cost]]  # For each round, the cost of each command.
+
+
 def program(name: str) -> str:
     """Debian's own before any other, such as a Python shim."""
     found = shutil.which(name, path=os.pathsep.join(["/usr/bin", os.environ["PATH"]]))
@@ -91,12 +95,16 @@ def _reap_collectors() -> int:
             return peak_bytes
 
 
-def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cost:
-    """The command's files stay in WORK / folder_name, and its output in that name plus `.log`."""
-    folder = empty_folder(folder_name)
+def _environment() -> dict[str, str]:
     environment = {**os.environ, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"}
     if "HEAPTHR_LIB" in os.environ:
         environment["VALGRIND_LIB"] = os.environ["HEAPTHR_LIB"]
+    return environment
+
+
+def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cost:
+    """The command's files stay in WORK / folder_name, and its output in that name plus `.log`."""
+    folder = empty_folder(folder_name)
     log, memory = WORK / f"{folder_name}.log", WORK / "peak"
     limited = [program("timeout"), "--foreground", f"{limit_s:.1f}"] if limit_s else []
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -107,7 +115,7 @@ def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cos
         done = subprocess.run(
             [program("time"), "--format=%M", f"--output={memory}", "--quiet", *limited, *command],
             cwd=folder,
-            env=environment,
+            env=_environment(),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -131,15 +139,14 @@ def _one_round(commands: dict[str, list[str]]) -> dict[str, Cost]:
     return costs
 
 
-def medians(
-    commands: dict[str, list[str]],
-    runs: int,
-    pick: Callable[[Iterable[float]], float] = statistics.median,
-) -> dict[str, Cost]:
-    """Runs the commands in turn, `runs` times over, so that a slow spell hits them all alike.
+def in_turn(commands: dict[str, list[str]], runs: int) -> Rounds:
+    """Runs the commands in turn, `runs` times over, so that a slow spell hits them all alike."""
+    return [_one_round(commands) for _ in range(runs)]
 
-    To see a difference of a few percent on a noisy machine, `pick` the least instead."""
-    rounds = [_one_round(commands) for _ in range(runs)]
+
+def summed_up(
+    rounds: Rounds, pick: Callable[[Iterable[float]], float] = statistics.median
+) -> dict[str, Cost]:
     return {
         name: Cost(
             pick(costs[name].seconds for costs in rounds),
@@ -149,8 +156,52 @@ def medians(
             pick(costs[name].collector_seconds for costs in rounds),
             any(costs[name].stopped for costs in rounds),
         )
-        for name in commands
+        for name in rounds[0]
     }
+
+
+def medians(commands: dict[str, list[str]], runs: int) -> dict[str, Cost]:
+    return summed_up(in_turn(commands, runs))
+
+
+def with_margin(ratios: Iterable[float]) -> str:
+    """The geometric mean, and from two ratios on, two standard errors."""
+    logarithms = [math.log(ratio) for ratio in ratios]
+    mean = math.exp(statistics.mean(logarithms))
+    if len(logarithms) < 2:
+        return f"{mean:.3f}"
+    error = statistics.stdev(logarithms) / math.sqrt(len(logarithms))
+    return f"{mean:.3f} ± {2 * error * mean:.3f}"
+
+
+def time_ratio(rounds: Rounds, name: str, base: str) -> str:
+    return with_margin(costs[name].seconds / costs[base].seconds for costs in rounds)
+
+
+def cpu_ratio_on_one_core(command: Sequence[str], base: Sequence[str]) -> float:
+    """Both run at once and share a core, so that a slow spell of the machine hits both alike. That
+    shows differences of one percent. A collector's time isn't counted."""
+    folder, core = empty_folder("one core"), str(min(os.sched_getaffinity(0)))
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    processes = [
+        subprocess.Popen(
+            [program("taskset"), "--cpu-list", core, *words],
+            cwd=folder,
+            env=_environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        for words in (command, base)
+    ]
+    seconds = []
+    for process in processes:
+        before = _children_cpu_s()
+        if process.wait() != 0:
+            raise RunError(f"{process.args!r} ended with status {process.returncode}")
+        seconds.append(_children_cpu_s() - before)
+    _reap_collectors()
+    return seconds[0] / seconds[1]
 
 
 def last_profile() -> Path:

@@ -11,11 +11,25 @@ from collections.abc import Callable, Iterable
 
 from loads import LOADS, MORE_RUNS, SCALES, WORKLOADS, deep, shape
 from markdown import MB, heading, row
-from measure import RUNNERS, SOURCE, RunError, compile_c, logged, measure, medians, program
+from measure import (
+    RUNNERS,
+    SOURCE,
+    RunError,
+    compile_c,
+    cpu_ratio_on_one_core,
+    in_turn,
+    logged,
+    measure,
+    medians,
+    program,
+    summed_up,
+    time_ratio,
+    with_margin,
+)
 
 NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
 SAMPLED = [*NATIVE, "--sample"]
-LEAST_CLOSE_RUNS = 9  # For times that are close: see sampled.
+LEAST_CLOSE_RUNS = 9  # For times that differ by a few percent.
 
 Chosen = Callable[[Iterable[str]], list[str]]  # Keeps the loads that --loads names.
 
@@ -27,16 +41,16 @@ def peers(chosen: Chosen, runs: int) -> None:
         command = LOADS[name]()
         runners = {"alone": [], "heaptrack": RUNNERS["heaptrack"], "heapthr": NATIVE}
         commands = {runner: [*words, *command] for runner, words in runners.items()}
-        alone, heaptrack, ours = medians(commands, runs * MORE_RUNS.get(name, 1)).values()
+        rounds = in_turn(commands, runs * MORE_RUNS.get(name, 1))
+        alone, _, ours = summed_up(rounds).values()
+        walls = (time_ratio(rounds, "heapthr", other) for other in ("alone", "heaptrack"))
         ratios = (
-            ours.seconds / alone.seconds,
-            ours.seconds / heaptrack.seconds,
             ours.cpu_seconds / alone.cpu_seconds,
             ours.collector_seconds / alone.cpu_seconds,
             ours.peak_bytes / alone.peak_bytes,
         )
         base = f"{alone.seconds:.2f} s, {alone.peak_bytes / MB:.0f} MB"
-        row([name, base, *(f"{ratio:.2f}" for ratio in ratios)])
+        row([name, base, *walls, *(f"{ratio:.2f}" for ratio in ratios)])
 
 
 def scale(chosen: Chosen, runs: int) -> None:
@@ -99,7 +113,8 @@ def kernel(chosen: Chosen, runs: int) -> None:
     for name in chosen(LOADS):
         command = LOADS[name]()
         commands = {"without": [*NATIVE, *command], "with": [*NATIVE, "--kernel=yes", *command]}
-        without, with_kernel = (cost.seconds for cost in medians(commands, runs, min).values())
+        least = summed_up(in_turn(commands, runs), min)
+        without, with_kernel = (cost.seconds for cost in least.values())
         row([name, f"{without:.2f} s", f"{with_kernel:.2f} s", f"{with_kernel / without:.2f}"])
 
 
@@ -152,9 +167,7 @@ def python_frames(_: Chosen, runs: int) -> None:
 
 
 def sampled(chosen: Chosen, runs: int) -> None:
-    """Differences of a few percent show only in the least of many interleaved runs.
-
-    jemalloc's profiler needs jemalloc as the allocator, so heapthr gets the same one there. Both
+    """jemalloc's profiler needs jemalloc as the allocator, so heapthr gets the same one there. Both
     sample every 512 KiB, and write a profile at exit."""
     runs = max(runs, LEAST_CLOSE_RUNS)
     on_jemalloc = [program("env"), "LD_PRELOAD=libjemalloc.so.2"]
@@ -164,24 +177,25 @@ def sampled(chosen: Chosen, runs: int) -> None:
         "jemalloc's": [*on_jemalloc, "MALLOC_CONF=prof:true,lg_prof_sample:19,prof_final:true"],
         "on jemalloc": [*on_jemalloc, *SAMPLED],
     }
-    columns = "time", "CPU, with the collector's", "more memory", "against jemalloc's profiler"
-    heading(f"--sample, by the least of {runs} runs", "load", "alone", *columns)
-    for name in chosen(LOADS):
-        command = LOADS[name]()
+    # Start-up is much of so short a run as deep's. A longer one shows the cost that lasts.
+    loads = {**LOADS, "deep, 10 times": lambda: deep(40_000_000, 100_000, 4, 0)}
+    against = ("time", "CPU on one core")
+    columns = *against, *(f"{column}, against jemalloc's profiler" for column in against)
+    heading(f"--sample, by {runs} runs", "load", "alone", *columns, "more memory")
+    for name in chosen(loads):
+        command = loads[name]()
         commands = {runner: [*words, *command] for runner, words in runners.items()}
-        alone, ours, theirs, ours_on_theirs = medians(commands, runs, min).values()
+        rounds = in_turn(commands, runs * MORE_RUNS.get(name, 1))
+        alone, ours, theirs, _ = summed_up(rounds).values()
         if not theirs.file_bytes:
             raise RunError("the benchmark needs libjemalloc.so.2, built with --enable-prof")
-        row(
-            [
-                name,
-                f"{alone.seconds:.2f} s",
-                f"{ours.seconds / alone.seconds:.3f}",
-                f"{(ours.cpu_seconds + ours.collector_seconds) / alone.cpu_seconds:.3f}",
-                f"{(ours.peak_bytes - alone.peak_bytes) / MB:.0f} MB",
-                f"{ours_on_theirs.seconds / theirs.seconds:.3f}",
-            ]
-        )
+        cells = []
+        for runner, base in (("heapthr", "alone"), ("on jemalloc", "jemalloc's")):
+            pair = commands[runner], commands[base]
+            on_one_core = (cpu_ratio_on_one_core(*pair) for _ in range(LEAST_CLOSE_RUNS))
+            cells += [time_ratio(rounds, runner, base), with_margin(on_one_core)]
+        more_memory = f"{(ours.peak_bytes - alone.peak_bytes) / MB:.0f} MB"
+        row([name, f"{alone.seconds:.2f} s", *cells, more_memory])
 
 
 PARTS: dict[str, Callable[[Chosen, int], None]] = {
