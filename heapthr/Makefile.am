@@ -112,7 +112,7 @@ heapthr_agent_so_LDADD = -ldl
 heapthr_native_SOURCES = $(HT_COLLECTOR_FILES) $(HT_ENGINE_FILES) unwind/roles.c
 heapthr_native_CPPFLAGS = $(CPPFLAGS_NATIVE)
 heapthr_native_CFLAGS = $(CFLAGS_NATIVE)
-heapthr_native_LDADD = -ldw -lelf -liberty -lz
+heapthr_native_LDADD = -ldw -lelf -liberty -lz $(HT_DEFLATE_LIBS)
 
 # heapthr_print's helper, which needs libdw too.
 heapthr_members_SOURCES = $(HT_MEMBER_FINDER_FILES)

@@ -16,6 +16,10 @@ AC_DEFUN([HT_FIND_NATIVE_LIBRARIES], [
       [AC_MSG_RESULT([no])
        ht_why_no_native="it needs libdw and libiberty (Debian: libdw-dev, libiberty-dev)"])
    LIBS=$ht_saved_LIBS
+   AC_CHECK_HEADER([libdeflate.h], [AC_CHECK_LIB([deflate], [libdeflate_zlib_decompress],
+      [AC_DEFINE([HT_HAVE_LIBDEFLATE], [1], [Define to decompress debug files with libdeflate.])
+       HT_DEFLATE_LIBS=-ldeflate])])
+   AC_SUBST([HT_DEFLATE_LIBS])
    AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#if !defined(__x86_64__) && !defined(__aarch64__)
                                        #error
                                        #endif]])],

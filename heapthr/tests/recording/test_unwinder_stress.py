@@ -8,7 +8,7 @@ import struct
 from collections import Counter
 
 import pytest
-from harness import Figures, build, execute, need, profile
+from harness import PROGRAMS, Figures, build, execute, need, profile
 
 pytestmark = [pytest.mark.native_only, pytest.mark.slow]
 
@@ -70,6 +70,32 @@ def line_in_plugin(folder, *arguments):
     profile(folder, "--heapthr-out-file=out", program, *arguments)
     [site] = Figures(folder / "out").sites_in("first")
     return site["frames"][0]["line"]
+
+
+@pytest.mark.parametrize("way", ["in-turn", "vanishing"])
+@pytest.mark.parametrize("packing", ["zlib", "zlib-gnu"])
+def test_compressed_debug_sections_give_the_line_of_the_source(tmp_path, packing, way):
+    library, source = tmp_path / "first.so", (PROGRAMS / "loaded_libraries.c").read_text()
+    option = f"--compress-debug-sections={packing}"
+    execute([need("objcopy"), option, plugin("first", 3001), library])
+    line = line_in_plugin(tmp_path, way, *([1] if way == "in-turn" else []), library)
+    assert "malloc(SIZE)" in source.split("\n")[line - 1]
+
+
+@pytest.mark.parametrize(
+    ("offset", "damage"),
+    [(8, struct.pack("<Q", 1 << 60)), (8, struct.pack("<Q", 1)), (40, bytes(8))],
+    ids=["huge size", "small size", "stream"],
+)
+def test_a_damaged_compressed_section_costs_only_the_lines(tmp_path, offset, damage):
+    library = tmp_path / "first.so"
+    execute([need("objcopy"), "--compress-debug-sections=zlib", plugin("first", 3001), library])
+    sections = execute([need("readelf"), "--wide", "--sections", library]).stdout
+    [start] = re.findall(r"\.debug_info +PROGBITS +\w+ (\w+) .* C ", sections)
+    with open(library, "r+b") as file:
+        file.seek(int(start, 16) + offset)
+        file.write(damage)
+    assert line_in_plugin(tmp_path, "in-turn", 1, library) is None
 
 
 def test_a_pipe_in_place_of_a_debug_file_is_not_opened(tmp_path):

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/symbols/elf_file.h"
 
+#include "native/collector/symbols/inflate.h"
 #include "native/collector/symbols/program_files.h"
 
 #include <elfutils/libdwelf.h>
@@ -29,6 +30,10 @@ void ht_elf_file_end_reading(HtElfFile* file)
 {
    elf_end(file->elf);
    file->elf = NULL;
+   while (file->inflated.n > 0)
+      free(file->inflated.at[--file->inflated.n]);
+   ht_free(file->inflated.at);
+   file->inflated = (__typeof__(file->inflated)){0};
 }
 
 void ht_elf_file_let_go(HtElfFile* file)
@@ -56,21 +61,34 @@ Elf* ht_elf_of(HtElfFile* file, bool copy)
    return file->elf;
 }
 
-/* libdw decompresses every section that it knows, unless that has no content. */
-Dwarf* ht_dwarf_of(Elf* elf)
+static bool is_unused(const char* section)
 {
    static const char* const unused[] = {".debug_loc", ".debug_mac", ".debug_pub", ".debug_aranges"};
+   for (size_t i = 0; i < HT_COUNT_OF(unused); i++)
+      if (ht_starts_with(section, unused[i]))
+         return true;
+   return false;
+}
+
+/* libdw decompresses every section that it knows, unless that has no content. */
+Dwarf* ht_dwarf_of(HtElfFile* file)
+{
+   Elf* elf = file->elf;
    size_t names;
    for (Elf_Scn* section = NULL;
         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
       GElf_Shdr header;
       const char* name =
          gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-      for (size_t i = 0; name && i < HT_COUNT_OF(unused); i++)
-         if (ht_starts_with(name, unused[i]) && header.sh_type == SHT_PROGBITS) {
-            header.sh_type = SHT_NOBITS;
-            gelf_update_shdr(section, &header);
-         }
+      if (!name || header.sh_type != SHT_PROGBITS || !ht_starts_with(name, ".debug_"))
+         continue;
+      void* content;
+      if (is_unused(name)) {
+         header.sh_type = SHT_NOBITS;
+         gelf_update_shdr(section, &header);
+      } else if ((content = ht_inflate_section(elf, section))) {
+         *ht_push(file->inflated) = content;
+      }
    }
    return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }

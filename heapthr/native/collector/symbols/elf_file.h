@@ -4,7 +4,7 @@
 #ifndef HT_COLLECTOR_SYMBOLS_ELF_FILE_H
 #define HT_COLLECTOR_SYMBOLS_ELF_FILE_H
 
-#include "engine/host/port.h"
+#include "engine/model/containers.h"
 
 #include <elfutils/libdw.h>
 #include <sys/stat.h>
@@ -13,8 +13,9 @@
 typedef struct {
    bool is_open;
    int fd;
-   struct stat status; /* when it was opened */
-   Elf* elf;           /* NULL until it is read */
+   struct stat status;        /* when it was opened */
+   Elf* elf;                  /* NULL until it is read */
+   HT_VECTOR(void*) inflated; /* the contents of compressed sections */
 } HtElfFile;
 
 /* Takes over the descriptor, which may be -1. */
@@ -29,8 +30,8 @@ void ht_elf_file_end_reading(HtElfFile* file);
 void ht_elf_file_let_go(HtElfFile* file);
 
 /* Opens the DWARF, without the sections that only a debugger needs: locations, macros and indexes.
- * NULL if the file has none. */
-Dwarf* ht_dwarf_of(Elf* elf);
+ * NULL if the file has none. It must have been read. */
+Dwarf* ht_dwarf_of(HtElfFile* file);
 
 /* Whether it was written to since it was opened. Reading its mapping could then fault. */
 bool ht_elf_file_has_changed(const HtElfFile* file);

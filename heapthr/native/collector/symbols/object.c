@@ -178,14 +178,14 @@ const HtAddressSpan* ht_object_function_named(HtElfObject* object, const char* n
 static void read_lines(HtElfObject* object)
 {
    Names* names = &object->names;
-   const HtElfFile* holder = debug_elf(object) ? &names->debug_file : &object->file;
-   if (!has_dwarf(holder->elf) || !(names->dwarf = ht_dwarf_of(holder->elf)))
+   HtElfFile* holder = debug_elf(object) ? &names->debug_file : &object->file;
+   if (!has_dwarf(holder->elf) || !(names->dwarf = ht_dwarf_of(holder)))
       return;
    /* Left without its shared file, libdw would look for one with the collector's rights. */
    if (!ht_find_shared_debug_file(names->dwarf, holder, object->is_copied, &names->shared_file))
       return;
    if (names->shared_file.elf) {
-      names->shared_dwarf = ht_dwarf_of(names->shared_file.elf);
+      names->shared_dwarf = ht_dwarf_of(&names->shared_file);
       if (!names->shared_dwarf || ht_has_section(names->shared_file.elf, ".gnu_debugaltlink"))
          return;
       dwarf_setalt(names->dwarf, names->shared_dwarf);
