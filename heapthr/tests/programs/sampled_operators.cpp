@@ -36,16 +36,20 @@ SITE void objects()
 {
    for (void*& block : blocks)
       block = operator new(SIZE);
-   for (int i = KEPT; i < BLOCKS; i++)
-      i % 2 ? operator delete(blocks[i]) : operator delete(blocks[i], SIZE);
+   for (int i = KEPT; i < BLOCKS; i += 2) {
+      operator delete(blocks[i]);
+      operator delete(blocks[i + 1], SIZE);
+   }
 }
 
 SITE void arrays()
 {
    for (void*& block : blocks)
       block = operator new[](SIZE);
-   for (int i = 0; i < BLOCKS; i++)
-      i % 2 ? operator delete[](blocks[i]) : operator delete[](blocks[i], SIZE);
+   for (int i = 0; i < BLOCKS; i += 2) {
+      operator delete[](blocks[i]);
+      operator delete[](blocks[i + 1], SIZE);
+   }
 }
 
 static void give_up()
