@@ -42,8 +42,9 @@ HT_WRAPPER(void, __libc_free, (void* block))
 /* clang-format on */
 
 /* The next four are nearly all that --sample costs. So they pass a block over before they build a
- * frame, and otherwise jump to the usual body, which thus has the same caller. libc's four call no
- * wrapper, so they need no `in_allocator`, and are reached by a jump too. */
+ * frame, and otherwise jump to the usual body, which thus has the same caller. A closed allocator
+ * needs no `in_allocator`, and is reached by a jump too: under a deep stack, one more call upsets
+ * the processor's prediction of returns. */
 static __attribute__((noinline)) void* malloc_of_another_allocator(size_t szB);
 static __attribute__((noinline)) void* malloc_in_full(size_t szB);
 static __attribute__((noinline)) void* calloc_in_full(size_t count, size_t szB);
@@ -55,19 +56,19 @@ HT_WRAPPER_WITH(ht_early_malloc, void*, malloc, (size_t szB))
 {
    if (!ht_is_allocation_passed_over(szB))
       return malloc_in_full(szB);
-   return HT_LIKELY(ht_allocator_is_libc) ? real_malloc(szB) : malloc_of_another_allocator(szB);
+   return HT_LIKELY(ht_malloc_is_closed) ? real_malloc(szB) : malloc_of_another_allocator(szB);
 }
 
 HT_WRAPPER_WITH(ht_early_calloc, void*, calloc, (size_t count, size_t szB))
 {
-   if (ht_allocator_is_libc && ht_is_allocation_passed_over(count * szB))
+   if (ht_malloc_is_closed && ht_is_allocation_passed_over(count * szB))
       return real_calloc(count, szB);
    return calloc_in_full(count, szB);
 }
 
 HT_WRAPPER_WITH(ht_early_realloc, void*, realloc, (void* block, size_t szB))
 {
-   if (ht_allocator_is_libc && ht_samples_lack(block) && ht_is_allocation_passed_over(szB))
+   if (ht_malloc_is_closed && ht_samples_lack(block) && ht_is_allocation_passed_over(szB))
       return real_realloc(block, szB);
    return realloc_in_full(block, szB);
 }
@@ -106,7 +107,7 @@ static void* realloc_in_full(void* block, size_t szB)
 static void free_plainly(void* block, void* caller)
 {
    HtShared* shared = ht_plain_session();
-   if (HT_UNLIKELY(!shared || !block || !ht_allocator_is_libc || ht_settings.kernel ||
+   if (HT_UNLIKELY(!shared || !block || !ht_malloc_is_closed || ht_settings.kernel ||
                    ht_self.in_allocator || ht_is_early(block) || ht_stacks_is_loader(caller))) {
       free_in_full(block, caller);
       return;

@@ -18,15 +18,6 @@
 
 typedef struct dl_phdr_info Object;
 
-static HtDynamic dynamic_of(const Object* object)
-{
-   uintptr_t section = 0;
-   for (int i = 0; i < object->dlpi_phnum; i++)
-      if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
-         section = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
-   return ht_dynamic_read_own(object->dlpi_addr, section);
-}
-
 static int protection_at(const Object* object, uintptr_t address)
 {
    return ht_protection_at(object->dlpi_phdr, object->dlpi_phnum, object->dlpi_addr, address);
@@ -78,7 +69,7 @@ static int redirect_symbols(Object* object, size_t szB, void* data)
    Entries* entries = data;
    if (!protection_at(object, (uintptr_t)entries->inside))
       return 0;
-   const HtDynamic dynamic = dynamic_of(object);
+   const HtDynamic dynamic = ht_dynamic_of_object(object);
    for (const HtWrapper* each = entries->start; each != entries->end; each++) {
       const HtDefinitions found = ht_dynamic_find(&dynamic, each->name);
       for (size_t i = 0; i < found.n; i++) {
@@ -113,7 +104,7 @@ static void rebind_table(const Object* object, const HtDynamic* dynamic, const E
 
 static int rebind_object(Object* object, size_t szB, void* entries)
 {
-   const HtDynamic dynamic = dynamic_of(object);
+   const HtDynamic dynamic = ht_dynamic_of_object(object);
    rebind_table(object, &dynamic, entries, dynamic.relocations, dynamic.relocations_szB,
                 dynamic.n_relative);
    rebind_table(object, &dynamic, entries, dynamic.plt_relocations, dynamic.plt_relocations_szB, 0);

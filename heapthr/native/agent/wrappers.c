@@ -3,6 +3,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/agent/wrappers.h"
 
+#include "native/common/dynamic.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
@@ -13,7 +15,7 @@ typedef struct {
 
 static Span agent_code, allocator_code;
 static bool is_resolved;
-bool ht_allocator_is_libc;
+bool ht_allocator_is_libc, ht_malloc_is_closed;
 
 static bool holds(Span span, const void* address)
 {
@@ -42,6 +44,14 @@ static Span segment_of(const void* code)
    return span;
 }
 
+static int is_jemalloc(struct dl_phdr_info* object, size_t szB, void* real_malloc)
+{
+   const HtDynamic dynamic = ht_dynamic_of_object(object);
+   return ht_protection_at(object->dlpi_phdr, object->dlpi_phnum, object->dlpi_addr,
+                           (uintptr_t)real_malloc) &&
+          ht_dynamic_address(&dynamic, "malloc_message");
+}
+
 void* ht_real_function(const char* name)
 {
    HT_EACH_WRAPPER(each)
@@ -57,6 +67,8 @@ void ht_wrappers_adopt(void)
    agent_code = segment_of((void*)ht_wrappers_adopt);
    allocator_code = segment_of(ht_real_function("malloc"));
    ht_allocator_is_libc = holds(allocator_code, (void*)dl_iterate_phdr);
+   ht_malloc_is_closed =
+      ht_allocator_is_libc || dl_iterate_phdr(is_jemalloc, ht_real_function("malloc"));
    if (ht_allocator_is_libc)
       allocator_code = (Span){0};
    HT_STORE(is_resolved, true);

@@ -49,6 +49,9 @@ void* ht_real_function(const char* name);
 
 /* Whether the real malloc is libc's. */
 extern bool ht_allocator_is_libc;
+/* Whether the real malloc, calloc, realloc and free are known to call no wrapper of an allocator.
+ * That holds for libc's and jemalloc's. */
+extern bool ht_malloc_is_closed;
 
 /* Whether this is code of the agent, or of an allocator other than libc's. */
 bool ht_is_allocator_code(const void* code);

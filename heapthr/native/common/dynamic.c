@@ -52,6 +52,15 @@ HtDynamic ht_dynamic_read_own(uintptr_t bias, uintptr_t section)
    return ht_dynamic_read(read_own, NULL, bias, section);
 }
 
+HtDynamic ht_dynamic_of_object(const struct dl_phdr_info* object)
+{
+   uintptr_t section = 0;
+   for (int i = 0; i < object->dlpi_phnum; i++)
+      if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+         section = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
+   return ht_dynamic_read_own(object->dlpi_addr, section);
+}
+
 int ht_protection_at(const ElfW(Phdr) * segments, size_t n, uintptr_t bias, uintptr_t address)
 {
    const uintptr_t page_mask = -(uintptr_t)getpagesize();

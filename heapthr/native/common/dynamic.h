@@ -31,6 +31,7 @@ HtDynamic ht_dynamic_read(HtReadMemory* read, const void* process, uintptr_t bia
 
 /* The same for an object of this process. */
 HtDynamic ht_dynamic_read_own(uintptr_t bias, uintptr_t section);
+HtDynamic ht_dynamic_of_object(const struct dl_phdr_info* object);
 
 /* The PROT_ bits that the loader has left on the page at `address`, by an object's segment headers.
  * 0 outside the object. */
