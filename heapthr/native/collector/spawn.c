@@ -13,6 +13,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -64,11 +65,21 @@ static void detach(void)
       setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
+/* Under this policy the collector keeps its share of the processors, but preempts no thread of the
+ * program as it wakes. The kernel then moves it to an idle core, if one comes free first. A policy
+ * that the user has chosen stays. */
+static void stop_preempting(void)
+{
+   if (sched_getscheduler(0) == SCHED_OTHER)
+      sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
 /* The engine starts while the descriptors are still open, since the output may be /dev/stdout. */
 static __attribute__((noreturn)) void collect(HtHandles program, int memfd, const char* executable,
                                               int ready)
 {
    detach();
+   stop_preempting();
    HtShared* shared = ht_collect_map(&program, memfd);
    if (!shared)
       ht_refuse(NULL, "The agent and the collector are of different versions. Reinstall heapthr.");
