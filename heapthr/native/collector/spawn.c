@@ -8,6 +8,7 @@
 #include "engine/model/containers.h"
 #include "native/collector/collect.h"
 #include "native/collector/executable.h"
+#include "native/collector/filter_probe.h"
 #include "native/collector/unserved.h"
 
 #include <dirent.h>
@@ -66,8 +67,7 @@ static void detach(void)
 }
 
 /* Under this policy the collector keeps its share of the processors, but preempts no thread of the
- * program as it wakes. The kernel then moves it to an idle core, if one comes free first. A policy
- * that the user has chosen stays. */
+ * program as it wakes. A policy that the user has chosen stays. */
 static void stop_preempting(void)
 {
    if (sched_getscheduler(0) == SCHED_OTHER)
@@ -79,7 +79,8 @@ static __attribute__((noreturn)) void collect(HtHandles program, int memfd, cons
                                               int ready)
 {
    detach();
-   stop_preempting();
+   if (!ht_filter_punishes(stop_preempting))
+      stop_preempting();
    HtShared* shared = ht_collect_map(&program, memfd);
    if (!shared)
       ht_refuse(NULL, "The agent and the collector are of different versions. Reinstall heapthr.");

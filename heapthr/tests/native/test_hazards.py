@@ -7,7 +7,16 @@ import sys
 import time
 
 import pytest
-from harness import TIMEOUT_S, Figures, build, execute, profile, tool_command, tool_environment
+from harness import (
+    NATIVE,
+    TIMEOUT_S,
+    Figures,
+    build,
+    execute,
+    profile,
+    tool_command,
+    tool_environment,
+)
 from records import Records
 
 pytestmark = [pytest.mark.native_only, pytest.mark.slow]
@@ -96,6 +105,15 @@ def test_filter_that_allows_only_the_programs_own_calls(tmp_path, scenario):
     figures = run(tmp_path, scenario).figures()
     assert figures.sum_in("keep", "live_bytes") == 1000
     assert figures.sum_in("take", "allocs") == 300_001
+
+
+@pytest.mark.parametrize("action", ["refuses", "kills"])
+def test_inherited_filter_may_forbid_a_change_of_scheduling(tmp_path, action):
+    sandbox = build("without_call.c", "-DFORBIDDEN=SYS_sched_setscheduler")
+    program = [build("sandboxed.c"), "keep_a_little"]
+    done = execute([sandbox, action, *NATIVE, "--heapthr-out-file=out", *program], cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert Records(tmp_path / "out").header["reason"] == "exit"
 
 
 def test_kill_in_the_middle_of_events_loses_no_call_that_had_returned(tmp_path):

@@ -254,7 +254,8 @@ def test_an_unprivileged_user_gets_faults_and_their_time():
 
 @pytest.mark.parametrize("action", ["refuses", "kills"])
 def test_where_it_is_forbidden_the_rest_is_recorded(tmp_path, action):
-    command = [build("without_perf.c"), action, *NATIVE, "--kernel=yes", build("kernel_work.c")]
+    without_perf = build("without_call.c", "-DFORBIDDEN=SYS_perf_event_open")
+    command = [without_perf, action, *NATIVE, "--kernel=yes", build("kernel_work.c")]
     done = execute([*command, "small"], cwd=tmp_path)
     assert done.returncode == 0
     assert "perf_event_open failed" in done.stderr

@@ -7,6 +7,7 @@
 
 #include "engine/host/process.h"
 #include "engine/model/containers.h"
+#include "native/collector/filter_probe.h"
 #include "native/collector/kernel/buffers.h"
 #include "native/collector/proc.h"
 
@@ -14,9 +15,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -137,19 +136,9 @@ static int open_events(HtLwps lwps, HtSight sight)
    return error;
 }
 
-/* A service's seccomp filter may kill for the call, so a child tries it first. */
-static bool is_punished(void)
+static void try_the_call(void)
 {
-   if (prctl(PR_GET_SECCOMP) <= 0)
-      return false;
-   const long child = ht_call(SYS_clone, 0);
-   if (child == 0) {
-      prctl(PR_SET_DUMPABLE, 0);
-      ht_call(SYS_perf_event_open, 0, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-      _exit(0);
-   }
-   int status;
-   return child > 0 && waitpid((pid_t)child, &status, __WALL) == child && WIFSIGNALED(status);
+   ht_call(SYS_perf_event_open, 0, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 HtSight ht_perf_open(int pid, int* error)
@@ -159,7 +148,7 @@ HtSight ht_perf_open(int pid, int* error)
    heap.n = n_lost = 0;
    program = (uint32_t)pid;
    *error = EPERM;
-   if (is_punished())
+   if (ht_filter_punishes(try_the_call))
       return HT_SEES_NOTHING;
    /* Only after an attach are there other threads yet. */
    HtLwps lwps = ht_process()->attached ? ht_lwps_of(pid) : (HtLwps){0};
