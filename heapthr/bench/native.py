@@ -178,7 +178,8 @@ def sampled(chosen: Chosen, runs: int) -> None:
         "on jemalloc": [*on_jemalloc, *SAMPLED],
     }
     # Start-up is much of so short a run as deep's. A longer one shows the cost that lasts.
-    loads = {**LOADS, "deep, 10 times": lambda: deep(40_000_000, 100_000, 4, 0)}
+    loads = LOADS.copy()
+    loads["deep, 10 times"] = lambda: deep(40_000_000, 100_000, 4, 0)
     against = ("time", "CPU on one core")
     columns = *against, *(f"{column}, against jemalloc's profiler" for column in against)
     heading(f"--sample, by {runs} runs", "load", "alone", *columns, "more memory")

@@ -48,7 +48,8 @@ static void judge_each_request(const char* chunk, size_t szB, Found* found)
 {
    enum { LENGTH = sizeof sequence - 1, RARE = LENGTH - 2 };
    for (size_t start = 0; start + LENGTH <= szB; start++) {
-      const char* rare = memchr(chunk + start + RARE, sequence[RARE], szB - LENGTH + 1 - start);
+      const char* rare =
+         memchr(chunk + start + RARE, (uint8_t)sequence[RARE], szB - LENGTH + 1 - start);
       if (!rare)
          return;
       start = (size_t)(rare - RARE - chunk);

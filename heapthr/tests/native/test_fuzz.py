@@ -50,9 +50,13 @@ def test_collector_survives_and_its_profile_opens(tmp_path, seed):
     fuzz(tmp_path / "run", seed, 5000)
 
 
+def built_file(name):
+    return (Path(os.environ["HEAPTHR_LIB"]) / "heapthr-native").resolve().with_name(name)
+
+
 def make_variable(name):
-    """The words of one of automake's variables."""
-    text = (SOURCE / "Makefile.am").read_text() + (SOURCE / "sources.am").read_text()
+    """The words of one of the build's variables."""
+    text = built_file("Makefile").read_text()
     value = " ".join(re.findall(rf"^{name} \+?=(.*)", text.replace("\\\n", ""), re.MULTILINE))
     return re.sub(r"\$\((\w+)\)", lambda inner: " ".join(make_variable(inner[1])), value).split()
 
@@ -61,7 +65,7 @@ def sanitized_collector(folder):
     """Returns a folder to use as HEAPTHR_LIB."""
     built = Path(os.environ["HEAPTHR_LIB"])
     flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1", "-pthread"]
-    config = (built / "heapthr-native").resolve().with_name("ht_config.h")
+    config = built_file("ht_config.h")
     flags += ["-std=gnu11", "-D_GNU_SOURCE=1", "-I", SOURCE, "-include", config]
 
     def gcc(*words):
