@@ -107,12 +107,13 @@ static void* realloc_in_full(void* block, size_t szB)
 static void free_plainly(void* block, void* caller)
 {
    HtShared* shared = ht_plain_session();
-   if (HT_UNLIKELY(!shared || !block || !ht_malloc_is_closed || ht_settings.kernel ||
-                   ht_self.in_allocator || ht_is_early(block) || ht_stacks_is_loader(caller))) {
+   if (HT_UNLIKELY(!shared || !block || !ht_malloc_is_closed || ht_self.in_allocator ||
+                   ht_is_early(block) || ht_stacks_is_loader(caller))) {
       free_in_full(block, caller);
       return;
    }
-   ht_send_cell(shared, ht_cell(HT_EVENT_FREE, ht_self.slot, (uintptr_t)block, 0, 0));
+   const uint32_t szB = HT_SIZE_FOR_DELAYS(ht_usable_szB(block));
+   ht_send_cell(shared, ht_cell(HT_EVENT_FREE, ht_self.slot, (uintptr_t)block, 0, szB));
    real_free(block);
 }
 
