@@ -16,7 +16,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -144,16 +144,15 @@ def in_turn(commands: dict[str, list[str]], runs: int) -> Rounds:
     return [_one_round(commands) for _ in range(runs)]
 
 
-def summed_up(
-    rounds: Rounds, pick: Callable[[Iterable[float]], float] = statistics.median
-) -> dict[str, Cost]:
+def summed_up(rounds: Rounds) -> dict[str, Cost]:
+    """The medians of each command."""
     return {
         name: Cost(
-            pick(costs[name].seconds for costs in rounds),
-            pick(costs[name].peak_bytes for costs in rounds),
-            pick(costs[name].file_bytes for costs in rounds),
-            pick(costs[name].cpu_seconds for costs in rounds),
-            pick(costs[name].collector_seconds for costs in rounds),
+            statistics.median(costs[name].seconds for costs in rounds),
+            statistics.median(costs[name].peak_bytes for costs in rounds),
+            statistics.median(costs[name].file_bytes for costs in rounds),
+            statistics.median(costs[name].cpu_seconds for costs in rounds),
+            statistics.median(costs[name].collector_seconds for costs in rounds),
             any(costs[name].stopped for costs in rounds),
         )
         for name in rounds[0]

@@ -104,7 +104,7 @@ def resident(_: Chosen, runs: int) -> None:
 def kernel(chosen: Chosen, runs: int) -> None:
     runs = max(runs, LEAST_CLOSE_RUNS)
     heading(
-        f"--kernel=yes, by the least of {runs} runs",
+        f"--kernel=yes, by {runs} runs",
         "load",
         "--native",
         "with --kernel=yes",
@@ -113,9 +113,9 @@ def kernel(chosen: Chosen, runs: int) -> None:
     for name in chosen(LOADS):
         command = LOADS[name]()
         commands = {"without": [*NATIVE, *command], "with": [*NATIVE, "--kernel=yes", *command]}
-        least = summed_up(in_turn(commands, runs), min)
-        without, with_kernel = (cost.seconds for cost in least.values())
-        row([name, f"{without:.2f} s", f"{with_kernel:.2f} s", f"{with_kernel / without:.2f}"])
+        rounds = in_turn(commands, runs)
+        times = (f"{cost.seconds:.2f} s" for cost in summed_up(rounds).values())
+        row([name, *times, time_ratio(rounds, "with", "without")])
 
 
 def search(_: Chosen, runs: int) -> None:
