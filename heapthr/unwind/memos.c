@@ -261,9 +261,9 @@ ALWAYS_INLINE bool holds_whole(const Memo* memo, const HtOrigin* origin, Form fo
    return four_hold(memo, n - 4, sp, reach, form);
 }
 
-uint32_t ht_memos_guess(HtGuesses* guesses, const HtOrigin* origin, bool in_script)
+uint32_t ht_memos_guess(HtGuesses* guesses, const HtOrigin* origin)
 {
-   const Key root = root_key(origin, in_script);
+   const Key root = root_key(origin, false);
    const struct HtGuess* guess = guess_for(guesses, origin);
    if (!is_guess_for(guess, root))
       return HT_UNSURE;

@@ -70,9 +70,9 @@ typedef struct {
 /* The remembered stack, or HT_UNSURE. Stacks without the interpreter's frames are kept apart. */
 uint32_t ht_memos_find(HtGuesses* guesses, HtOrigin* origin, bool in_script);
 
-/* As ht_memos_find, but only if the thread's guess is right. This is most searches' whole work, and
- * calls nothing. */
-uint32_t ht_memos_guess(HtGuesses* guesses, const HtOrigin* origin, bool in_script);
+/* As ht_memos_find outside a script, but only if the thread's guess is right. This is most
+ * searches' whole work, and calls nothing. */
+uint32_t ht_memos_guess(HtGuesses* guesses, const HtOrigin* origin);
 
 /* Remembers a walk from the origin. Memory is bounded: when it runs out, all is forgotten. */
 void ht_memos_add(HtOrigin* origin, bool in_script, const HtEvidence* evidence, uint32_t stack);

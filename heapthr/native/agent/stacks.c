@@ -85,7 +85,7 @@ uint32_t ht_stack_guess(void* thread_memory, const void* wrapper_frame)
                    !ht_tables_hold()))
       return HT_UNSURE;
    const HtOrigin origin = ht_origin_on_own_stack(&workspace->own_stack, caller);
-   return ht_memos_guess(&workspace->guesses, &origin, false);
+   return ht_memos_guess(&workspace->guesses, &origin);
 }
 
 static __attribute__((noinline)) uint32_t walk(Workspace* workspace, const void* frame,

@@ -26,7 +26,7 @@ void ht_stacks_thread_begin(void* thread_memory);
  * signal handler. With `in_script`, the interpreter's frames are left out. */
 uint32_t ht_stack_number(void* thread_memory, const void* wrapper_frame, bool in_script);
 
-/* The same at less cost, for a thread that runs no script and whose stacks aren't checked. Gives
+/* The same at less cost, for a thread that runs no script, and with no check by the library. Gives
  * HT_UNSURE unless the stack is the one that the thread's guesses foresee. */
 uint32_t ht_stack_guess(void* thread_memory, const void* wrapper_frame);
 
