@@ -18,14 +18,9 @@
 
 typedef struct dl_phdr_info Object;
 
-static int protection_at(const Object* object, uintptr_t address)
-{
-   return ht_protection_at(object->dlpi_phdr, object->dlpi_phnum, object->dlpi_addr, address);
-}
-
 static void overwrite(const Object* object, void* place, const void* bytes, size_t szB)
 {
-   const int protection = protection_at(object, (uintptr_t)place);
+   const int protection = ht_object_protection_at(object, (uintptr_t)place);
    const uintptr_t page = (uintptr_t)place & -(uintptr_t)getpagesize();
    const size_t pages_szB = (uintptr_t)place + szB - page;
    if (protection & PROT_WRITE) {
@@ -67,7 +62,7 @@ static void redirect_symbol(const Object* object, Elf64_Sym* place, const HtWrap
 static int redirect_symbols(Object* object, size_t szB, void* data)
 {
    Entries* entries = data;
-   if (!protection_at(object, (uintptr_t)entries->inside))
+   if (!ht_object_protection_at(object, (uintptr_t)entries->inside))
       return 0;
    const HtDynamic dynamic = ht_dynamic_of_object(object);
    for (const HtWrapper* each = entries->start; each != entries->end; each++) {

@@ -46,10 +46,10 @@ static Span segment_of(const void* code)
 
 static int is_jemalloc(struct dl_phdr_info* object, size_t szB, void* real_malloc)
 {
+   if (!ht_object_protection_at(object, (uintptr_t)real_malloc))
+      return false;
    const HtDynamic dynamic = ht_dynamic_of_object(object);
-   return ht_protection_at(object->dlpi_phdr, object->dlpi_phnum, object->dlpi_addr,
-                           (uintptr_t)real_malloc) &&
-          ht_dynamic_address(&dynamic, "malloc_message");
+   return ht_dynamic_address(&dynamic, "malloc_message") != 0;
 }
 
 void* ht_real_function(const char* name)

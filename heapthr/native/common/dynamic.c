@@ -77,6 +77,11 @@ int ht_protection_at(const ElfW(Phdr) * segments, size_t n, uintptr_t bias, uint
    return protection;
 }
 
+int ht_object_protection_at(const struct dl_phdr_info* object, uintptr_t address)
+{
+   return ht_protection_at(object->dlpi_phdr, object->dlpi_phnum, object->dlpi_addr, address);
+}
+
 bool ht_dynamic_string_is(const HtDynamic* dynamic, uintptr_t address, const char* name)
 {
    char found[128];

@@ -36,6 +36,7 @@ HtDynamic ht_dynamic_of_object(const struct dl_phdr_info* object);
 /* The PROT_ bits that the loader has left on the page at `address`, by an object's segment headers.
  * 0 outside the object. */
 int ht_protection_at(const ElfW(Phdr) * segments, size_t n, uintptr_t bias, uintptr_t address);
+int ht_object_protection_at(const struct dl_phdr_info* object, uintptr_t address);
 
 /* Whether the string at `address` is `name`, which has under 128 characters. */
 bool ht_dynamic_string_is(const HtDynamic* dynamic, uintptr_t address, const char* name);
