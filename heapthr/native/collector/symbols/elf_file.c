@@ -63,7 +63,8 @@ Elf* ht_elf_of(HtElfFile* file, bool copy)
 
 static bool is_unused(const char* section)
 {
-   static const char* const unused[] = {".debug_loc", ".debug_mac", ".debug_pub", ".debug_aranges"};
+   static const char* const unused[] = {".debug_loc", ".debug_mac", ".debug_pub", ".debug_aranges",
+                                        ".debug_names"};
    for (size_t i = 0; i < HT_COUNT_OF(unused); i++)
       if (ht_starts_with(section, unused[i]))
          return true;
