@@ -85,8 +85,13 @@ def _children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def _adopt_collectors() -> None:
+    """A collector is no child of its program. From now on, it comes to us."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
 def _reap_collectors() -> int:
-    """A collector is no child of its program, so it comes to us. Returns the sum of their peaks."""
+    """Returns the sum of their peaks."""
     peak_bytes = 0
     while True:
         try:
@@ -107,7 +112,7 @@ def measure(command: Sequence[str], folder_name: str, limit_s: float = 0) -> Cos
     folder = empty_folder(folder_name)
     log, memory = WORK / f"{folder_name}.log", WORK / "peak"
     limited = [program("timeout"), "--foreground", f"{limit_s:.1f}"] if limit_s else []
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _adopt_collectors()
     cpu_before = _children_cpu_s()
     with log.open("wb") as output:
         started = time.perf_counter()
@@ -181,7 +186,7 @@ def cpu_ratio_on_one_core(command: Sequence[str], base: Sequence[str]) -> float:
     """Both run at once and share a core, so that a slow spell of the machine hits both alike. That
     shows differences of one percent. A collector's time isn't counted."""
     folder, core = empty_folder("one core"), str(min(os.sched_getaffinity(0)))
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    _adopt_collectors()
     processes = [
         subprocess.Popen(
             [program("taskset"), "--cpu-list", core, *words],
