@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,15 +62,16 @@ static void read_status(void)
    fclose(status);
 }
 
-/* For access to files only. Returns whose rights we had. */
+/* For this thread's access to files only. Returns whose rights we had. */
 static User take_rights(const User* next)
 {
    User own = {0};
    if (geteuid() != 0)
       return own;
    own.n_groups = HT_MAX(getgroups(MOST_GROUPS, own.groups), 0);
-   /* A user namespace may forbid this call; the groups are then the program's as well. */
-   (void)!setgroups((size_t)next->n_groups, next->groups);
+   /* A user namespace may forbid this call; the groups are then the program's as well. libc's
+    * setgroups would wait for the watcher to make it too. */
+   ht_system(SYS_setgroups, next->n_groups, next->groups);
    own.gid = (gid_t)setfsgid(next->gid);
    own.uid = (uid_t)setfsuid(next->uid);
    return own;
