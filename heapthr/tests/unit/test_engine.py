@@ -106,3 +106,9 @@ def test_formatter_and_globs(tmp_path):
     sources = [UNIT / "format_cases.c", SOURCE / "engine" / "base" / "format.c"]
     done = execute([compile_sanitized(tmp_path / "cases", *sources)])
     assert done.stdout == "as expected\n", done.stderr
+
+
+def test_spans_are_sorted_as_by_qsort(tmp_path):
+    sources = [SOURCE / "native/collector/symbols/spans.c", SOURCE / "engine/model/containers.c"]
+    done = execute([compile_sanitized(tmp_path / "spans", UNIT / "spans_random.c", *sources)])
+    assert done.stdout == "as qsort\n", done.stderr

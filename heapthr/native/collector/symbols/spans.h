@@ -27,11 +27,7 @@ static inline int ht_compare_spans(const void* a, const void* b)
 }
 
 /* By start, and the longer first. */
-static inline void ht_sort_spans(HtAddressSpans* spans)
-{
-   if (spans->n > 0)
-      qsort(spans->at, spans->n, sizeof *spans->at, ht_compare_spans);
-}
+void ht_sort_spans(HtAddressSpans* spans);
 
 /* The innermost of the sorted spans around an address, or NULL. A span that holds very many others
  * may be missed. */
