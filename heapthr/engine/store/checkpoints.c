@@ -125,6 +125,24 @@ static bool has_burst(uint64_t bytes, uint64_t base, uint32_t part)
    return bytes >= base + HT_MAX(LEAST_BURST_szB, base / part);
 }
 
+/* A sample's estimate of a level heap wanders. Counted in samples, the variance of the difference
+ * of two estimates is at most their sum. */
+static bool is_beyond_chance(uint64_t bytes, uint64_t base)
+{
+   enum { DEVIATIONS = 4 };
+   if (!ht_clo.sample_szB)
+      return true;
+   const uint64_t gain = (bytes - base) / ht_clo.sample_szB,
+                  variance = (bytes + base) / ht_clo.sample_szB;
+   return gain > 0 && gain >= DEVIATIONS * DEVIATIONS * variance / gain;
+}
+
+static bool heap_has_burst(uint32_t part)
+{
+   return has_burst(ht_timeline.live_bytes, written.live_bytes, part) &&
+          is_beyond_chance(ht_timeline.live_bytes, written.live_bytes);
+}
+
 /* Live and mapped bytes count apart, so that a large, idle mapping hides no growth of the heap. */
 bool ht_checkpoints_look_at_growth(void)
 {
@@ -132,8 +150,7 @@ bool ht_checkpoints_look_at_growth(void)
    const uint64_t cost_us = least_cost_us();
    const uint32_t part = cost_us < NEARLY_FREE_US ? FINE_GROWTH_PART : GROWTH_PART;
    return ht_clo.checkpoints &&
-          (has_burst(ht_timeline.live_bytes, written.live_bytes, part) ||
-           has_burst(mapped_bytes, written.mapped_bytes, part)) &&
+          (heap_has_burst(part) || has_burst(mapped_bytes, written.mapped_bytes, part)) &&
           (cost_us < CHEAP_US || fits_budget()) && !fails_slowly();
 }
 
