@@ -43,17 +43,26 @@ const uint8_t* ht_samples_start(bool is_inherited)
    }
    /* This spares `free` a test of its own for early blocks. */
    for (size_t at = 0; filter && at < HT_EARLY_STORE_szB; at += 16)
-      filter[ht_sample_filter_index(&ht_early_store[at])] = UINT8_MAX;
+      filter[ht_sample_filter_index(&ht_early_store[at])] = HT_MOST_COUNTED_SAMPLES;
    return filter;
 }
 
-/* A count that has reached its highest value stays there. */
-static void count(const void* block, int change)
+/* An entry of the filter, after a block has been added or removed. */
+static uint8_t changed(uint8_t entry, const void* block, bool is_added)
 {
-   uint8_t* counter = &filter[ht_sample_filter_index(block)];
-   uint8_t old = HT_LOAD(*counter);
-   while (old != UINT8_MAX && old + change >= 0 &&
-          !__atomic_compare_exchange_n(counter, &old, (uint8_t)(old + change), false,
+   if (entry == 0)
+      return is_added ? ht_sample_mark(block) : 0;
+   if (entry == HT_MOST_COUNTED_SAMPLES)
+      return entry;
+   const uint8_t n_samples = entry < HT_MOST_COUNTED_SAMPLES ? entry : 1;
+   return is_added ? n_samples + 1 : n_samples - 1;
+}
+
+static void count(const void* block, bool is_added)
+{
+   uint8_t* entry = &filter[ht_sample_filter_index(block)];
+   uint8_t old = HT_LOAD(*entry);
+   while (!__atomic_compare_exchange_n(entry, &old, changed(old, block, is_added), false,
                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
       continue;
 }
@@ -85,7 +94,7 @@ bool ht_samples_add(const void* block)
 {
    for (unsigned table = 0; table < N_TABLES && make_table(table); table++) {
       if (replace(bucket_in(table, block), NULL, block)) {
-         count(block, 1);
+         count(block, true);
          return true;
       }
    }
@@ -96,7 +105,7 @@ bool ht_samples_remove(const void* block)
 {
    for (unsigned table = 0; table < N_TABLES && HT_LOAD(tables[table]); table++) {
       if (replace(bucket_in(table, block), block, NULL)) {
-         count(block, -1);
+         count(block, false);
          return true;
       }
    }
