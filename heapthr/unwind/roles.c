@@ -37,6 +37,12 @@ static bool starts_a_thread(const char* function)
           is(function, "__clone3");
 }
 
+bool ht_is_below_thread_function(HtObjectKind kind, const char* function)
+{
+   return kind == HT_IN_LIBC && function &&
+          (is(function, "start_thread") || starts_a_thread(function));
+}
+
 /* The last is Valgrind's name for all the others. */
 static bool is_below_main(const char* function)
 {

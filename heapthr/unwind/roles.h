@@ -39,6 +39,9 @@ static inline bool ht_role_needs_function(HtObjectKind kind)
 /* `function` is the symbol around the address, or NULL. */
 HtRole ht_role_of(HtObjectKind kind, const char* function, bool show_below_main);
 
+/* Whether this is the C library's code with which each thread but the first begins. */
+bool ht_is_below_thread_function(HtObjectKind kind, const char* function);
+
 /* A walk takes time for each frame, so deep recursion in a script must end it too. */
 enum { HT_MOST_HIDDEN_FRAMES = 1000 };
 

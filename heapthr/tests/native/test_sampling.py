@@ -233,6 +233,22 @@ def test_handoffs_and_types_are_scaled_and_frees_take_all_back(small):
     assert [note["kind"] for note in figures["notes"]] == ["sampled"]
 
 
+def test_only_the_frames_that_start_a_thread_lack_their_lines(small, tmp_path):
+    def frames(run, function):
+        [site] = [site for site in run.figures().sites_in(function) if site["allocs"]]
+        return [(frame["function"], frame["line"]) for frame in site["frames"]]
+
+    def served(option):
+        (tmp_path / option).mkdir()
+        return frames(sample(tmp_path / option, "serve", option), "_IO_file_doallocate")
+
+    own, *below = frames(sample(tmp_path, "handed_over", "--native"), "keep")
+    assert len(below) == 2
+    assert frames(small, "keep") == [own, *((function, None) for function, _ in below)]
+    # The buffer of scanf is large enough to be sampled for sure.
+    assert served("--sample=1K") == served("--native")
+
+
 def test_forked_child_frees_inherited_samples_and_joins_its_parent(tmp_path):
     files = sample(tmp_path, "forked", "--sample=4K").files
     assert len(files) == 2

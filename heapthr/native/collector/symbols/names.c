@@ -1,6 +1,7 @@
 /* Answers the engine's questions about code and data addresses.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
+#include "engine/model/settings.h"
 #include "native/collector/symbols/loads.h"
 
 HtLocation ht_symbols_locate(HtEpoch epoch, uintptr_t ip)
@@ -22,6 +23,16 @@ static char* name_at(HtObjectOffset where, HtSymbolKind kind)
    return symbol ? ht_readable_name(symbol->name) : NULL;
 }
 
+/* Most samples have no other frames in libc than those that start a thread. Their lines tell
+ * nothing, and libc's debug information would be most of the collector's time and memory. */
+static HtSourceLines* lines_for(HtObjectOffset where)
+{
+   const HtAddressSpan* function = ht_clo.sample_szB ? symbol_at(where, HT_FUNCTIONS) : NULL;
+   if (function && ht_is_below_thread_function(ht_kind_of_object(where.object), function->name))
+      return NULL;
+   return where.object ? ht_object_lines(where.object) : NULL;
+}
+
 HtLevels ht_symbols_levels_at(HtEpoch epoch, uintptr_t ip)
 {
    static HtLevelList levels;
@@ -30,7 +41,7 @@ HtLevels ht_symbols_levels_at(HtEpoch epoch, uintptr_t ip)
       free((void*)(uintptr_t)levels.at[levels.n - 1].file);
    }
    const HtObjectOffset where = ht_loads_find(epoch, ip);
-   ht_source_levels_at(where.object ? ht_object_lines(where.object) : NULL, where.offset, &levels);
+   ht_source_levels_at(lines_for(where), where.offset, &levels);
    levels.at[levels.n - 1].function = name_at(where, HT_FUNCTIONS);
    return (HtLevels){levels.at, (uint32_t)levels.n};
 }
