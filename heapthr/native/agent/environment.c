@@ -73,9 +73,9 @@ static void forget_preload_in(char** environment)
    memset(place + (end - rest), 0, (size_t)(rest - place));
 }
 
-void ht_environment_forget_preload(void)
+void ht_environment_unset_preload(void)
 {
-   forget_preload_in(environ);
+   unset(environ, PRELOAD);
 }
 
 void ht_environment_settle(const char* child_options)
@@ -89,7 +89,7 @@ void ht_environment_settle(const char* child_options)
       *options = options_of_children;
    } else {
       unset(environ, HT_OPTIONS_VARIABLE);
-      ht_environment_forget_preload();
+      forget_preload_in(environ);
    }
    unset(environ, HT_MEMFD_VARIABLE);
 }

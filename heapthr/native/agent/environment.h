@@ -10,8 +10,8 @@
 /* NULL if there is no such variable. `environment` may be NULL. */
 char* ht_environment_value(char* const* environment, const char* name);
 
-/* Takes the agent out of LD_PRELOAD. */
-void ht_environment_forget_preload(void);
+/* For a process that becomes the launcher, which needs none of the program's libraries. */
+void ht_environment_unset_preload(void);
 
 /* Leaves the environment as the program's children should get it. `child_options` is the whole
  * entry for HT_OPTIONS_VARIABLE, or NULL if they aren't traced. */

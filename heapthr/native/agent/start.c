@@ -30,7 +30,7 @@ static void run_launcher(const char* options, int memfd, int parent)
    snprintf(path, sizeof path, "%.*s", (int)(strchrnul(options, HT_OPTION_END) - options), options);
    snprintf(number, sizeof number, "%d", memfd);
    snprintf(parent_number, sizeof parent_number, "%d", parent);
-   ht_environment_forget_preload();
+   ht_environment_unset_preload();
    ht_system(SYS_fcntl, memfd, F_SETFD, 0);
    ht_system(SYS_execve, path,
              ((const char*[]){path, HT_COLLECT_ARGUMENT, number, parent_number, NULL}), environ);

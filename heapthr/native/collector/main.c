@@ -16,6 +16,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -60,6 +61,16 @@ static int create_memfd(void)
    return memfd;
 }
 
+/* The heapthr command has set LD_PRELOAD aside, so that those libraries aren't loaded here. */
+static void restore_preloads(void)
+{
+   static const char aside[] = "HEAPTHR_NATIVE_PRELOAD";
+   const char* libraries = getenv(aside);
+   if (libraries)
+      setenv("LD_PRELOAD", libraries, true);
+   unsetenv(aside);
+}
+
 static void prepare_environment(const char* agent, int memfd)
 {
    const char* others = getenv("LD_PRELOAD");
@@ -75,6 +86,7 @@ static __attribute__((noreturn)) void launch(char** command)
 {
    if (!command[0])
       ht_refuse(NULL, "No program was named. Try: heapthr --native PROGRAM [ARGUMENT...]");
+   restore_preloads();
    const char* agent = agent_beside(ht_arguments.launcher);
    const char* executable = ht_executable_find(command[0]);
    if (!executable)
@@ -112,6 +124,8 @@ static int collect_for_parent(int memfd, int grandparent)
 int main(int argc, char** argv)
 {
    fill_standard_descriptors();
+   /* Messages are put together piece by piece, and several collectors may share a terminal. */
+   setlinebuf(stderr);
    if (argc == 4 && ht_streq(argv[1], HT_COLLECT_ARGUMENT))
       return collect_for_parent(atoi(argv[2]), atoi(argv[3]));
    ht_arguments.launcher = argv[0];

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -37,11 +38,11 @@ def kept(files):
 
 
 @contextlib.contextmanager
-def running(folder, *arguments):
+def running(folder, *arguments, **variables):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     command = tool_command(*arguments)
     with subprocess.Popen(
-        command, cwd=folder, env=tool_environment(), text=True, **pipes
+        command, cwd=folder, env=tool_environment(**variables), text=True, **pipes
     ) as process:
         try:
             yield process
@@ -124,6 +125,27 @@ def test_environment_and_descriptors_are_as_without_it(tmp_path, preload):
     command = [need("sh"), "-c", "env | sort; ls /proc/self/fd"]
     plain = execute(command, cwd=tmp_path, env=tool_environment(**preload))
     assert profile(tmp_path, *command, env=preload).stdout == plain.stdout
+
+
+@pytest.mark.parametrize("before", [[], ["--trace-children=yes", "env"]], ids=["first", "traced"])
+def test_preloaded_library_is_in_the_program_and_not_in_its_collector(tmp_path, before):
+    command = *before, build("native_lives.c"), "wait_then_churn"
+    library = "libjemalloc.so.2"
+    with running(tmp_path, *command, LD_PRELOAD=library) as process:
+        assert process.stdout.readline() == "ready\n"
+        assert library in Path(f"/proc/{process.pid}/maps").read_text()
+        assert library not in Path(f"/proc/{collector_of(process)}/maps").read_text()
+
+
+def test_summary_is_written_in_whole_lines(tmp_path):
+    """Those of several processes then can't mix within a line. The socket keeps writes apart."""
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    command = tool_command(build("three_calls.c"))
+    with ours, subprocess.Popen(command, cwd=tmp_path, env=tool_environment(), stderr=theirs):
+        theirs.close()
+        writes = list(iter(lambda: ours.recv(1 << 16), b""))
+    assert b"all threads" in b"".join(writes)
+    assert all(text.endswith(b"\n") for text in writes)
 
 
 def test_traced_program_is_followed_through_an_empty_environment(tmp_path):
