@@ -6,7 +6,8 @@
  * and what points to the start is the garbage collector's circular list of all containers, which
  * keeps nothing alive. So there any pointer counts, and that list's links (`ring_links`) are
  * followed last. A word that points past any object's header may be a mere number, so those
- * (`far_links`) come just before them.
+ * (`far_links`) come just before them. A dead object that waits on a free list keeps its old
+ * pointers, and lies near a root, so links to such objects (`dead_links`) come before those.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "engine/leaks/keepers.h"
@@ -42,12 +43,13 @@ typedef struct {
 } Link;
 
 typedef HT_VECTOR(Holder) Holders;
+typedef HT_VECTOR(Link) Links;
 
 static uint8_t* classes;
 static bool interpreted;
 static Holder holder;
 static Holders waiting, level;
-static HT_VECTOR(Link) far_links, ring_links;
+static Links dead_links, far_links, ring_links;
 static HtKeptTable entries;
 static HtIndex entry_index;
 
@@ -113,6 +115,32 @@ static bool is_past_header(const HtBlock* block, uintptr_t pointer)
    return pointer - block->address > LARGEST_HEADER_szB || pointer % sizeof pointer != 0;
 }
 
+/* An object starts with its reference count. On a free list that is 0, or in CPython 3.14 the next
+ * object there. Only small objects are kept so; a set's table, which may also start with 0, is
+ * larger. */
+static bool looks_dead(const HtBlock* block, uintptr_t pointer)
+{
+   enum { SMALLEST_SET_TABLE_szB = 512 };
+   uintptr_t count;
+   if (block->szB >= SMALLEST_SET_TABLE_szB || !ht_memory_read(&count, pointer, sizeof count))
+      return false;
+   HtBlock next;
+   size_t number;
+   return count == 0 ||
+          (count >= HT_LOWEST_POINTER && ht_leak_block_around(count, &next, &number) &&
+           next.szB == block->szB && count - next.address == pointer - block->address);
+}
+
+/* Where a link waits that may mislead under an interpreter, or NULL. */
+static Links* postponed_to(const HtBlock* block, uintptr_t pointer, uintptr_t where)
+{
+   if (is_ring_link(pointer, where))
+      return &ring_links;
+   if (is_past_header(block, pointer))
+      return &far_links;
+   return looks_dead(block, pointer) ? &dead_links : NULL;
+}
+
 static bool makes_reachable(const HtBlock* block, uintptr_t pointer)
 {
    return (holder.area || !entries.at[holder.entry].possibly_lost) &&
@@ -129,12 +157,9 @@ static inline void follow(uintptr_t pointer, uintptr_t where, bool at_once)
    if (found != HT_POSSIBLY_LOST &&
        !(found == HT_REACHABLE && (interpreted || makes_reachable(&block, pointer))))
       return;
-   if (interpreted && !at_once && is_ring_link(pointer, where)) {
-      *ht_push(ring_links) = (Link){holder, pointer, where};
-      return;
-   }
-   if (interpreted && !at_once && is_past_header(&block, pointer)) {
-      *ht_push(far_links) = (Link){holder, pointer, where};
+   Links* postponed = interpreted && !at_once ? postponed_to(&block, pointer, where) : NULL;
+   if (postponed) {
+      *ht_push(*postponed) = (Link){holder, pointer, where};
       return;
    }
    classes[number] = PLACED;
@@ -192,8 +217,11 @@ static void walk(const HtRootArea* areas, size_t n_areas)
          ht_memory_each_register(follow_register);
       read_waiting_blocks();
    }
-   for (size_t far = 0, ring = 0; far < far_links.n || ring < ring_links.n;) {
-      const Link link = far < far_links.n ? far_links.at[far++] : ring_links.at[ring++];
+   for (size_t dead = 0, far = 0, ring = 0;
+        dead < dead_links.n || far < far_links.n || ring < ring_links.n;) {
+      const Link link = dead < dead_links.n ? dead_links.at[dead++]
+                        : far < far_links.n ? far_links.at[far++]
+                                            : ring_links.at[ring++];
       holder = link.holder;
       follow(link.pointer, link.where, true);
       read_waiting_blocks();
@@ -243,10 +271,11 @@ void ht_keepers_find(const HtRootArea* areas, size_t n_areas, uint8_t* block_cla
    forget_entry_index();
    ht_free(waiting.at);
    ht_free(level.at);
+   ht_free(dead_links.at);
    ht_free(far_links.at);
    ht_free(ring_links.at);
    ht_free(entries.at);
    waiting = level = (Holders){0};
-   far_links = ring_links = (typeof(ring_links)){0};
+   dead_links = far_links = ring_links = (Links){0};
    entries = (HtKeptTable){0};
 }
