@@ -17,18 +17,17 @@ static const HtAddressSpan* symbol_at(HtObjectOffset where, HtSymbolKind kind)
 }
 
 /* The caller frees it. */
-static char* name_at(HtObjectOffset where, HtSymbolKind kind)
+static char* name_of(const HtAddressSpan* symbol)
 {
-   const HtAddressSpan* symbol = symbol_at(where, kind);
    return symbol ? ht_readable_name(symbol->name) : NULL;
 }
 
 /* Most samples have no other frames in libc than those that start a thread. Their lines tell
  * nothing, and libc's debug information would be most of the collector's time and memory. */
-static HtSourceLines* lines_for(HtObjectOffset where)
+static HtSourceLines* lines_for(HtObjectOffset where, const HtAddressSpan* function)
 {
-   const HtAddressSpan* function = ht_clo.sample_szB ? symbol_at(where, HT_FUNCTIONS) : NULL;
-   if (function && ht_is_below_thread_function(ht_kind_of_object(where.object), function->name))
+   if (ht_clo.sample_szB && function &&
+       ht_is_below_thread_function(ht_kind_of_object(where.object), function->name))
       return NULL;
    return where.object ? ht_object_lines(where.object) : NULL;
 }
@@ -41,8 +40,10 @@ HtLevels ht_symbols_levels_at(HtEpoch epoch, uintptr_t ip)
       free((void*)(uintptr_t)levels.at[levels.n - 1].file);
    }
    const HtObjectOffset where = ht_loads_find(epoch, ip);
-   ht_source_levels_at(lines_for(where), where.offset, &levels);
-   levels.at[levels.n - 1].function = name_at(where, HT_FUNCTIONS);
+   const HtAddressSpan* function = symbol_at(where, HT_FUNCTIONS);
+   char* name = name_of(function); /* first: a file that has changed loses its symbols below */
+   ht_source_levels_at(lines_for(where, function), where.offset, &levels);
+   levels.at[levels.n - 1].function = name;
    return (HtLevels){levels.at, (uint32_t)levels.n};
 }
 
@@ -50,7 +51,7 @@ const char* ht_symbols_function_at(HtEpoch epoch, uintptr_t ip)
 {
    static char* name;
    free(name);
-   return name = name_at(ht_loads_find(epoch, ip), HT_FUNCTIONS);
+   return name = name_of(symbol_at(ht_loads_find(epoch, ip), HT_FUNCTIONS));
 }
 
 const char* ht_symbols_symbol_at(HtEpoch epoch, uintptr_t ip)
@@ -82,7 +83,7 @@ const char* ht_symbols_variable_name(uintptr_t address)
 {
    static char* name;
    free(name);
-   name = name_at(data_at(address), HT_VARIABLES);
+   name = name_of(symbol_at(data_at(address), HT_VARIABLES));
    return name ? name : "";
 }
 
