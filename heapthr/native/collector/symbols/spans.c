@@ -1,5 +1,5 @@
 /* Code is spread rather evenly over its addresses. So spans are first dealt into buckets by their
- * start, and qsort has only a few at a time, which is several times quicker than all at once.
+ * start, and each sort has only a few, which is several times quicker than all at once.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later */
 #include "native/collector/symbols/spans.h"
@@ -29,7 +29,7 @@ void ht_sort_spans(HtAddressSpans* spans)
 
    for (size_t bucket = 0, first = 0; first < n; first = next[bucket++])
       if (next[bucket] - first > 1)
-         qsort(&dealt[first], next[bucket] - first, sizeof *dealt, ht_compare_spans);
+         ht_sort(&dealt[first], next[bucket] - first, sizeof *dealt, ht_compare_spans);
    ht_free(next);
    ht_free(spans->at);
    *spans = (HtAddressSpans){dealt, n, n};
