@@ -14,9 +14,7 @@ from markdown import MB, heading, row
 from measure import (
     RUNNERS,
     SOURCE,
-    RunError,
     compile_c,
-    cpu_ratio_on_one_core,
     in_turn,
     logged,
     measure,
@@ -24,11 +22,9 @@ from measure import (
     program,
     summed_up,
     time_ratio,
-    with_margin,
 )
 
 NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
-SAMPLED = [*NATIVE, "--sample"]
 LEAST_CLOSE_RUNS = 9  # For times that differ by a few percent.
 
 Chosen = Callable[[Iterable[str]], list[str]]  # Keeps the loads that --loads names.
@@ -166,39 +162,6 @@ def python_frames(_: Chosen, runs: int) -> None:
     row(["objects.py", *(f"{time:.2f} s" for time in times), f"{times[2] / times[1]:.2f}"])
 
 
-def sampled(chosen: Chosen, runs: int) -> None:
-    """jemalloc's profiler needs jemalloc as the allocator, so heapthr gets the same one there. Both
-    sample every 512 KiB, and write a profile at exit."""
-    runs = max(runs, LEAST_CLOSE_RUNS)
-    on_jemalloc = [program("env"), "LD_PRELOAD=libjemalloc.so.2"]
-    runners = {
-        "alone": [],
-        "heapthr": SAMPLED,
-        "jemalloc's": [*on_jemalloc, "MALLOC_CONF=prof:true,lg_prof_sample:19,prof_final:true"],
-        "on jemalloc": [*on_jemalloc, *SAMPLED],
-    }
-    # Start-up is much of so short a run as deep's. A longer one shows the cost that lasts.
-    loads = LOADS.copy()
-    loads["deep, 10 times"] = lambda: deep(40_000_000, 100_000, 4, 0)
-    against = ("time", "CPU on one core")
-    columns = *against, *(f"{column}, against jemalloc's profiler" for column in against)
-    heading(f"--sample, by {runs} runs", "load", "alone", *columns, "more memory")
-    for name in chosen(loads):
-        command = loads[name]()
-        commands = {runner: [*words, *command] for runner, words in runners.items()}
-        rounds = in_turn(commands, runs * MORE_RUNS.get(name, 1))
-        alone, ours, theirs, _ = summed_up(rounds).values()
-        if not theirs.file_bytes:
-            raise RunError("the benchmark needs libjemalloc.so.2, built with --enable-prof")
-        cells = []
-        for runner, base in (("heapthr", "alone"), ("on jemalloc", "jemalloc's")):
-            pair = commands[runner], commands[base]
-            on_one_core = (cpu_ratio_on_one_core(*pair) for _ in range(LEAST_CLOSE_RUNS))
-            cells += [time_ratio(rounds, runner, base), with_margin(on_one_core)]
-        more_memory = f"{(ours.peak_bytes - alone.peak_bytes) / MB:.0f} MB"
-        row([name, f"{alone.seconds:.2f} s", *cells, more_memory])
-
-
 PARTS: dict[str, Callable[[Chosen, int], None]] = {
     "native": peers,
     "native-scale": scale,
@@ -207,6 +170,5 @@ PARTS: dict[str, Callable[[Chosen, int], None]] = {
     "native-kernel": kernel,
     "native-search": search,
     "native-labels": labels,
-    "native-sample": sampled,
     "native-python": python_frames,
 }

@@ -13,6 +13,7 @@ from fnmatch import fnmatch
 
 import attach
 import native
+import sampling
 from loads import BENCH, LOADS, MORE_RUNS, SCALES, WORKLOADS
 from markdown import MB, heading, row
 from measure import (
@@ -119,7 +120,8 @@ def scheduling(runs: int) -> None:
 
 
 def main() -> None:
-    parts = ["peers", "scale", "python", "unwind", "scheduling", *native.PARTS, "attach"]
+    native_parts = native.PARTS | sampling.PARTS
+    parts = ["peers", "scale", "python", "unwind", "scheduling", *native_parts, "attach"]
     peers = list(RUNNERS)[1:-1]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=3, help="of each command; the median counts")
@@ -141,7 +143,7 @@ def main() -> None:
         check_unwinding(chosen(LOADS))
     if "scheduling" in options.parts:
         scheduling(options.runs)
-    for name, part in native.PARTS.items():
+    for name, part in native_parts.items():
         if name in options.parts:
             part(chosen, options.runs)
     if "attach" in options.parts:
