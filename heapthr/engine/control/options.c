@@ -136,12 +136,12 @@ static const char* read_leak_kinds(const Option* option, const char* value)
 
 /* Until an option says otherwise, no loss record is shown. --show-reachable and
  * --show-possibly-lost each start from Memcheck's default, USUAL_KINDS. */
-static bool shown_kinds_are_given;
+static const char* shown_kinds_option; /* the last of the three that was given, or NULL */
 enum { USUAL_KINDS = 1 << HT_DEFINITELY_LOST | 1 << HT_POSSIBLY_LOST };
 
 static const char* read_shown_kinds(const Option* option, const char* value)
 {
-   shown_kinds_are_given = true;
+   shown_kinds_option = option->name;
    return read_leak_kinds(option, value);
 }
 
@@ -149,9 +149,9 @@ static const char* read_shown_kind(const Option* option, const char* value)
 {
    uint32_t is_shown, *shown = option->field;
    const char* fault = choose(option, value, &is_shown);
-   if (!shown_kinds_are_given)
+   if (!shown_kinds_option)
       *shown = USUAL_KINDS;
-   shown_kinds_are_given = true;
+   shown_kinds_option = option->name;
    *shown = is_shown ? *shown | option->parameter : *shown & ~option->parameter;
    return fault;
 }
@@ -291,11 +291,11 @@ static void settle_leak_options(void)
    /* --error-exitcode comes first, since it alone makes a build pass that should fail. */
    const char* idle = ht_clo.error_exitcode       ? "--error-exitcode"
                       : ht_clo.gen_suppressions   ? "--gen-suppressions"
-                      : ht_clo.shown_leak_classes ? "--show-leak-kinds"
+                      : ht_clo.shown_leak_classes ? shown_kinds_option
                                                   : NULL;
    if (idle && !ht_clo.leaks_are_errors)
       ht_option_warn(idle, advice);
-   if (ht_clo.gen_suppressions && !shown_kinds_are_given)
+   if (ht_clo.gen_suppressions && !shown_kinds_option)
       ht_clo.shown_leak_classes = USUAL_KINDS;
    ht_suppressions_init();
 }

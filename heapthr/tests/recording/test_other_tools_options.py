@@ -52,6 +52,14 @@ def test_options_without_effect_warn_at_the_start_even_when_quiet(tmp_path):
     assert len(warnings) == 3
 
 
+@pytest.mark.parametrize(
+    "option", ["--show-leak-kinds=all", "--show-reachable=yes", "--show-possibly-lost=yes"]
+)
+def test_a_warning_names_the_option_that_was_typed(tmp_path, option):
+    run = profile(tmp_path, "-q", option, "/bin/true")
+    assert f"{option.partition('=')[0]} has no effect" in run.stderr
+
+
 def test_massifs_options_with_the_same_meaning(tmp_path):
     options = ["--depth=2", "--heap=yes", "--stacks=no", "--time-unit=ms", "--peak-inaccuracy=0.0"]
     run = profile(tmp_path, "-q", *options, build("suppressed.cpp"), "definite", status=3)
