@@ -69,6 +69,16 @@ static int take_ending_signals(void)
    return fd;
 }
 
+/* A server that writes a title over its arguments fills their rest with NULs, each of which reads
+ * as an empty word. A single one at the end is more likely an argument, as in `--save ""`. */
+static HtWords without_padding(HtWords words)
+{
+   size_t n = words.n;
+   while (n > 1 && words.at[n - 1][0] == '\0')
+      n--;
+   return (HtWords){words.at, words.n - n > 1 ? n : words.n};
+}
+
 void ht_attach(const char* agent)
 {
    static HtTarget target;
@@ -80,7 +90,7 @@ void ht_attach(const char* agent)
    refuse_if(ht_inspect(&target, pid, agent));
 
    ht_native_process.attached = true;
-   ht_native_process.command = ht_process_read_words(&program, "cmdline");
+   ht_native_process.command = without_padding(ht_process_read_words(&program, "cmdline"));
    ht_process_start(program);
    ht_collect_start_engine();
    ht_older_threads_list(pid);

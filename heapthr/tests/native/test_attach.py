@@ -55,6 +55,21 @@ def test_records_what_comes_after(tmp_path, flags):
     assert figures.sum_in("plugin_call", "live_bytes") == 888
 
 
+def recorded_command(folder, *command):
+    with Program(*command) as program:
+        assert_attaches(folder, program.pid)
+    return Figures(folder / f"heapthr.out.{program.pid}")["header"]["command"]
+
+
+def test_the_command_of_a_server_that_has_set_a_title_is_that_title(tmp_path):
+    assert recorded_command(tmp_path, attached_program(), "titled") == ["shop: idle"]
+
+
+def test_the_command_keeps_its_empty_arguments(tmp_path):
+    command = [str(attached_program()), "serve", "", "", "--save", ""]
+    assert recorded_command(tmp_path, *command) == command
+
+
 @pytest.mark.slow
 def test_older_blocks_are_no_bad_frees_and_reports_say_what_they_cover(tmp_path):
     with Program(attached_program()) as program, attached(tmp_path, program.pid) as recording:

@@ -374,6 +374,10 @@ int main(int argc, char** argv)
       filter(argv + 2);
    if (IS("private"))
       prctl(PR_SET_DUMPABLE, 0);
+   if (IS("titled")) {
+      strncpy(argv[0], "shop: idle", (size_t)(strchr(argv[1], '\0') - argv[0]));
+      scene = "serve";
+   }
    if (IS("serve") || IS("filter") || IS("private"))
       serve();
    else if (IS("registers"))
