@@ -9,6 +9,8 @@
 #include "engine/host/process.h"
 #include "engine/model/accounting.h"
 #include "engine/model/forks.h"
+#include "engine/model/notes.h"
+#include "engine/model/settings.h"
 #include "engine/model/snapshots.h"
 #include "engine/store/output.h"
 #include "engine/track/track.h"
@@ -24,6 +26,42 @@ static int drain_to_printer(const char* bytes, size_t szB)
 }
 
 #define add(...) ht_print(ht_put, __VA_ARGS__)
+
+/* Whether a note says that the status's own figures are partial or estimates. */
+static bool is_caveat(const HtNote* note)
+{
+   static const char* const kinds[] = {"attached", "sampled", "dropped", "bypass"};
+   for (size_t i = 0; i < HT_COUNT_OF(kinds); i++)
+      if (ht_streq(ht_text(note->kind), kinds[i]))
+         return true;
+   return false;
+}
+
+static void add_json_caveats(void)
+{
+   add("\"attached\": %s, \"sample_bytes\": ", ht_process()->attached ? "true" : "false");
+   add(ht_clo.sample_szB ? "%llu" : "null", (unsigned long long)ht_clo.sample_szB);
+   add(", \"notes\": [");
+   for (uint32_t i = 0, n_added = 0; i < ht_note_count(); i++) {
+      const HtNote* note = ht_note(i);
+      if (!is_caveat(note))
+         continue;
+      add("%s{\"kind\": \"%s\", \"text\": ", n_added++ > 0 ? ", " : "", ht_text(note->kind));
+      ht_put_json_string(note->text);
+      add("}");
+   }
+   add("], ");
+}
+
+static void add_text_caveats(void)
+{
+   for (uint32_t i = 0; i < ht_note_count(); i++) {
+      if (is_caveat(ht_note(i))) {
+         ht_put_printable(ht_note(i)->text);
+         add("\n");
+      }
+   }
+}
 
 static void add_json_inheritance(void)
 {
@@ -46,7 +84,7 @@ static void print_json_head(void)
        ht_process_pid(), (unsigned long long)ht_timeline.now_us,
        (unsigned long long)ht_timeline.live_bytes, (unsigned long long)ht_peak_bytes());
    add_json_inheritance();
-   add("\"attached\": %s, ", ht_process()->attached ? "true" : "false");
+   add_json_caveats();
    add("\"snapshots\": %u, \"file\": ", ht_snapshots_named());
    ht_put_json_string(ht_output_path() ?: "");
    add(", \"threads\": [");
@@ -72,6 +110,7 @@ static void print_text_head(void)
        (unsigned long long)ht_timeline.now_us / 1000, (unsigned long long)ht_timeline.live_bytes,
        (unsigned long long)ht_peak_bytes());
    add("\n");
+   add_text_caveats();
    add("thread      LWP  collect      live bytes          blocks        own peak          allocs"
        "  name");
    add("\n");

@@ -68,7 +68,8 @@ def _status(options: argparse.Namespace) -> int:
         ]
         print(json.dumps({"pid": whole.pid, "live_bytes": whole.live_bytes, "processes": each}))
     elif answers.given:
-        print("\n".join([whole.headline(), "", *status.holdings(whole.HEADS, whole.threads)]))
+        table = status.holdings(whole.HEADS, whole.threads)
+        print("\n".join([whole.headline(), *whole.caveat_lines(), "", *table]))
     return _tell_refusals(answers)
 
 

@@ -4,6 +4,8 @@
 from __future__ import annotations
 
 import json
+import shutil
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
@@ -35,6 +37,14 @@ class Thread:
 
 
 @dataclass(frozen=True)
+class Caveat:
+    """A note which says that the figures are partial, or estimates."""
+
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Status:
     HEADS: ClassVar[Sequence[str]] = ("thread", "LWP", "name", "collect")
 
@@ -51,6 +61,8 @@ class Status:
     own_peak_bytes: int = 0
     own_allocs: int = 0
     attached: bool = False
+    sample_bytes: int | None = None
+    notes: Sequence[Caveat] = ()
 
     def headline(self) -> str:
         running = sum(thread.running for thread in self.threads)
@@ -64,6 +76,12 @@ class Status:
             f"{units.plural(running, 'thread')}, collection {state}"
         )
 
+    def caveat_lines(self) -> list[str]:
+        """The notes, less one that the headline covers, wrapped so that `top` cuts nothing off."""
+        width = max(shutil.get_terminal_size().columns - 1, 1)
+        texts = [n.text for n in self.notes if not (self.attached and n.kind == "attached")]
+        return [line for text in texts for line in textwrap.wrap(printable(text), width)]
+
 
 def _known(kind: type, values: dict[str, Any]) -> dict[str, Any]:
     return {field.name: values[field.name] for field in fields(kind) if field.name in values}
@@ -74,6 +92,7 @@ def ask(pid: int, wait_s: float | None) -> Status:
     try:
         values = json.loads(answer)
         values["threads"] = [Thread(**_known(Thread, thread)) for thread in values["threads"]]
+        values["notes"] = [Caveat(**_known(Caveat, note)) for note in values.get("notes", ())]
         return Status(**_known(Status, values))
     except (ValueError, KeyError, TypeError):
         raise ReportError(f"process {pid} gave a cut or unknown answer: try again.") from None
@@ -104,4 +123,5 @@ def lines(status: Status) -> list[str]:
     largest_first = sorted(status.threads, key=lambda thread: -thread.live_bytes)
     written = f"last written to {printable(status.file)}" if status.file else "not written yet"
     profile = f"{units.plural(status.snapshots, 'named snapshot')}; profile {written}"
-    return [status.headline(), profile, "", *holdings(status.HEADS, largest_first)]
+    head = [status.headline(), profile, *status.caveat_lines()]
+    return [*head, "", *holdings(status.HEADS, largest_first)]

@@ -51,7 +51,7 @@ def frame(first: Status, previous: Status, now: Status, order: str) -> list[str]
         f"grown {units.size(now.live_bytes - first.live_bytes, True)} "
         f"in the {units.duration(now.time_us - first.time_us)} since top began"
     )
-    return [now.headline(), since, "", *status.table(rows)]
+    return [now.headline(), since, *now.caveat_lines(), "", *status.table(rows)]
 
 
 @contextlib.contextmanager

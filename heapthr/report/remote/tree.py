@@ -7,7 +7,7 @@ import os
 import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 from .. import units
@@ -133,6 +133,18 @@ class TreeStatus(status.Status):
         return text + f"; {self.unanswered:,} more did not answer" * bool(self.unanswered)
 
 
+def _caveats(statuses: Sequence[status.Status]) -> list[status.Caveat]:
+    """Each note once. Unless all processes have it, it begins with the pids of those that do."""
+    holders: dict[status.Caveat, list[str]] = {}
+    for found in statuses:
+        for note in found.notes:
+            holders.setdefault(note, []).append(str(found.pid))
+    return [
+        note if len(pids) == len(statuses) else replace(note, text=f"{', '.join(pids)}: {note.text}")
+        for note, pids in holders.items()
+    ]
+
+
 def summed(root: int, answers: Answers[status.Status]) -> TreeStatus:
     """A row for each process. What one inherited is its parent's, unless it has none here."""
     rows: list[status.Thread] = []
@@ -151,7 +163,8 @@ def summed(root: int, answers: Answers[status.Status]) -> TreeStatus:
         )
         rows.append(row)
     live_bytes, now_us = sum(row.live_bytes for row in rows), time.monotonic_ns() // 1000
-    return TreeStatus(root, now_us, live_bytes, 0, 0, "", rows, unanswered=len(answers.refused))
+    notes, unanswered = _caveats([found for _, found in answers.given]), len(answers.refused)
+    return TreeStatus(root, now_us, live_bytes, 0, 0, "", rows, notes=notes, unanswered=unanswered)
 
 
 def ask(root: int, wait_s: float | None) -> TreeStatus:

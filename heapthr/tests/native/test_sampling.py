@@ -12,6 +12,7 @@ import statistics
 import pytest
 from attaching import Program, attached
 from collectors import collector_of
+from controlled import control, status_of
 from harness import (
     NATIVE,
     PRINT,
@@ -267,6 +268,21 @@ def test_growth_is_found_and_the_drift_of_a_sample_is_not(tmp_path):
     assert [entry["name"].split()[0] for entry in found] == ["leak"]
 
 
+def words_of(*call):
+    return " ".join(control(*call).split())
+
+
+@pytest.mark.parametrize(("options", "size"), [(["--sample=8K"], 8192), ([], None)])
+def test_live_figures_say_whether_they_are_estimates(tmp_path, options, size):
+    with Program(*NATIVE, *options, build("sampled.c"), "serve", cwd=tmp_path) as program:
+        status = status_of(program.pid)
+        assert status["sample_bytes"] == size
+        assert [note["kind"] for note in status["notes"]] == ["sampled"] * bool(size)
+        for call in (["status"], ["status", "--tree"], ["top", "--count=1"]):
+            assert ("are estimates" in words_of(*call, program.pid)) == bool(size)
+        program.finish()
+
+
 def test_program_never_waits_for_a_stopped_collector_and_drops_are_counted(tmp_path):
     with Program(*NATIVE, "--sample=1K", build("sampled.c"), "serve", cwd=tmp_path) as program:
         collector = collector_of(program)
@@ -275,6 +291,7 @@ def test_program_never_waits_for_a_stopped_collector_and_drops_are_counted(tmp_p
             assert [program.ask(word) for word in ("libm.so.6", "flood")] == ["ok"] * 2
         finally:
             os.kill(collector, signal.SIGCONT)
+        assert "were dropped" in words_of("status", program.pid)
         program.finish()
     [file] = tmp_path.glob("heapthr.out.*")
     figures = Figures(file)
