@@ -55,7 +55,7 @@ def write(view: View, out: TextIO) -> None:
     libraries = web.read("vendor/libraries.js")
     script = _script()
     header = view.profile.header
-    program = names.printable(names.base_name(next(iter(header.command), "")))
+    program = names.printable(names.program_name(view.profile))
     page = Template(web.read("page.html")).substitute(
         title=escape(f"{program} ({header.pid}) - heapthr"),
         hashes=f"{_permit(libraries)} {_permit(script)}",

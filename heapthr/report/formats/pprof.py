@@ -103,7 +103,7 @@ class _Encoder:
     def _symbols(self) -> Iterator[bytes]:
         """The mappings, locations and functions. pprof takes the first mapping for the program's,
         and leaves alone any mapping that is marked as having names."""
-        program = names.base_name(next(iter(self._view.profile.header.command), ""))
+        program = names.program_name(self._view.profile)
         objects = dict.fromkeys(frame.object for frame in self._locations)
         for found in sorted(objects, key=lambda o: not o or names.base_name(o.path) != program):
             number = self._mappings[found] = len(self._mappings) + 1

@@ -65,7 +65,7 @@ def _events(view: View) -> Iterator[_Event]:
         return {"ph": phase, "cat": "heapthr", "name": name, **where, "ts": when, "args": args}
 
     start_us = moments.snapshots(view)[0].time_us
-    program = names.base_name(next(iter(header.command), ""))
+    program = names.program_name(view.profile)
     yield event("M", "process_name", None, start_us, name=names.printable(program))
     for process, (first, *_) in processes.threads_of(view.threads).items():
         yield event("M", "process_name", first, start_us, name=names.title(process.title))

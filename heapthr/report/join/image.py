@@ -14,7 +14,7 @@ from ..profile.model import Profile
 from ..profile.processes import Process
 from ..profile.schema import CHANGES, Table
 from ..query.metrics import PEAKS
-from ..symbols.names import base_name
+from ..symbols.names import program_name
 from .catalog import SHARED, Catalog, Columns, renumbered
 from .curves import Curve
 from .history import History, Values, is_level
@@ -100,7 +100,7 @@ class Image:
         [title] = profile.texts("process", "title")[:1] or [None]
         if title is None and self.fork and threads:
             # A worker that can't change its arguments names its main thread.
-            name, program = threads[self.leader].name, base_name(next(iter(header.command), ""))
+            name, program = threads[self.leader].name, program_name(profile)
             title = name if self.leader == 0 and name not in (program, program[:15]) else None
         self.title = title
 

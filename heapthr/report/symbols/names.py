@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
-from ..profile.model import Thread
+from ..profile.model import Profile, Thread
 from ..profile.processes import Process
 from ..profile.stacks import INLINED, Frame, Stacks
 from .cxx import shorten
@@ -35,6 +35,16 @@ def _spell(character: str) -> str:
 
 def base_name(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def program_name(profile: Profile) -> str:
+    """The profiled program's file name. After an attach the command may be a title, such as
+    `redis-server unixsocket:/run/redis.sock`. The main thread's name is then the better one."""
+    first_word = next(iter(profile.header.command), "")
+    if profile.header.attached and " " in first_word:
+        main = (thread.name for thread in profile.threads if thread.lwp == profile.header.pid)
+        return next(main, None) or base_name(first_word)
+    return base_name(first_word)
 
 
 def process_label(process: Process) -> str:

@@ -55,19 +55,24 @@ def test_records_what_comes_after(tmp_path, flags):
     assert figures.sum_in("plugin_call", "live_bytes") == 888
 
 
-def recorded_command(folder, *command):
+def profile_of(folder, *command):
     with Program(*command) as program:
         assert_attaches(folder, program.pid)
-    return Figures(folder / f"heapthr.out.{program.pid}")["header"]["command"]
+    return folder / f"heapthr.out.{program.pid}"
 
 
 def test_the_command_of_a_server_that_has_set_a_title_is_that_title(tmp_path):
-    assert recorded_command(tmp_path, attached_program(), "titled") == ["shop: idle"]
+    file = profile_of(tmp_path, attached_program(), "titled")
+    assert Figures(file)["header"]["command"] == ["shop: /run/socket"]
+    name = attached_program().name[:15]  # The kernel keeps no more of it.
+    assert f"<title>{name} (" in execute([*PRINT, "--format=html", file]).stdout
+    trace = execute([*PRINT, "--format=trace", file]).stdout
+    assert re.findall(r'"process_name".*?"name": "(.*?)"', trace) == [name]
 
 
 def test_the_command_keeps_its_empty_arguments(tmp_path):
     command = [str(attached_program()), "serve", "", "", "--save", ""]
-    assert recorded_command(tmp_path, *command) == command
+    assert Figures(profile_of(tmp_path, *command))["header"]["command"] == command
 
 
 @pytest.mark.slow
@@ -95,6 +100,7 @@ def test_heapthr_control_works_meanwhile(tmp_path):
         live = {t["name"]: t["live_bytes"] for t in status_of(program.pid)["threads"]}
         assert (live["worker"], live["idle"]) == (100_000, 0)
         assert "after the attach, without older blocks" in control("status", program.pid)
+        assert "already running" in control("status", program.pid, "--tree")
         control("snapshot", program.pid, "first")
         assert recording.figures().sum_in("grow", "live_bytes") == 100_000
         program.ask("grow")

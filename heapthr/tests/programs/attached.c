@@ -375,7 +375,7 @@ int main(int argc, char** argv)
    if (IS("private"))
       prctl(PR_SET_DUMPABLE, 0);
    if (IS("titled")) {
-      strncpy(argv[0], "shop: idle", (size_t)(strchr(argv[1], '\0') - argv[0]));
+      strncpy(argv[0], "shop: /run/socket", (size_t)(strchr(argv[1], '\0') - argv[0]));
       scene = "serve";
    }
    if (IS("serve") || IS("filter") || IS("private"))
