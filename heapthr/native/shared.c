@@ -74,7 +74,8 @@ HtShared* ht_shared_map(int fd)
 
 bool ht_shared_is_abandoned(HtShared* shared)
 {
-   return HT_LOAD(shared->state) != HT_RECORDING || (HT_LOAD(shared->collector) & FUTEX_OWNER_DIED);
+   return HT_LOAD(shared->state) != HT_RECORDING ||
+          (HT_LOAD(shared->collector) & FUTEX_OWNER_DIED) || !HT_LOAD(shared->version);
 }
 
 socklen_t ht_abstract_address(struct sockaddr_un* address, const char name[HT_SOCKET_NAME_szB])

@@ -32,7 +32,9 @@ int ht_shared_init(int fd);
 /* NULL unless `fd` is such a memfd, of this version of the protocol. */
 HtShared* ht_shared_map(int fd);
 
-/* Whether the recording has ended, or its collector has died. */
+/* Whether the recording has ended, or its collector has died. Any thread of the program may then
+ * map zeros over `shared`, which look like a recording in all but `version`. So that is read last.
+ */
 bool ht_shared_is_abandoned(HtShared* shared);
 
 /* Fills in the abstract address with this name, and returns its length. */

@@ -82,10 +82,11 @@ void ht_session_end(HtShared* shared)
                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
       return;
    HT_STORE(ht_gate.sample_filter, NULL);
-   ht_session_drop(shared);
    /* A new number sends every thread to ht_session_enter, which removes the patches. */
    if (ht_settings.attached)
       HT_STORE(ht_gate.session, __atomic_add_fetch(&latest_session, 1, __ATOMIC_SEQ_CST));
+   /* Last, since the next attach may begin its session while this thread is in the system call. */
+   ht_session_drop(shared);
 }
 
 HtShared* ht_session_inherited(void)

@@ -53,19 +53,23 @@ static const char* judge_state(int pid)
    return NULL;
 }
 
+/* The opposite of ht_shared_is_abandoned, from outside the program, and in the same order. */
+static bool is_recording_at(const HtTracee* tracee, uintptr_t shared)
+{
+   uint32_t state, collector, version;
+#define READ(field) ht_tracee_read(tracee, shared + offsetof(HtShared, field), &field, sizeof field)
+   return READ(state) && state == HT_RECORDING && READ(collector) &&
+          !(collector & FUTEX_OWNER_DIED) && READ(version) && version != 0;
+#undef READ
+}
+
 static bool is_recorded(const HtTracee* tracee)
 {
    HtMaps regions = ht_maps_read(tracee->pid);
    bool found = false;
-   for (size_t i = 0; i < regions.n; i++) {
-      const uintptr_t shared = regions.at[i].start;
-      uint32_t state, collector;
+   for (size_t i = 0; i < regions.n; i++)
       found |= ht_streq(regions.at[i].name, "/memfd:" HT_MEMFD_NAME) &&
-               ht_tracee_read(tracee, shared + offsetof(HtShared, state), &state, sizeof state) &&
-               ht_tracee_read(tracee, shared + offsetof(HtShared, collector), &collector,
-                              sizeof collector) &&
-               state == HT_RECORDING && !(collector & FUTEX_OWNER_DIED);
-   }
+               is_recording_at(tracee, regions.at[i].start);
    ht_maps_free(&regions);
    return found;
 }

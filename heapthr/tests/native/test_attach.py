@@ -5,13 +5,14 @@ import re
 import shutil
 import signal
 import socket
+import subprocess
 import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from attaching import Program, attach, attached, attached_program, churn
+from attaching import HEAPTHR, Program, attach, attached, attached_program, churn
 from controlled import control, status_of
 from harness import PRINT, TIMEOUT_S, Figures, build, execute, missing, need
 
@@ -264,6 +265,21 @@ def test_registers_errno_dlerror_and_handlers_are_kept(tmp_path):
     with Program(attached_program(), "registers") as program:
         assert_attaches(tmp_path, program.pid)
         program.finish(by_signal=True)
+
+
+def test_a_session_that_is_dropped_while_heapthr_looks_at_it_is_no_recording(tmp_path):
+    preload = f"LD_PRELOAD={build('waits_in_pread.c', '-shared', '-fpic')}"
+    with Program(attached_program()) as program:
+        maps = Path(f"/proc/{program.pid}/maps")
+        assert_attaches(tmp_path, program.pid)
+        again = ["env", preload, HEAPTHR, f"--attach={program.pid}", "--duration=1ms"]
+        with Program(*again, cwd=tmp_path, stderr=subprocess.PIPE) as heapthr:
+            assert "/memfd:heapthr " in maps.read_text()
+            program.ask("grow")  # An idle program learns of the end only at its next allocation.
+            assert "/memfd:heapthr " not in maps.read_text()
+            _, messages = heapthr.communicate(timeout=TIMEOUT_S)
+        assert heapthr.returncode == 0, messages
+        program.finish()
 
 
 def dying_attaches(folder):

@@ -133,6 +133,7 @@ static void* watch(void* unused)
 
 int main(void)
 {
+   shared.version = HT_PROTOCOL_VERSION;
    pthread_t senders[SENDERS], watcher;
    ht_ring_open(&shared);
    /* One sender stops between stamping and publishing, for more than a lap. */
