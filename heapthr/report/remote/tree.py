@@ -140,7 +140,9 @@ def _caveats(statuses: Sequence[status.Status]) -> list[status.Caveat]:
         for note in found.notes:
             holders.setdefault(note, []).append(str(found.pid))
     return [
-        note if len(pids) == len(statuses) else replace(note, text=f"{', '.join(pids)}: {note.text}")
+        note
+        if len(pids) == len(statuses)
+        else replace(note, text=f"{', '.join(pids)}: {note.text}")
         for note, pids in holders.items()
     ]
 
