@@ -25,6 +25,7 @@ from measure import (
 )
 
 NATIVE = [str(SOURCE / "scripts" / "heapthr"), "--native"]
+SAMPLED = [*NATIVE, "--sample"]
 LEAST_CLOSE_RUNS = 9  # For times that differ by a few percent.
 
 Chosen = Callable[[Iterable[str]], list[str]]  # Keeps the loads that --loads names.
@@ -135,7 +136,7 @@ def labels(_: Chosen, runs: int) -> None:
     for name, runner in {
         "nothing": [],
         "--native": NATIVE,
-        "--sample": [*NATIVE, "--sample"],
+        "--sample": SAMPLED,
     }.items():
         cells = []
         for n_blocks in ("0", "1"):

@@ -24,9 +24,8 @@ from measure import (
     time_ratio,
     with_margin,
 )
-from native import LEAST_CLOSE_RUNS, NATIVE, Chosen
+from native import LEAST_CLOSE_RUNS, SAMPLED, Chosen
 
-SAMPLED = [*NATIVE, "--sample"]
 # Start-up is much of so short a run as deep's. A longer one shows the cost that lasts.
 SAMPLED_LOADS = LOADS | {"deep, 10 times": lambda: deep(40_000_000, 100_000, 4, 0)}
 
