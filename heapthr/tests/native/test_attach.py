@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from attaching import HEAPTHR, Program, attach, attached, attached_program, churn
 from controlled import control, status_of
-from harness import PRINT, TIMEOUT_S, Figures, build, execute, missing, need
+from harness import PRINT, TIMEOUT_S, Figures, build, execute, missing, need, report
 
 LARGE = 4 << 20
 READS = ("epoll_wait", "poll", "select", "read", "recv")
@@ -66,8 +66,8 @@ def test_the_command_of_a_server_that_has_set_a_title_is_that_title(tmp_path):
     file = profile_of(tmp_path, attached_program(), "titled")
     assert Figures(file)["header"]["command"] == ["shop: /run/socket"]
     name = attached_program().name[:15]  # The kernel keeps no more of it.
-    assert f"<title>{name} (" in execute([*PRINT, "--format=html", file]).stdout
-    trace = execute([*PRINT, "--format=trace", file]).stdout
+    assert f"<title>{name} (" in report("--format=html", file)
+    trace = report("--format=trace", file)
     assert re.findall(r'"process_name".*?"name": "(.*?)"', trace) == [name]
 
 

@@ -15,8 +15,3 @@ ssize_t pread(int fd, void* to, size_t size, off_t offset)
    has_waited = true;
    return syscall(SYS_pread64, fd, to, size, offset);
 }
-
-ssize_t pread64(int fd, void* to, size_t size, off64_t offset)
-{
-   return pread(fd, to, size, offset);
-}
